@@ -1,0 +1,1 @@
+"""Bytes to tables and back. Knows nothing of models."""

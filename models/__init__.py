@@ -1,0 +1,1 @@
+"""Fitted things, and how they answer."""

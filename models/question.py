@@ -1,0 +1,42 @@
+"""What is asked of a model, and what comes back, whether through a file or a request."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from formats.problems import Notice
+
+
+@dataclass(frozen=True)
+class Question:
+    """None and empty mean the model's own defaults."""
+
+    level: float | None = None
+    quantiles: tuple[float, ...] = ()
+    thresholds: tuple[float, ...] = ()
+    # Tables only.
+    methods: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    on_error: str = "refuse"
+    # Forecasts only.
+    horizon: int | None = None
+    total: bool = False
+
+
+@dataclass(slots=True)
+class Answer:
+    """`columns` is the flat form, in order. A row named in `errors` holds NaN, and is written empty."""
+
+    columns: dict[str, Any]
+    level: float
+    method: str | None = None
+    methods: tuple[str, ...] = ()
+    warnings: list[Notice] = field(default_factory=list)
+    errors: dict[int, str] = field(default_factory=dict)
+
+
+def quantile_column(probability: float) -> str:
+    return f"quantile_{probability!r}"
+
+
+def threshold_column(value: float) -> str:
+    return f"above_{value!r}".removesuffix(".0")
