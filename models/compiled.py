@@ -5,9 +5,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from models.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and run without the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    dispatcher = numba.njit(**OPTIONS)(function)
+    dispatcher._cache = KernelCache(function, OPTIONS)
+    return cast(Function, dispatcher)
