@@ -1,0 +1,76 @@
+"""Small bundles, trained once for the whole run on the shipped examples. Copy one before changing it."""
+
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from commands.parallel import limit_threads
+
+limit_threads()
+
+EXAMPLES = Path(__file__).parents[1] / "commands" / "examples"
+
+
+@pytest.fixture(scope="session")
+def penguins_csv():
+    return EXAMPLES / "penguins.csv"
+
+
+@pytest.fixture(scope="session")
+def turnover_csv():
+    return EXAMPLES / "turnover.csv"
+
+
+@pytest.fixture(scope="session")
+def table_bundle(penguins_csv):
+    from formats import read_table
+    from training.table import TableSettings, train_table
+
+    return train_table(read_table(penguins_csv), TableSettings(target="body_mass_g"))
+
+
+@pytest.fixture(scope="session")
+def forecast_bundle(turnover_csv):
+    from formats import read_table
+    from training.forecast.train import ForecastSettings, train_forecast
+
+    settings = ForecastSettings(target="turnover", time="month", horizon=12)
+    return train_forecast(read_table(turnover_csv), settings)
+
+
+def saved(bundle, folders, name):
+    from models.bundle import save
+
+    path = folders.mktemp(name) / f"{name}.joblib"
+    save(bundle, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def table_bundle_path(table_bundle, tmp_path_factory):
+    return saved(table_bundle, tmp_path_factory, "penguins")
+
+
+@pytest.fixture(scope="session")
+def forecast_bundle_path(forecast_bundle, tmp_path_factory):
+    return saved(forecast_bundle, tmp_path_factory, "turnover")
+
+
+@pytest.fixture(scope="session")
+def executable():
+    return Path(sysconfig.get_path("scripts"), "giveortake")
+
+
+@pytest.fixture(scope="session")
+def giveortake(executable):
+    """Run the real command in a process of its own, and check its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [executable, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
