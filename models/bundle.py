@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from formats.atomic import atomic
 from formats.problems import Refusal
 from models.stored import NUMERIC_KINDS, from_plain, to_plain
 
@@ -58,8 +59,6 @@ class Bundle:
 
 
 def save(bundle: Bundle, path: Path) -> None:
-    from formats.atomic import atomic
-
     with atomic(path) as file:
         file.write(_encode(bundle)[0])
 

@@ -23,6 +23,8 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
+from formats.atomic import atomic
+
 COMPILING = "Compiling for this machine. That is done only once, so later runs start faster."
 NOT_KEPT = "Compiling, with no writable folder to keep the result in. Set NUMBA_CACHE_DIR to one."
 
@@ -45,9 +47,8 @@ class KernelCache(NullCache):
         # Machine code that holds this process's addresses is no good to another.
         if (folder := writable_folder()) and not compiled.library.has_dynamic_globals:
             name = self.file_name(signature, compiled.codegen)
-            with suppress(OSError):
-                (draft := folder / f"{name}.{os.getpid()}").write_bytes(dumps(compiled._reduce()))
-                draft.replace(folder / name)
+            with suppress(OSError), atomic(folder / name) as file:
+                file.write(dumps(compiled._reduce()))
 
     def file_name(self, signature: Any, codegen: Any) -> str:
         key = digest((toolchain(codegen), self.options, signature, list(ingredients(self.function))))

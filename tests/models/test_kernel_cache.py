@@ -1,4 +1,4 @@
-"""Each run is a fresh interpreter on a copy of the two cache modules, so it starts as a new installation."""
+"""Each run is a fresh interpreter on a copy of the two cache modules, which starts as a new installation."""
 
 import os
 import shutil
