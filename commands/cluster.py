@@ -1,35 +1,64 @@
-"""joblib's Dask backend, connected to the scheduler that --dask names."""
+"""joblib's Dask backend, connected to the scheduler that --dask names, and made to survive a lost worker."""
 
-from collections.abc import Iterator
+import pickle
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from importlib.metadata import distributions, version
+from typing import Any
+from uuid import uuid4
 
 import joblib
 
 from formats.problems import Refusal
 
 try:
-    from distributed import Client
+    import cloudpickle
+    import dask
+    from distributed import Client, KilledWorker
     from joblib._dask import DaskDistributedBackend
 except ImportError as error:
-    raise Refusal(
-        "no_dask", '--dask needs Dask. In the project\'s folder, run: pip install ".[dask]"'
-    ) from error
+    raise Refusal("no_dask", '--dask needs Dask. In the source folder, run: pip install ".[dask]"') from error
 
-CONNECT_SECONDS = 5
+CONNECT_SECONDS = 10
 # An adaptive cluster starts its first worker only once there is a task.
 FIRST_WORKER_SECONDS = 120
 
 
-class Recoverable(DaskDistributedBackend):  # type: ignore[misc]
-    """Sends data inside its task. joblib would scatter it, and scattered data dies with its worker."""
+class Backend(DaskDistributedBackend):  # type: ignore[misc]
+    """joblib scatters data, which then dies with its worker, and waits for ever on a task that Dask gave up.
 
-    def start_call(self) -> None:
-        super().start_call()
-        self.call_data_futures: dict[object, object] | None = None
+    Here a task carries its own data, so Dask can run it again anywhere, and every outcome is reported.
+    """
 
-    def stop_call(self) -> None:
-        self.call_data_futures = {}
-        super().stop_call()
+    def __init__(self, client: Client) -> None:
+        super().__init__(client=client, wait_for_workers_timeout=FIRST_WORKER_SECONDS)
+        self.release = version("giveortake")
+
+    def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
+        # A local function and plain bytes, so that the scheduler needs nothing of ours.
+        def run(calls: bytes, release: str) -> list[Any] | None:
+            if release not in [found.version for found in distributions(name="giveortake")]:
+                return None
+            return [function(*args, **kwargs) for function, args, kwargs in pickle.loads(calls)]
+
+        calls = cloudpickle.dumps(func.items)
+        future = self.client.submit(run, calls, self.release, key=f"giveortake-{uuid4().hex}")
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, out: Any) -> Any:
+        try:
+            results = out.result()
+        except KilledWorker as error:
+            message = "Every Dask worker that took one of the tasks died. Give the workers more memory."
+            raise Refusal("workers_died", message) from error
+        except CancelledError as error:
+            raise Refusal("no_scheduler", "The Dask scheduler was lost. Restart it and run again.") from error
+        if results is None:
+            message = f"A Dask worker does not have giveortake {self.release}. Install it on every worker."
+            raise Refusal("wrong_release", message)
+        return results
 
 
 @contextmanager
@@ -39,6 +68,6 @@ def cluster(address: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         message = f'No Dask scheduler answers at "{address}". Give its address, such as tcp://HOST:8786.'
         raise Refusal("no_scheduler", message) from error
-    backend = Recoverable(client=client, wait_for_workers_timeout=FIRST_WORKER_SECONDS)
-    with client, joblib.parallel_config(backend=backend, n_jobs=-1):
+    large_tasks = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
+    with client, large_tasks, joblib.parallel_config(backend=Backend(client), n_jobs=-1):
         yield
