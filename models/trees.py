@@ -14,8 +14,8 @@ Nodes = NDArray[np.uint32]
 
 # The columns of a node. The right child follows the left one; a leaf is its own left child.
 FEATURE, THRESHOLD, LEFT, LEAF = range(4)
-# Rows that go down a tree together, so that the processor overlaps their steps.
-BLOCK = 64
+# Walks that go down together, so that the processor overlaps their steps.
+LANES = 64
 
 
 @stored("trees")
@@ -94,11 +94,21 @@ class Trees:
             parts[0].inputs,
         )
 
+    def widened(self, columns: Ints, inputs: int) -> "Trees":
+        """Trees grown on these columns of a matrix, as trees on the whole matrix."""
+        nodes = self.nodes.copy()
+        nodes[:, FEATURE] = columns[nodes[:, FEATURE]]
+        slopes = self.slopes
+        if slopes.shape[1]:
+            slopes = np.zeros((len(slopes), inputs), np.float32)
+            slopes[:, columns] = self.slopes
+        return Trees(nodes, self.roots, self.values, slopes, inputs)
+
     def predict(self, inputs: Singles) -> Floats:
         """(rows, inputs) to (rows, outputs)."""
         if inputs.shape[1] != self.inputs:
             raise ValueError(f"Expected {self.inputs} inputs, got {inputs.shape[1]}.")
-        return _walk(inputs, self.nodes, self.roots, self.values, self.slopes)
+        return _walk(np.ascontiguousarray(inputs), self.nodes, self.roots, self.values, self.slopes)
 
 
 @kernel
@@ -122,30 +132,39 @@ def _walk(inputs: Singles, nodes: Nodes, roots: Ints, values: Singles, slopes: S
     out = np.zeros((len(inputs), values.shape[1]))
     words = nodes.reshape(-1)
     cuts = words.view(np.float32)
-    at = np.empty(BLOCK, np.uint64)
+    cells = inputs.reshape(-1)
+    # A lane is one row in one tree. Few rows take several trees at once, to fill the lanes.
+    at, origin = np.empty(LANES, np.uint64), np.empty(LANES, np.uint64)
     u = np.uint64
-    for start in range(0, len(inputs), BLOCK):
-        block, sums = inputs[start : start + BLOCK], out[start : start + BLOCK]
-        for tree in range(len(roots)):
-            for row in range(len(block)):
-                at[row] = u(4) * u(roots[tree, 0])
-            for _ in range(roots[tree, 1]):
-                for row in range(len(block)):
-                    node = at[row]
-                    goes_right = block[row, words[node]] > cuts[node + u(THRESHOLD)]
-                    at[row] = u(4) * (u(words[node + u(LEFT)]) + u(goes_right))
-            if values.shape[1] == 1:
-                for row in range(len(block)):
-                    sums[row, 0] += values[words[at[row] + u(LEAF)], 0]
-            else:
-                for row in range(len(block)):
-                    leaf = words[at[row] + u(LEAF)]
-                    for output in range(values.shape[1]):
-                        sums[row, output] += values[leaf, output]
-            if slopes.shape[1]:
-                for row in range(len(block)):
-                    leaf, total = words[at[row] + u(LEAF)], 0.0
-                    for i in range(slopes.shape[1]):
-                        total += slopes[leaf, i] * block[row, i]
-                    sums[row, 0] += total
+    for start in range(0, len(inputs), LANES):
+        sums = out[start : start + LANES]
+        rows, together = len(sums), LANES // len(sums)
+        for lane in range(rows * together):
+            origin[lane] = (start + lane % rows) * inputs.shape[1]
+        for first in range(0, len(roots), together):
+            trees, depth = min(together, len(roots) - first), 0
+            for tree in range(trees):
+                at[tree * rows : (tree + 1) * rows] = 4 * roots[first + tree, 0]
+                depth = max(depth, roots[first + tree, 1])
+            for _ in range(depth):
+                for lane in range(u(trees * rows)):
+                    node = at[lane]
+                    goes_right = cells[origin[lane] + words[node]] > cuts[node + u(THRESHOLD)]
+                    at[lane] = u(4) * (u(words[node + u(LEFT)]) + u(goes_right))
+            for tree in range(trees):
+                lanes = u(tree * rows)
+                if values.shape[1] == 1:
+                    for row in range(u(rows)):
+                        sums[row, 0] += values[words[at[lanes + row] + u(LEAF)], 0]
+                else:
+                    for row in range(u(rows)):
+                        leaf = words[at[lanes + row] + u(LEAF)]
+                        for output in range(values.shape[1]):
+                            sums[row, output] += values[leaf, output]
+                if slopes.shape[1]:
+                    for row in range(u(rows)):
+                        leaf, total = words[at[lanes + row] + u(LEAF)], 0.0
+                        for i in range(u(slopes.shape[1])):
+                            total += slopes[leaf, i] * cells[origin[row] + i]
+                        sums[row, 0] += total
     return out

@@ -1,0 +1,117 @@
+"""Asymmetric bounds, quantiles and threshold chances, from a learned distribution of each row's error."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from models.arrays import Floats
+from models.compiled import kernel
+from models.conformal import central_scores, quantile_score
+from models.intervals.contract import Method, Rows
+from models.intervals.support import Support, settle
+from models.stored import stored
+from models.target import Warp, unwarp
+from models.trees import Trees
+
+# A profile holds a row's error quantiles at these normal scores: 1, 5, 16, 50, 84, 95 and 99%.
+KNOTS = (-2.326, -1.645, -1.0, 0.0, 1.0, 1.645, 2.326)
+
+
+@stored("adaptive")
+@dataclass(frozen=True)
+class Adaptive(Method):
+    """A score is the normal score at which a row's profile reaches its error, so one rank serves all rows."""
+
+    name = "adaptive"
+
+    trees: Trees  # clues to the error's quantiles, in units of the row's scale plus `grain`
+    grain: float
+    warp: Warp
+    support: Support
+
+    def __post_init__(self) -> None:
+        if self.trees.values.shape[1] != len(KNOTS):
+            raise ValueError(f"Expected {len(KNOTS)} quantiles in a leaf, got {self.trees.values.shape[1]}.")
+
+    def profile(self, rows: Rows) -> Floats:
+        return self.trees.predict(rows.clues)
+
+    def errors(self, rows: Rows, truth: Floats) -> Floats:
+        """In the profile's units, with ties spread out."""
+        rng, support = np.random.default_rng(len(truth)), self.support
+        errors = self._scaled(rows, truth + support.step * rng.uniform(-0.5, 0.5, len(truth)))
+        if support.step:
+            return errors
+        outwards = (truth >= support.highest).astype(np.float64) - (truth <= support.lowest)
+        return errors + outwards * np.abs(rng.normal(size=len(truth)))
+
+    def score(self, rows: Rows, profile: Floats, truth: Floats) -> Floats:
+        return normal_scores(profile, self.errors(rows, truth))
+
+    def calibrated(self, rows: Rows, profile: Floats, truth: Floats) -> Self:
+        return Method.calibrated(replace(self, support=self.support.admitting(truth)), rows, profile, truth)
+
+    def bounds(self, rows: Rows, profile: Floats, level: float) -> tuple[Floats, Floats]:
+        low, high = central_scores(self.scores, level)
+        lower, upper = self._values(rows, profile, low), self._values(rows, profile, high)
+        return np.minimum(lower, rows.estimate), np.maximum(upper, rows.estimate)
+
+    def quantile(self, rows: Rows, profile: Floats, probability: float) -> Floats:
+        return self._values(rows, profile, quantile_score(self.scores, probability))
+
+    def chance_above(self, rows: Rows, profile: Floats, value: float) -> Floats:
+        count, size = len(self.scores), len(profile)
+        if value < max(self.floor, self.support.lowest):
+            return np.ones(size)
+        if value >= min(self.cap, self.support.highest):
+            return np.zeros(size)
+        with np.errstate(over="ignore"):
+            scores = normal_scores(profile, self._scaled(rows, np.array([self.support.edge(value)])))
+        return (count - np.searchsorted(self.scores, scores, "right") + 0.5) / (count + 1)
+
+    def describe(self, level: float) -> dict[str, Any]:
+        return {"trees": len(self.trees.roots), "target_step": self.support.step or None}
+
+    def _scaled(self, rows: Rows, values: Floats) -> Floats:
+        return (self.warp.apply(values) - rows.centre) / (rows.scale + self.grain)
+
+    def _values(self, rows: Rows, profile: Floats, score: float) -> Floats:
+        terms = self.warp.terms, self.support.terms
+        return _values(profile, score, rows.centre, rows.scale, self.grain, *terms, self.floor, self.cap)
+
+
+@kernel
+def normal_scores(profile: Floats, errors: Floats) -> Floats:
+    """Linear between the knots and beyond them. The inverse of `_values`."""
+    out = np.empty(len(errors))
+    for row in range(len(errors)):
+        k = 0
+        while k < len(KNOTS) - 2 and errors[row] > profile[row, k + 1]:
+            k += 1
+        share = (errors[row] - profile[row, k]) / max(profile[row, k + 1] - profile[row, k], 1e-12)
+        out[row] = KNOTS[k] + share * (KNOTS[k + 1] - KNOTS[k])
+    return out
+
+
+@kernel
+def _values(
+    profile: Floats,
+    score: float,
+    centres: Floats,
+    scales: Floats,
+    grain: float,
+    warp: Floats,
+    support: Floats,
+    floor: float,
+    cap: float,
+) -> Floats:
+    k = 0
+    while k < len(KNOTS) - 2 and score > KNOTS[k + 1]:
+        k += 1
+    share, out = (score - KNOTS[k]) / (KNOTS[k + 1] - KNOTS[k]), np.empty(len(centres))
+    for row in range(len(centres)):
+        error = profile[row, k] + share * (profile[row, k + 1] - profile[row, k])
+        value = settle(unwarp(centres[row] + error * (scales[row] + grain), warp), support)
+        out[row] = min(max(value, floor), cap)
+    return out

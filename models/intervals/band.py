@@ -1,0 +1,63 @@
+"""What Benjaminsen's three methods share: a symmetric band that spreads an error budget over the rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats
+from models.compiled import kernel
+from models.conformal import upper_score
+from models.intervals.contract import Method, Rows
+
+# The least share of a row, so that a score is finite even with no bias.
+LEAST_SHARE = 1e-9
+# A score that is multiplied back may round down; a tied true value must still be inside.
+ROUND_UP = 1 + 1e-12
+
+
+@dataclass(frozen=True)
+class Band(Method):
+    """The profile is a row's size as a multiple of the mean size. `bias` is the part of the budget that is
+    spread evenly, and the budget per row is a conformal score."""
+
+    bias: float
+    mean_error: float
+
+    def shares(self, profile: Floats) -> Floats:
+        return _shares(profile, self.bias)
+
+    def score(self, rows: Rows, profile: Floats, truth: Floats) -> Floats:
+        return np.abs(truth - rows.estimate) / self.shares(profile)
+
+    def bounds(self, rows: Rows, profile: Floats, level: float) -> tuple[Floats, Floats]:
+        return self.spend(rows.estimate, profile, upper_score(self.scores, level))
+
+    def spend(self, estimate: Floats, profile: Floats, budget: float) -> tuple[Floats, Floats]:
+        """Bounds whose half-widths average `budget` over the rows that the method was fitted on."""
+        return _band(estimate, profile, self.bias, budget * ROUND_UP, self.floor, self.cap)
+
+    def describe(self, level: float) -> dict[str, Any]:
+        """`slack` is the paper's, as a share of the total error: 1 doubles the budget."""
+        budget = upper_score(self.scores, level)
+        slack = budget / self.mean_error - 1 if self.mean_error else 0.0
+        return {"bias": self.bias, "slack": slack, "mean_half_width": budget, "mean_error": self.mean_error}
+
+
+@kernel
+def _shares(profile: Floats, bias: float) -> Floats:
+    out = np.empty(len(profile))
+    for row in range(len(out)):
+        out[row] = max(bias + (1 - bias) * profile[row], LEAST_SHARE)
+    return out
+
+
+@kernel
+def _band(
+    estimate: Floats, profile: Floats, bias: float, budget: float, floor: float, cap: float
+) -> tuple[Floats, Floats]:
+    lower, upper = _shares(profile, bias), np.empty(len(estimate))
+    for row in range(len(estimate)):
+        reach = budget * lower[row]
+        lower[row], upper[row] = max(estimate[row] - reach, floor), min(estimate[row] + reach, cap)
+    return lower, upper

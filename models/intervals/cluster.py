@@ -1,0 +1,25 @@
+"""A half-width from the mean error of the row's cluster."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from models.arrays import Floats
+from models.intervals.band import Band
+from models.intervals.contract import Rows
+from models.stored import stored
+
+
+@stored("cluster")
+@dataclass(frozen=True)
+class Cluster(Band):
+    name = "cluster"
+
+    relative_errors: Floats  # (clusters,): each one's mean error, as a multiple of the mean over rows
+
+    def profile(self, rows: Rows) -> Floats:
+        return self.relative_errors[rows.cluster]
+
+    def describe(self, level: float) -> dict[str, Any]:
+        """`half_widths` are the clusters' scaled mean errors, plus the bias."""
+        band = super().describe(level)
+        return band | {"half_widths": (band["mean_half_width"] * self.shares(self.relative_errors)).tolist()}

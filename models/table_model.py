@@ -1,0 +1,147 @@
+"""A table's model, and the one road from rows to their answers."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from formats.names import find_column, fold
+from formats.problems import Notice, Refusal
+from formats.table import Table, quote
+from models.arrays import Floats
+from models.intervals import Adaptive
+from models.intervals.contract import Method
+from models.question import Answer, Question, quantile_column, threshold_column
+from models.regressor import Regressor
+from models.schema import Schema
+from models.stored import stored
+
+# Rows scored at a time: what is computed along the way then stays in the processor's cache.
+CHUNK = 4096
+MOST_EXTRAS = 100
+
+
+@stored("table_model")
+@dataclass(frozen=True)
+class TableModel:
+    schema: Schema
+    regressor: Regressor
+    intervals: tuple[Method, ...]
+    level: float
+    recommended: str
+
+    @cached_property
+    def by_name(self) -> dict[str, Method]:
+        return {method.name: method for method in self.intervals}
+
+    @cached_property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(self.by_name)
+
+    @property
+    def calibration_rows(self) -> int:
+        return len(self.intervals[0].scores)
+
+    def predict(self, table: Table, question: Question) -> Answer:
+        level = self.level if question.level is None else question.level
+        methods = self._chosen(question)
+        features, unfamiliar, warnings, errors = self.schema.encode(table, question.on_error, question.keep)
+        if errors:
+            features[list(errors), 0] = 0  # a user's own prediction may not be missing
+        if len(features) <= CHUNK:
+            columns = self._answer(features, level, methods, question)
+        else:
+            starts = range(0, len(features), CHUNK)
+            parts = [self._answer(features[at : at + CHUNK], level, methods, question) for at in starts]
+            columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if errors:
+            for values in columns.values():
+                values[list(errors)] = np.nan if values.dtype.kind == "f" else -1
+        stray = self.regressor.clusters.flag_strays(columns["unfamiliar"], unfamiliar)
+        if stray >= 0:
+            found = f"{table.place(stray).capitalize()} combines its values as no training row did."
+            warnings.append(Notice("unusual_row", f"{found} Such rows are flagged unfamiliar."))
+        columns["unfamiliar"] = unfamiliar
+        if question.keep:
+            columns = _kept(table, question, columns) | columns
+        method = self.recommended if self.recommended in methods else methods[0]
+        return Answer(columns, level, method, methods, warnings, errors)
+
+    def recalibrated(self, features: Floats, truth: Floats) -> "TableModel":
+        """The same model with the conformal scores of these rows."""
+        rows, _ = self.regressor.rows(features)
+        return replace(
+            self, intervals=tuple(m.calibrated(rows, m.profile(rows), truth) for m in self.intervals)
+        )
+
+    def describe(self) -> dict[str, Any]:
+        committee, smearing = self.regressor.committee, self.regressor.smearing
+        notes = []
+        if not committee.members:
+            own = quote(self.schema.features[0].column)
+            notes.append(
+                f"The estimate is the column {own}. The variance method needs an ensemble, so it is left out."
+            )
+        return {
+            "level": self.level,
+            "method": self.recommended,
+            "methods": {method.name: method.describe(self.level) for method in self.intervals},
+            "committee": dict(zip(committee.names, committee.weighing.weights.tolist(), strict=False)),
+            "clusters": self.regressor.clusters.count,
+            "target_power": smearing.warp.power,
+            "floor": smearing.floor if math.isfinite(smearing.floor) else None,
+            "cap": smearing.cap if math.isfinite(smearing.cap) else None,
+            "calibration_rows": self.calibration_rows,
+            "notes": notes,
+            "schema": self.schema.describe(),
+            "example": {"instances": [self.schema.example()], "level": self.level},
+        }
+
+    def _chosen(self, question: Question) -> tuple[str, ...]:
+        if len(question.quantiles) + len(question.thresholds) > MOST_EXTRAS:
+            raise Refusal(
+                "too_many_outputs", f"Ask for at most {MOST_EXTRAS} quantiles and thresholds at once."
+            )
+        for name in question.methods:
+            if name not in self.by_name:
+                message = f"This model has no method {quote(name)}. It has {', '.join(self.methods)}."
+                raise Refusal("unknown_method", message)
+        return tuple(dict.fromkeys(question.methods)) if question.methods else self.methods
+
+    def _answer(
+        self, features: Floats, level: float, methods: tuple[str, ...], question: Question
+    ) -> dict[str, Any]:
+        """The flat form, with the distance from the cluster's centre in the place of `unfamiliar`."""
+        rows, distances = self.regressor.rows(features)
+        columns: dict[str, Any] = {"estimate": rows.estimate, "lower": None, "upper": None}
+        columns["cluster"], columns["unfamiliar"] = rows.cluster, distances
+        profiles = {}
+        for name in methods:
+            method = self.by_name[name]
+            profiles[name] = method.profile(rows)
+            columns[f"{name}_lower"], columns[f"{name}_upper"] = method.bounds(rows, profiles[name], level)
+        chosen = self.recommended if self.recommended in methods else methods[0]
+        columns["lower"], columns["upper"] = columns[f"{chosen}_lower"], columns[f"{chosen}_upper"]
+        if question.quantiles or question.thresholds:
+            adaptive = self.by_name[Adaptive.name]
+            assert isinstance(adaptive, Adaptive)
+            profile = profiles[adaptive.name] if adaptive.name in profiles else adaptive.profile(rows)
+            for probability in question.quantiles:
+                columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
+            for value in question.thresholds:
+                if not math.isfinite(value):
+                    raise Refusal("bad_threshold", f"A threshold is a finite number, but got {value}.")
+                columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
+        return columns
+
+
+def _kept(table: Table, question: Question, results: dict[str, Any]) -> dict[str, Any]:
+    taken = {fold(name) for name in (*results, *["error"] * (question.on_error == "flag"))}
+    names = [find_column(table, name) for name in question.keep]
+    for name in names:
+        if fold(name) in taken:
+            message = f"Column {quote(name)} cannot be kept, because a result has that name. Rename it."
+            raise Refusal("reserved_column", message, name)
+    return {name: table.columns[name] for name in names}

@@ -1,0 +1,99 @@
+"""Measure each method on rows that neither fitted nor calibrated the bounds that they are tested against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.intervals.contract import Method
+from models.schema import Feature
+from models.scores import summarise
+from training.intervals.contract import HeldOut
+
+CURVE_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+@dataclass(frozen=True)
+class Tested:
+    """The tested rows: their indices in the training table, and what each method said of them."""
+
+    rows: Ints
+    truth: Floats
+    estimate: Floats
+    cluster: Ints
+    bounds: dict[str, tuple[Floats, Floats]]
+
+
+class Examiner:
+    """Each fold's bounds come from the scores of the other folds, or of the earlier ones under --time."""
+
+    def __init__(self, held: HeldOut, fitted: Sequence[tuple[Method, Floats]], calibration: Ints) -> None:
+        self.held, self.fitted = (
+            held.take(calibration),
+            [(method, profile[calibration]) for method, profile in fitted],
+        )
+        splits = self.held.folds.splits
+        self.tested = np.concatenate([rows for _, rows in splits])
+        self.parts: dict[str, list[Any]] = {}
+        parts = [self.held.rows.take(rows) for _, rows in splits]
+        for method, profile in self.fitted:
+            scores = method.score(self.held.rows, profile, self.held.truth)
+            self.parts[method.name] = [
+                (replace(method, scores=np.sort(scores[fitting])), part, profile[rows])
+                for (fitting, rows), part in zip(splits, parts, strict=True)
+            ]
+        self.truth = self.held.truth[self.tested]
+
+    def bounds(self, name: str, level: float) -> tuple[Floats, Floats]:
+        """A fold with too few scores for the level gets the highest that it has."""
+        ends = [
+            m.bounds(rows, profile, min(level, len(m.scores) / (len(m.scores) + 1)))
+            for m, rows, profile in self.parts[name]
+        ]
+        lower, upper = np.concatenate(ends, axis=1)
+        return lower, upper
+
+    def summary(self, name: str, level: float) -> dict[str, float]:
+        return summarise(self.truth, *self.bounds(name, level), level)
+
+    def curve(self, name: str) -> list[dict[str, float]]:
+        levels = [level for level in CURVE_LEVELS if (1 - level) * len(self.truth) >= 2]
+        return [{"level": level, **self.summary(name, level)} for level in levels]
+
+
+def describe_clusters(
+    held: HeldOut, features: Floats, names: Sequence[Feature], tested: Tested, method: str
+) -> list[dict[str, Any]]:
+    """`features` are those of the held-out rows. A centre is the cluster's typical row, in the user's units."""
+    lower, upper = tested.bounds[method]
+    covered = (lower <= tested.truth) & (tested.truth <= upper)
+    clusters = []
+    for cluster in range(held.clusters):
+        own, checked = held.rows.cluster == cluster, tested.cluster == cluster
+        columns = features[own].T
+        clusters.append(
+            {
+                "cluster": cluster,
+                "size": int(own.sum()),
+                "estimate": float(held.rows.estimate[own].mean()),
+                "mean_error": float(np.abs(held.truth - held.rows.estimate)[own].mean()),
+                "rows": int(checked.sum()),
+                "covered": int(covered[checked].sum()),
+                "width": float((upper - lower)[checked].mean()) if checked.any() else None,
+                "centre": [_typical(column, feature) for column, feature in zip(columns, names, strict=True)],
+            }
+        )
+    return clusters
+
+
+def _typical(values: Floats, feature: Feature) -> float | str | None:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return None
+    return (
+        feature.labels[np.bincount(values.astype(np.int64)).argmax()]
+        if feature.levels
+        else float(values.mean())
+    )

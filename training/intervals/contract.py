@@ -1,0 +1,31 @@
+"""What fitting an interval method is given, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from models.arrays import Floats, Ints
+from models.intervals.contract import Method, Rows
+from models.target import Warp
+from training.folds import Folds
+from training.settings import TableSettings
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Rows as the regressor saw them without having been fitted on them, with their true values."""
+
+    rows: Rows
+    truth: Floats
+    folds: Folds
+    warp: Warp
+    signals: int  # how many clues stand before the inputs
+    clusters: int
+    floor: float
+    cap: float
+
+    def take(self, rows: Ints) -> "HeldOut":
+        return replace(self, rows=self.rows.take(rows), truth=self.truth[rows], folds=self.folds.take(rows))
+
+
+# Returns the method, with no scores yet, and each row's cross-fitted profile; or None where it does not apply.
+FitMethod = Callable[[HeldOut, TableSettings], tuple[Method, Floats] | None]

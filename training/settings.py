@@ -1,0 +1,60 @@
+"""What a user can say about training a table."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from formats.problems import Refusal
+from models.conformal import check_probability
+
+EFFORTS = ("fast", "standard")
+
+
+@dataclass(frozen=True)
+class TableSettings:
+    """None leaves the choice to training. A floor of -inf means that there is none."""
+
+    target: str
+    effort: str = "standard"
+    level: float = 0.9
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    prediction: str | None = None
+    clusters: int | None = None
+    bias: float | None = None
+    cluster_on: tuple[str, ...] = ()
+    floor: float | None = None
+    cap: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_probability(self.level)
+        if self.effort not in EFFORTS:
+            raise Refusal("bad_option", f"The effort is fast or standard, but got {self.effort}.")
+        if self.bias is not None and not 0 <= self.bias <= 1:
+            raise Refusal("bad_option", f"The bias is a share from 0 to 1, but got {self.bias:g}.")
+        floor, cap = (
+            -math.inf if self.floor is None else self.floor,
+            math.inf if self.cap is None else self.cap,
+        )
+        if not floor < cap:
+            raise Refusal("bad_option", f"The floor must lie below the cap, but got {floor:g} and {cap:g}.")
+
+    @property
+    def fast(self) -> bool:
+        return self.effort == "fast"
+
+    def describe(self) -> dict[str, Any]:
+        """In strict JSON."""
+        return {
+            name: "none"
+            if value in (-math.inf, math.inf)
+            else list(value)
+            if isinstance(value, tuple)
+            else value
+            for name, value in asdict(self).items()
+        }

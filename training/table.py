@@ -1,0 +1,157 @@
+"""Train a table into a bundle: schema, committee, difficulty, clusters, interval methods, evaluation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from formats.names import find_column
+from formats.problems import Notice, Refusal
+from formats.table import Table, quote
+from models.arrays import Floats, Ints
+from models.bundle import Bundle
+from models.conformal import rank, rows_needed
+from models.intervals.contract import Rows
+from models.regressor import Regressor
+from models.schema import Schema
+from models.table_model import TableModel
+from training.clusters import choose_clusters
+from training.committee import Data, Progress, adopt_prediction, fit_committee
+from training.difficulty import choose_difficulty, fit_smearing
+from training.evaluation import Examiner, Tested, describe_clusters
+from training.folds import Folds, make_folds
+from training.intervals import FITS
+from training.intervals.contract import HeldOut
+from training.schema import infer_schema
+from training.settings import TableSettings
+
+__all__ = ["TableSettings", "Trained", "fit_table", "train_table"]
+
+FEWEST_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Trained:
+    bundle: Bundle
+    tested: Tested
+    notices: list[Notice]
+
+
+def train_table(table: Table, settings: TableSettings, progress: Progress | None = None) -> Bundle:
+    return fit_table(table, settings, progress).bundle
+
+
+def fit_table(table: Table, settings: TableSettings, progress: Progress | None = None) -> Trained:
+    progress = progress or (lambda stage, done: None)
+    roles = ("target", "ignore", "categorical", "numeric", "group", "time", "weight", "prediction")
+    understood = infer_schema(table, **{role: getattr(settings, role) for role in roles})
+    schema, notices, count = understood.schema, list(understood.notices), len(understood.target)
+    floor, cap = _limits(understood.target, schema.target, settings, notices)
+    coordinates = _cluster_features(table, schema, settings)
+
+    order = np.random.default_rng(settings.seed).permutation(count)
+    weights = np.ones(count) if understood.weights is None else understood.weights[order]
+    levels = np.array([feature.levels for feature in schema.features])
+    data = Data(understood.features[order], levels, understood.target[order], weights / weights.mean())
+    groups, times = (
+        None if values is None else values[order] for values in (understood.groups, understood.times)
+    )
+    folds, places = make_folds(count, groups, times, settings.fast), understood.rows[order]
+    del understood
+    _check_size(count, folds, settings)
+
+    crossed = (
+        adopt_prediction(data, folds)
+        if settings.prediction
+        else fit_committee(data, folds, settings, progress)
+    )
+    progress("Calibrating", 0.85)
+    warp, truth, signals = crossed.warp, data.target[crossed.rows], crossed.committee.weighing.signals
+    inner = folds.take(crossed.rows)
+    difficulty, scale = choose_difficulty(crossed.clues, signals, warp.apply(truth) - crossed.centre, inner)
+    smearing = fit_smearing(warp, crossed.centre, scale, truth, data.weights[crossed.rows], floor, cap)
+    estimate, variance = smearing.apply(crossed.centre, scale, crossed.spread)
+    if settings.prediction:
+        estimate = data.features[crossed.rows, 0].clip(floor, cap)
+    rows = Rows(estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues)
+    held = HeldOut(rows, truth, inner, warp, signals, 1, floor, cap)
+
+    clusters, trials = choose_clusters(held, signals + coordinates, settings)
+    held = replace(held, rows=replace(rows, cluster=clusters.assign(rows.clues)[0]), clusters=clusters.count)
+    fitted = [result for fit in FITS if (result := fit(held, settings))]
+
+    progress("Evaluating", 0.97)
+    examiner = Examiner(held, fitted, inner.checked)
+    intervals = tuple(
+        m.calibrated(examiner.held.rows, profile, examiner.held.truth) for m, profile in examiner.fitted
+    )
+    summaries = {method.name: examiner.summary(method.name, settings.level) for method in intervals}
+    recommended = min(summaries, key=lambda name: summaries[name]["interval_score"])
+    at = inner.checked[examiner.tested]
+    bounds = {name: examiner.bounds(name, settings.level) for name in summaries}
+    tested = Tested(places[crossed.rows[at]], truth[at], estimate[at], held.rows.cluster[at], bounds)
+    evaluation = {
+        "rows": count,
+        "level": settings.level,
+        "held_out_by": [name for name in ("group", "time") if getattr(settings, name)] or ["row"],
+        "rmse": float(np.sqrt(np.mean((tested.truth - tested.estimate) ** 2))),
+        "mae": float(np.mean(np.abs(tested.truth - tested.estimate))),
+        "methods": summaries,
+        "by_level": {name: examiner.curve(name) for name in summaries},
+        "features": [feature.name for feature in schema.features],
+        "clusters": describe_clusters(
+            held, data.features[crossed.rows], schema.features, tested, recommended
+        ),
+        "cluster_search": [
+            {
+                "clusters": t.clusters.count,
+                "with_estimate": t.with_estimate,
+                "interval_score": t.interval_score,
+            }
+            for t in trials
+        ],
+    }
+    regressor = Regressor(crossed.encoder, crossed.committee, difficulty, smearing, clusters)
+    model = TableModel(schema, regressor, intervals, settings.level, recommended)
+    return Trained(Bundle(model, settings.describe(), evaluation), tested, notices)
+
+
+def _limits(target: Floats, name: str, settings: TableSettings, notices: list[Notice]) -> tuple[float, float]:
+    cap = np.inf if settings.cap is None else settings.cap
+    floor = settings.floor
+    if floor is None:
+        floor = 0.0 if target.min() >= 0 and cap > 0 else -np.inf
+        if floor == 0:
+            message = (
+                f"{quote(name)} is never negative, so no estimate or bound will be. --floor none allows them."
+            )
+            notices.append(Notice("floor", message, name))
+    if beyond := np.count_nonzero((target < floor) | (target > cap)):
+        message = f"{beyond:,} values of {quote(name)} lie outside the floor and cap, where no interval can cover them."
+        notices.append(Notice("outside_limits", message, name))
+    return float(floor), float(cap)
+
+
+def _cluster_features(table: Table, schema: Schema, settings: TableSettings) -> Ints:
+    """The features that --cluster-on names; else all but the time, which only moves on."""
+    columns = [feature.column for feature in schema.features]
+    chosen = [find_column(table, name) for name in settings.cluster_on]
+    for name in chosen:
+        if name not in columns:
+            raise Refusal("bad_option", f"--cluster-on takes features, and {quote(name)} is not one.", name)
+    time = settings.time and find_column(table, settings.time)
+    return np.flatnonzero([name in chosen if chosen else name != time for name in columns])
+
+
+def _check_size(count: int, folds: Folds, settings: TableSettings) -> None:
+    """Refuse before the work, not after it."""
+    calibration = folds if settings.prediction else folds.take(folds.checked)
+    if count < FEWEST_ROWS or not len(folds.checked) or not calibration.take(calibration.checked).splits:
+        needed = max(FEWEST_ROWS, rows_needed(settings.level))
+        ordered = " Under --group or --time, it takes more groups, times and rows." * (count >= FEWEST_ROWS)
+        message = f"Training needs at least {needed} rows with a target, and there are {count:,}.{ordered}"
+        raise Refusal("too_few_rows", f"{message} Add rows.")
+    rank(len(calibration.checked), settings.level)
+    if not 1 <= (settings.clusters or 1) <= (most := min(len(folds.checked), 1000)):
+        raise Refusal(
+            "bad_option", f"--clusters takes 1 to {most:,} for this table, but got {settings.clusters:,}."
+        )
