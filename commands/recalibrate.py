@@ -1,0 +1,36 @@
+"""giveortake recalibrate"""
+
+from pathlib import Path
+
+import click
+
+from commands import options
+
+
+@click.command()
+@options.bundle
+@options.data
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    required=True,
+    help="The new bundle. It may be the old one's file, which is then replaced in one step.",
+)
+@options.reading
+def command(bundle: Path, data: Path, output: Path, sheet: str | None, day_first: bool | None) -> None:
+    """Reset a bundle's intervals on fresh rows with their true values. Nothing is refitted."""
+    from commands.console import say, warn
+    from commands.summaries import methods_table
+    from formats import read_table
+    from formats.atomic import check_output
+    from models.bundle import load, save
+    from training.recalibration import recalibrate_table
+
+    check_output(output, data)
+    old = load(bundle)
+    new, notices = recalibrate_table(old, read_table(data, sheet=sheet, day_first=day_first))
+    save(new, output)
+    warn(notices)
+    click.echo(methods_table(new.evaluation, new.model.recommended))
+    say(f"Wrote {output} ({new.id}, from {old.id}).")

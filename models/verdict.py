@@ -1,0 +1,22 @@
+"""Coverage in one plain sentence, the same in the terminal, over HTTP and in a report."""
+
+from typing import Any
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """As people write it: 410, 12,300 or 0.0456."""
+    if not 1e-4 <= abs(value) < 1e12:
+        return f"{value + 0.0:.{digits}g}"
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.6g}%"
+
+
+def verdict(level: float, measured: dict[str, Any]) -> str:
+    span = f"{100 * measured['coverage_low']:.1f} to {100 * measured['coverage_high']:.1f}"
+    return (
+        f"Asked for {percent(level)}, covered {measured['coverage']:.1%} ({span}); "
+        f"typically give or take {rounded(measured['give_or_take'])}."
+    )

@@ -1,0 +1,107 @@
+"""New conformal scores from fresh rows. Nothing is refitted, and the evaluation is measured anew."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from formats.problems import Notice, Refusal
+from formats.table import Table, quote
+from models.arrays import Floats, Ints
+from models.bundle import Bundle
+from models.conformal import rows_needed
+from models.dependence import dependence, design_effect
+from models.labelled import read_labelled
+from models.scores import wilson
+from models.table_model import TableModel
+from models.verdict import percent
+from training.evaluation import Examiner
+from training.folds import MOST_HELD_OUT, make_folds
+from training.intervals.contract import HeldOut
+
+FEWEST_ROWS = 12
+# Rows that leave the true coverage less sure than this draw a notice.
+LOOSE = 0.03
+
+
+def recalibrate_table(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
+    model, labelled = bundle.model, read_labelled(bundle, table)
+    count, needed = len(labelled.truth), max(FEWEST_ROWS, rows_needed(model.level))
+    if count < needed:
+        found = f"Recalibrating at level {model.level:g} needs {needed:,} rows with true values"
+        raise Refusal("too_few_rows", f"{found}, and there are {count:,}. Add rows.")
+    encoded = model.schema.encode(labelled.table)
+    notices = labelled.notices + encoded.warnings
+    model = _admitting(model, labelled.truth, bundle.settings["floor"] is None, notices)
+
+    used = np.random.default_rng(bundle.settings["seed"]).permutation(count)[:MOST_HELD_OUT]
+    features, truth = encoded.matrix[used], labelled.truth[used]
+    labels = {role: None if codes is None else codes[used] for role, codes in labelled.labels.items()}
+    model = model.recalibrated(features, truth)
+    evaluation = _measure(model, features, truth, labels, bundle.evaluation)
+
+    worth = len(truth) / design_effect(evaluation["dependence"])
+    low, high = wilson(model.level * worth, worth)
+    if model.level - low > LOOSE:
+        found = f"On these {len(truth):,} rows, the true coverage may lie from {low:.0%} to {high:.0%}"
+        notices.append(
+            Notice("few_rows", f"{found}. More rows would bring it nearer {percent(model.level)}.")
+        )
+    return Bundle(model, bundle.settings, evaluation, bundle.id), notices
+
+
+def _admitting(model: TableModel, truth: Floats, automatic_floor: bool, notices: list[Notice]) -> TableModel:
+    """A floor that training only inferred gives way to true values below it. The user's own limits stay."""
+    smearing, name = model.regressor.smearing, model.schema.target
+    if automatic_floor and truth.min() < smearing.floor:
+        found = f"{quote(name)} was never negative in training, and now goes down to {truth.min():.6g}"
+        notices.append(
+            Notice("floor_removed", f"{found}. Estimates and bounds may now be negative too.", name)
+        )
+        smearing = replace(smearing, floor=-np.inf)
+        intervals = tuple(replace(method, floor=-np.inf) for method in model.intervals)
+        model = replace(model, regressor=replace(model.regressor, smearing=smearing), intervals=intervals)
+    if beyond := np.count_nonzero((truth < smearing.floor) | (truth > smearing.cap)):
+        found = f"{beyond:,} values of {quote(name)} lie outside the bundle's floor and cap"
+        advice = "where no interval can cover them. Train again to change those."
+        notices.append(Notice("outside_limits", f"{found}, {advice}", name))
+    return model
+
+
+def _measure(
+    model: TableModel, features: Floats, truth: Floats, labels: dict[str, Ints | None], old: dict[str, Any]
+) -> dict[str, Any]:
+    """As in training, each fold is judged by bounds from the other folds' scores."""
+    groups = labels.get("group")
+    if groups is not None and len(np.unique(groups)) < 4:
+        found = f"The bundle is for new groups, and these rows have only {len(np.unique(groups))}"
+        raise Refusal("too_few_groups", f"{found}. Give rows of at least 4 groups.")
+    regressor, folds = model.regressor, make_folds(len(truth), groups, None, fast=True)
+    rows, smearing = regressor.rows(features)[0], regressor.smearing
+    signals, clusters = regressor.committee.weighing.signals, regressor.clusters.count
+    held = HeldOut(rows, truth, folds, smearing.warp, signals, clusters, smearing.floor, smearing.cap)
+    examiner = Examiner(held, [(m, m.profile(rows)) for m in model.intervals], np.arange(len(truth)))
+    tested = examiner.tested
+    lower, upper = examiner.bounds(model.recommended, model.level)
+    covered, errors = (lower <= examiner.truth) & (examiner.truth <= upper), (truth - rows.estimate)[tested]
+
+    def cluster(entry: dict[str, Any]) -> dict[str, Any]:
+        own = rows.cluster[tested] == entry["cluster"]
+        return entry | {
+            "mean_error": float(np.abs(errors[own]).mean()) if own.any() else None,
+            "rows": int(own.sum()),
+            "covered": int(covered[own].sum()),
+            "width": float((upper - lower)[own].mean()) if own.any() else None,
+        }
+
+    known = {role: codes[tested] for role, codes in labels.items() if codes is not None}
+    return old | {
+        "held_out_by": ["row" if groups is None else "group"],
+        "recalibrated_on": len(truth),
+        "rmse": float(np.sqrt(np.mean(errors**2))),
+        "mae": float(np.mean(np.abs(errors))),
+        "methods": {name: examiner.summary(name, model.level) for name in model.methods},
+        "by_level": {name: examiner.curve(name) for name in model.methods},
+        "clusters": [cluster(entry) for entry in old["clusters"]],
+        "dependence": old.get("dependence", {}) | dependence(covered, known),
+    }
