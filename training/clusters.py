@@ -1,7 +1,8 @@
 """Find k-means clusters, and choose how many by what they do for held-out intervals."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -10,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from models.arrays import Floats, Ints, Singles
 from models.clusters import Clusters
 from models.committee import CENTRE
-from training.intervals import band, cluster
+from training.intervals.cluster import choose_clustering
 from training.intervals.contract import HeldOut
 from training.sample import most_related
 from training.settings import TableSettings
@@ -24,47 +25,39 @@ MOST_COORDINATES = 12
 STRAY = 1.5
 
 
-@dataclass(frozen=True)
-class Trial:
-    clusters: Clusters
-    with_estimate: bool
-    interval_score: float
-
-
-def choose_clusters(held: HeldOut, columns: Ints, settings: TableSettings) -> tuple[Clusters, list[Trial]]:
-    """`columns` are the clues that may be coordinates. Unless the user chose them, the estimate is tried as one more."""
+def choose_clusters(
+    held: HeldOut, columns: Ints, settings: TableSettings
+) -> tuple[Clusters, HeldOut, list[dict[str, Any]]]:
+    """The best clusters, the rows with theirs, and how each trial did. `columns` are the clues that may be
+    coordinates. Unless the user chose them, the estimate is tried as one more."""
     clues, sizes = held.rows.clues, np.abs(held.truth - held.rows.estimate)
+    views = [(columns, np.ones(len(columns)))]
     if not settings.cluster_on:
         columns = columns[most_related(clues[:, columns], np.argsort(np.argsort(sizes)), MOST_COORDINATES)]
-    views = [(columns, np.ones(len(columns)))] * bool(len(columns))
-    if not settings.cluster_on:
+        even = np.ones(len(columns))
         # Stretched to count as much as all the features together.
         stretch = np.sqrt(max(len(columns), 1)) / max(float(clues[:, CENTRE].std()), 1e-6)
-        views = [
-            *views[: not settings.fast],
-            (np.append(columns, CENTRE), np.append(np.ones(len(columns)), stretch)),
-        ]
-    counts = [
-        count
-        for count in (FAST_COUNTS if settings.fast else COUNTS)
-        if count * ROWS_PER_CLUSTER <= len(clues)
-    ]
-    sample = clues[: max(FAST_SAMPLE_ROWS if settings.fast else SAMPLE_ROWS, 4 * (settings.clusters or 0))]
-    trials = []
-    for view in views:
-        for count in [settings.clusters] if settings.clusters else counts or [2]:
-            clusters = fit_clusters(sample, *view, count, settings.seed)
-            members, _ = clusters.assign(clues)
-            _, score = band.choose_bias(held, cluster.cross_fitted(held, members, clusters.count), settings)
-            trials.append(Trial(clusters, CENTRE in view[0], score))
-    best = min(trials, key=lambda trial: trial.interval_score).clusters
+        views = [(columns, even)] if len(columns) and not settings.fast else []
+        views.append((np.append(columns, CENTRE), np.append(even, stretch)))
+    usual = [k for k in (FAST_COUNTS if settings.fast else COUNTS) if k * ROWS_PER_CLUSTER <= len(clues)]
+    counts = [settings.clusters] if settings.clusters else usual or [2]
+    sample = clues[: max(FAST_SAMPLE_ROWS if settings.fast else SAMPLE_ROWS, 4 * counts[-1])]
+    trials = [fit_clusters(sample, *view, count, settings.seed) for view in views for count in counts]
+    held = replace(held, clusterings=tuple(trial.assign(clues)[0] for trial in trials))
+    choice = choose_clustering(held, settings)
+    members, distances = trials[choice.candidate].assign(clues)
     # Under --time, rows are expected to move on.
-    radius = np.inf if settings.time else STRAY * float(best.assign(clues)[1].max()) + 1
-    return replace(best, radius=radius), trials
+    radius = np.inf if settings.time else STRAY * float(distances.max()) + 1
+    search = [
+        {"clusters": trial.count, "with_estimate": CENTRE in trial.columns, "interval_score": float(score)}
+        for trial, score in zip(trials, choice.interval_scores, strict=True)
+    ]
+    held = replace(held, rows=replace(held.rows, cluster=members))
+    return replace(trials[choice.candidate], radius=radius), held, search
 
 
 def fit_clusters(clues: Singles, columns: Ints, stretch: Floats, count: int, seed: int) -> Clusters:
-    """At most `count` clusters, none empty, numbered from the lowest mean of the first clue to the highest."""
+    """At most `count` clusters, none empty, numbered from the lowest mean estimate to the highest."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # there may be fewer distinct rows than clusters
         means = KMeans(min(count, len(clues)), n_init=1, max_iter=25, random_state=seed).fit(

@@ -70,7 +70,7 @@ def describe_clusters(
     lower, upper = tested.bounds[method]
     covered = (lower <= tested.truth) & (tested.truth <= upper)
     clusters = []
-    for cluster in range(held.clusters):
+    for cluster in range(held.rows.cluster.max() + 1):
         own, checked = held.rows.cluster == cluster, tested.cluster == cluster
         columns = features[own].T
         clusters.append(

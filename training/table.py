@@ -52,9 +52,8 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     weights = np.ones(count) if understood.weights is None else understood.weights[order]
     levels = np.array([feature.levels for feature in schema.features])
     data = Data(understood.features[order], levels, understood.target[order], weights / weights.mean())
-    groups, times = (
-        None if values is None else values[order] for values in (understood.groups, understood.times)
-    )
+    groups = None if understood.groups is None else understood.groups[order]
+    times = None if understood.times is None else understood.times[order]
     folds, places = make_folds(count, groups, times, settings.fast), understood.rows[order]
     del understood
     _check_size(count, folds, settings)
@@ -73,10 +72,9 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     if settings.prediction:
         estimate = data.features[crossed.rows, 0].clip(floor, cap)
     rows = Rows(estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues)
-    held = HeldOut(rows, truth, inner, warp, signals, 1, floor, cap)
+    held = HeldOut(rows, truth, inner, warp, signals, floor, cap)
 
-    clusters, trials = choose_clusters(held, signals + coordinates, settings)
-    held = replace(held, rows=replace(rows, cluster=clusters.assign(rows.clues)[0]), clusters=clusters.count)
+    clusters, held, search = choose_clusters(held, signals + coordinates, settings)
     fitted = [result for fit in FITS if (result := fit(held, settings))]
 
     progress("Evaluating", 0.97)
@@ -101,14 +99,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         "clusters": describe_clusters(
             held, data.features[crossed.rows], schema.features, tested, recommended
         ),
-        "cluster_search": [
-            {
-                "clusters": t.clusters.count,
-                "with_estimate": t.with_estimate,
-                "interval_score": t.interval_score,
-            }
-            for t in trials
-        ],
+        "cluster_search": search,
     }
     regressor = Regressor(crossed.encoder, crossed.committee, difficulty, smearing, clusters)
     model = TableModel(schema, regressor, intervals, settings.level, recommended)

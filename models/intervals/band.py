@@ -18,24 +18,21 @@ ROUND_UP = 1 + 1e-12
 
 @dataclass(frozen=True)
 class Band(Method):
-    """The profile is a row's size as a multiple of the mean size. `bias` is the part of the budget that is
-    spread evenly, and the budget per row is a conformal score."""
+    """The profile is a row's share of the budget, 1 on average. `bias` is the part that is spread
+    evenly, and the budget per row is a conformal score."""
 
     bias: float
     mean_error: float
 
-    def shares(self, profile: Floats) -> Floats:
-        return _shares(profile, self.bias)
-
     def score(self, rows: Rows, profile: Floats, truth: Floats) -> Floats:
-        return np.abs(truth - rows.estimate) / self.shares(profile)
+        return np.abs(truth - rows.estimate) / profile
 
     def bounds(self, rows: Rows, profile: Floats, level: float) -> tuple[Floats, Floats]:
-        return self.spend(rows.estimate, profile, upper_score(self.scores, level))
+        return spend(rows.estimate, profile, upper_score(self.scores, level), self.floor, self.cap)
 
     def spend(self, estimate: Floats, profile: Floats, budget: float) -> tuple[Floats, Floats]:
         """Bounds whose half-widths average `budget` over the rows that the method was fitted on."""
-        return _band(estimate, profile, self.bias, budget * ROUND_UP, self.floor, self.cap)
+        return spend(estimate, profile, budget, self.floor, self.cap)
 
     def describe(self, level: float) -> dict[str, Any]:
         """`slack` is the paper's, as a share of the total error: 1 doubles the budget."""
@@ -45,19 +42,20 @@ class Band(Method):
 
 
 @kernel
-def _shares(profile: Floats, bias: float) -> Floats:
-    out = np.empty(len(profile))
+def shares(sizes: Floats, bias: float) -> Floats:
+    """`sizes` average 1, and so does the result."""
+    out = np.empty(len(sizes))
     for row in range(len(out)):
-        out[row] = max(bias + (1 - bias) * profile[row], LEAST_SHARE)
+        out[row] = max(bias + (1 - bias) * sizes[row], LEAST_SHARE)
     return out
 
 
 @kernel
-def _band(
-    estimate: Floats, profile: Floats, bias: float, budget: float, floor: float, cap: float
+def spend(
+    estimate: Floats, profile: Floats, budget: float, floor: float, cap: float
 ) -> tuple[Floats, Floats]:
-    lower, upper = _shares(profile, bias), np.empty(len(estimate))
+    lower, upper = np.empty(len(estimate)), np.empty(len(estimate))
     for row in range(len(estimate)):
-        reach = budget * lower[row]
+        reach = ROUND_UP * budget * profile[row]
         lower[row], upper[row] = max(estimate[row] - reach, floor), min(estimate[row] + reach, cap)
     return lower, upper

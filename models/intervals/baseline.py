@@ -16,5 +16,4 @@ class Baseline(Band):
     name = "baseline"
 
     def profile(self, rows: Rows) -> Floats:
-        # With a bias of 1, no row has a size of its own.
-        return np.zeros(len(rows.estimate))
+        return np.full(len(rows.estimate), 1.0)

@@ -1,10 +1,11 @@
 """A half-width from the mean error of the row's cluster."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from models.arrays import Floats
-from models.intervals.band import Band
+from models.intervals.band import Band, shares
 from models.intervals.contract import Rows
 from models.stored import stored
 
@@ -16,10 +17,14 @@ class Cluster(Band):
 
     relative_errors: Floats  # (clusters,): each one's mean error, as a multiple of the mean over rows
 
+    @cached_property
+    def cluster_shares(self) -> Floats:
+        return shares(self.relative_errors, self.bias)
+
     def profile(self, rows: Rows) -> Floats:
-        return self.relative_errors[rows.cluster]
+        return self.cluster_shares[rows.cluster]
 
     def describe(self, level: float) -> dict[str, Any]:
         """`half_widths` are the clusters' scaled mean errors, plus the bias."""
         band = super().describe(level)
-        return band | {"half_widths": (band["mean_half_width"] * self.shares(self.relative_errors)).tolist()}
+        return band | {"half_widths": (band["mean_half_width"] * self.cluster_shares).tolist()}

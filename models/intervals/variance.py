@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from models.arrays import Floats
-from models.intervals.band import Band
+from models.intervals.band import Band, shares
 from models.intervals.contract import Rows
 from models.stored import stored
 
@@ -17,7 +17,7 @@ class Variance(Band):
     mean_variance: float
 
     def profile(self, rows: Rows) -> Floats:
-        return rows.variance / self.mean_variance
+        return shares(rows.variance / self.mean_variance, self.bias)
 
     def describe(self, level: float) -> dict[str, Any]:
         """A half-width is bias x mean_half_width + variance_scale x the variance."""

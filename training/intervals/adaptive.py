@@ -62,7 +62,7 @@ def find_support(held: HeldOut) -> Support:
     # Steps far finer than the errors change nothing. With errors far finer than the steps, the stand-ins'
     # noise would drown them.
     error = np.abs(held.truth - held.rows.estimate).mean()
-    return support if support.holds(values) and error / 20 < step < 8 * error else replace(support, step=0.0)
+    return support if support.holds(values) and error / 20 < step < 5 * error else replace(support, step=0.0)
 
 
 def _quantile_forest(clues: Singles, errors: Floats, signals: int, settings: TableSettings) -> Trees:

@@ -1,11 +1,14 @@
-"""Choose the bias of a symmetric band."""
+"""Choose the sizes and the bias of a symmetric band."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats
-from models.intervals.baseline import Baseline
+from models.arrays import Floats, Ints
+from models.intervals.band import shares, spend
 from models.scores import interval_scores
 from training.intervals.contract import HeldOut
 from training.settings import TableSettings
@@ -25,12 +28,30 @@ def shared_fields(held: HeldOut, bias: float) -> dict[str, Any]:
     }
 
 
-def choose_bias(held: HeldOut, profile: Floats, settings: TableSettings) -> tuple[float, float]:
-    """The bias that gives these cross-fitted profiles the best interval score, and that score."""
-    scores = {}
-    for bias in BIASES if settings.bias is None else [settings.bias]:
-        band = Baseline(**shared_fields(held, bias))
-        budget = float(np.quantile(band.score(held.rows, profile, held.truth), settings.level))
-        bounds = band.spend(held.rows.estimate, profile, budget)
-        scores[float(bias)] = float(interval_scores(held.truth, *bounds, settings.level).mean())
-    return min(scores.items(), key=lambda pair: pair[1])
+@dataclass(frozen=True)
+class Choice:
+    candidate: int
+    bias: float
+    interval_scores: Floats  # of each candidate, at its best bias
+    # Each fold under the choice of the other folds, so that picking the best of many flatters no figure.
+    profile: Floats
+
+
+def choose(held: HeldOut, candidates: Sequence[Floats], settings: TableSettings) -> Choice:
+    """The best pair of a bias and a candidate, which gives each row a cross-fitted size."""
+    estimate, truth, level = held.rows.estimate, held.truth, settings.level
+    biases = BIASES if settings.bias is None else [float(settings.bias)]
+    pairs = list(product(range(len(candidates)), biases))
+    errors, losses = np.abs(truth - estimate), np.empty((len(truth), len(pairs)))
+    for at, (candidate, bias) in enumerate(pairs):
+        profile, place = shares(candidates[candidate], bias), int(level * len(truth))
+        budget = np.partition(errors / profile, place)[place]
+        losses[:, at] = interval_scores(truth, *spend(estimate, profile, budget, held.floor, held.cap), level)
+
+    def predict(fitting: Ints, rows: Ints) -> Floats:
+        candidate, bias = pairs[int(losses[fitting].sum(0).argmin())]
+        return shares(candidates[candidate][rows], bias)
+
+    means = losses.mean(0)
+    by_candidate = means.reshape(len(candidates), -1).min(1)
+    return Choice(*pairs[int(means.argmin())], by_candidate, held.folds.cross_fit(predict, len(truth)))

@@ -4,7 +4,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.intervals.cluster import Cluster
-from training.intervals.band import choose_bias, shared_fields
+from training.intervals.band import Choice, choose, shared_fields
 from training.intervals.contract import HeldOut
 from training.settings import TableSettings
 
@@ -13,12 +13,13 @@ PRIOR_ROWS = 4.0
 
 
 def fit(held: HeldOut, settings: TableSettings) -> tuple[Cluster, Floats]:
-    members, sizes = held.rows.cluster, np.abs(held.truth - held.rows.estimate)
-    profile = cross_fitted(held, members, held.clusters)
-    bias, _ = choose_bias(held, profile, settings)
-    return Cluster(
-        **shared_fields(held, bias), relative_errors=relative_errors(members, sizes, held.clusters)
-    ), profile
+    choice, sizes = choose_clustering(held, settings), np.abs(held.truth - held.rows.estimate)
+    errors = relative_errors(held.rows.cluster, sizes, int(held.rows.cluster.max()) + 1)
+    return Cluster(**shared_fields(held, choice.bias), relative_errors=errors), choice.profile
+
+
+def choose_clustering(held: HeldOut, settings: TableSettings) -> Choice:
+    return choose(held, [_cross_fitted(held, members) for members in held.clusterings], settings)
 
 
 def relative_errors(members: Ints, sizes: Floats, count: int, prior_rows: float = PRIOR_ROWS) -> Floats:
@@ -32,8 +33,8 @@ def relative_errors(members: Ints, sizes: Floats, count: int, prior_rows: float 
     return relative
 
 
-def cross_fitted(held: HeldOut, members: Ints, count: int) -> Floats:
-    sizes = np.abs(held.truth - held.rows.estimate)
+def _cross_fitted(held: HeldOut, members: Ints) -> Floats:
+    sizes, count = np.abs(held.truth - held.rows.estimate), int(members.max()) + 1
     return held.folds.cross_fit(
         lambda fit, rows: relative_errors(members[fit], sizes[fit], count)[members[rows]], len(sizes)
     )

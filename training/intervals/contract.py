@@ -19,9 +19,9 @@ class HeldOut:
     folds: Folds
     warp: Warp
     signals: int  # how many clues stand before the inputs
-    clusters: int
     floor: float
     cap: float
+    clusterings: tuple[Ints, ...] = ()  # the rows' clusters under each k-means fit that was tried
 
     def take(self, rows: Ints) -> "HeldOut":
         return replace(self, rows=self.rows.take(rows), truth=self.truth[rows], folds=self.folds.take(rows))

@@ -2,7 +2,7 @@
 
 from models.arrays import Floats
 from models.intervals.variance import Variance
-from training.intervals.band import choose_bias, shared_fields
+from training.intervals.band import choose, shared_fields
 from training.intervals.contract import HeldOut
 from training.settings import TableSettings
 
@@ -11,6 +11,5 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Variance, Floats] | Non
     if settings.prediction:
         return None
     mean_variance = float(held.rows.variance.mean()) or 1.0
-    profile = held.rows.variance / mean_variance
-    bias, _ = choose_bias(held, profile, settings)
-    return Variance(**shared_fields(held, bias), mean_variance=mean_variance), profile
+    choice = choose(held, [held.rows.variance / mean_variance], settings)
+    return Variance(**shared_fields(held, choice.bias), mean_variance=mean_variance), choice.profile
