@@ -76,3 +76,8 @@ def command(
     warn(trained.notices)
     click.echo(methods_table(bundle.evaluation, bundle.model.recommended))
     say(f"Wrote {output} ({bundle.id}).")
+    if report:
+        from training.report.table import write_training_report
+
+        write_training_report(report, trained, table)
+        say(f"Wrote {report}.")

@@ -76,7 +76,7 @@ class Folds:
 def make_folds(rows: int, groups: Ints | None, times: Floats | None, fast: bool) -> Folds:
     """The rows are in random order."""
     # Small tables get more folds, so that the folds' models are nearly the final one.
-    count = 3 if fast and rows >= 2500 else 5 if fast or rows >= 2500 else 10
+    count = 3 if fast and rows >= 2500 else 5 if fast or rows >= 1500 else 9
     if times is None:
         lanes = count if rows <= MOST_HELD_OUT else max(3 * count, count * rows // MOST_HELD_OUT + 1)
         return Folds(_lanes(rows, groups, lanes), None, count)

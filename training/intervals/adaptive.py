@@ -19,6 +19,7 @@ PROBABILITIES = ndtr(KNOTS)
 # (trees, depth, most rows)
 FOREST, FAST_FOREST = (28, 12, 25_000), (6, 6, 5000)
 MOST_INPUTS = 20
+LEAF_ROWS = 20
 # How much of a profile comes from the forest; the rest is the same for all rows, which keeps the knots apart.
 TRUSTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.97)
 # A pile at an end of the target's range is at least this many rows, and this share of them.
@@ -75,8 +76,8 @@ def _quantile_forest(clues: Singles, errors: Floats, signals: int, settings: Tab
     columns = np.append(np.arange(signals), signals + most_related(clues[:, signals:], size, MOST_INPUTS))
     forest = ExtraTreesRegressor(
         count,
-        min_samples_leaf=max(12, int(0.6 * np.sqrt(len(errors)))),
-        max_features=0.5,
+        min_samples_leaf=max(LEAF_ROWS, int(0.5 * np.sqrt(len(errors)))),
+        max_features=0.8,
         max_depth=depth,
         random_state=settings.seed,
     ).fit(clues[:, columns], goals / np.maximum(goals.std(0), 1e-9))

@@ -19,24 +19,27 @@ FIRST_LAYER_WEIGHTS = 240
 def plan(pilot: Pilot) -> Fit:
     """Climb a ladder of sizes while each rung cuts the error enough to repay its cost."""
     small = pilot.rows < 2500
-    widest = int(np.clip(FIRST_LAYER_WEIGHTS // (pilot.folds[0][0].projection.shape[1] + 1), 14, 20))
-    # hidden layers, iterations, networks, the share of the last rung's error to get under
+    first = int(np.clip(FIRST_LAYER_WEIGHTS // (pilot.folds[0][0].projection.shape[1] + 1), 12, 22))
+    # hidden layers, iterations, networks
     ladder = [
-        ((5,), 30, 5, 1.0),
-        ((min(14, widest - 2), 10), 50, 4 if small else 3, 0.985),
-        ((widest, 13), 80, 3 if small else 2, 0.97),
+        ((5,), 30, 5),
+        ((min(14, first), 10), 50, 3 + small),
+        ((first, 14 if first > 14 else 11), 80, 2 + 2 * small),
     ]
     if pilot.fast:
-        ladder = [((4,), 12, 2, 1.0), ((10, 6), 25, 2, 0.9)]
-    chosen, best = None, np.inf
-    for hidden, iterations, count, share in ladder:
-        rung = partial(fit, hidden=hidden, iterations=iterations, rows=FAST_ROWS if pilot.fast else MOST_ROWS)
+        ladder = [((4,), 12, 2), ((12, 6), 25, 2)]
+    rungs = [
+        partial(fit, hidden=hidden, iterations=steps, rows=FAST_ROWS if pilot.fast else MOST_ROWS)
+        for hidden, steps, _ in ladder
+    ]
+    at, best, needed = 0, pilot.error(partial(rungs[0], count=1)), 0.9 if pilot.fast else 0.985
+    for rung in rungs[1:]:
         error = pilot.error(partial(rung, count=1))
-        if chosen and error >= share * best:
+        if error >= needed * best:
             break
-        chosen, best = partial(rung, count=count), error
-    assert chosen
-    return chosen
+        # After a large gain the table is low in noise, and one network's luck should not stop the climb.
+        at, best, needed = at + 1, error, 1.05 if error < 0.85 * best else 0.97
+    return partial(rungs[at], count=ladder[at][2])
 
 
 def fit(
