@@ -1,0 +1,79 @@
+"""The Flask app: its routes, the key that guards them, and the one form that every error takes."""
+
+import errno
+import hmac
+
+from flask import Flask, Response, request
+from werkzeug.exceptions import HTTPException
+
+from formats.problems import Refusal
+from service import catalog, evaluate, forecast, inference_protocol, invocations, predict, probes, reference
+from service.context import EXTENSION
+from service.logs import trace
+from service.observed import NOTES, observed
+from service.problems import PROBLEM_TYPE, STATUSES, problem_document
+from service.registry import Registry
+
+BLUEPRINTS = (
+    predict.blueprint,
+    forecast.blueprint,
+    evaluate.blueprint,
+    catalog.blueprint,
+    probes.blueprint,
+    inference_protocol.blueprint,
+    invocations.blueprint,
+    reference.blueprint,
+)
+# These show no model and no data. Any other route needs the key, so a new one is guarded by default.
+PUBLIC = frozenset({"probes", "reference", "playground"})
+
+
+def create_app(registry: Registry) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.extensions[EXTENSION] = registry
+    app.url_map.merge_slashes = False  # It would answer with a redirect, in HTML.
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)
+    key = registry.settings.api_key
+
+    @app.before_request
+    def admit() -> None:
+        if rule := request.url_rule:
+            request.environ[NOTES]["route"] = rule.rule
+            if key and rule.endpoint.partition(".")[0] not in PUBLIC:
+                _check_key(key)
+
+    app.register_error_handler(Exception, _problem)
+    app.wsgi_app = observed(app.wsgi_app)  # type: ignore[method-assign, assignment]
+    return app
+
+
+def _check_key(key: str) -> None:
+    scheme, _, given = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if not hmac.compare_digest(given.strip().encode("latin-1"), key.encode()) or scheme.lower() != "bearer":
+        raise Refusal(
+            "unauthorized", "The key is missing or wrong. Send the header Authorization: Bearer KEY."
+        )
+
+
+def _problem(error: Exception) -> Response:
+    notes, headers, place = request.environ[NOTES], {}, {}
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        error = Refusal("no_space", "The server's temporary folder is full. Send fewer rows at a time.")
+    if isinstance(error, Refusal):
+        status, code, detail = STATUSES.get(error.code, 422), error.code, error.message
+        place = {"row": error.row, "column": error.column}
+    elif isinstance(error, HTTPException):
+        status, code = error.code or 500, error.name.lower().replace(" ", "_")
+        detail = f"{error.name}: {request.method} {request.path:.80}. /docs lists the routes."
+        headers = {name: value for name, value in error.get_headers() if name == "Allow"}
+    else:
+        status, code, detail = 500, "internal_error", "The server failed. Its log has this request's id."
+        notes |= trace(error)
+    if status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    notes["code"] = code
+    # The Open Inference Protocol's clients read "error".
+    also = detail if request.path.startswith("/v2") else None
+    body = problem_document(status, code, detail, **place, error=also, request_id=notes["request_id"])
+    return Response(body, status, headers, content_type=PROBLEM_TYPE)

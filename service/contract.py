@@ -1,0 +1,172 @@
+"""The OpenAPI contract, made from the schemas. `python -m service.contract > openapi.yaml` writes it."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from apispec import APISpec
+from apispec.ext.marshmallow import MarshmallowPlugin
+from marshmallow import Schema
+
+from service import schemas, shapes
+from service.media import ARROW, CSV, JSON, PARQUET
+from service.problems import PROBLEM_TYPE
+
+Entry = dict[str, Any]
+
+DESCRIPTION = """Estimates with calibrated prediction intervals.
+
+Rows come as JSON, or as a CSV, Parquet or Arrow body with the options in the query string. Any body may be
+gzipped. GET /models/{name} gives an example request for each model."""
+FILE = {"schema": {"type": "string", "format": "binary"}}
+TABLES = {CSV: {"schema": {"type": "string"}}, PARQUET: FILE, ARROW: FILE}
+OBJECT = {"type": "object"}
+ANSWER_HEADERS = {
+    "Giveortake-Model-Id": "The id of the bundle that answered.",
+    "Giveortake-Level": "The level of the intervals.",
+    "Giveortake-Method": "The method that lower and upper repeat.",
+    "Giveortake-Warnings": "Warning codes, with commas between.",
+}
+PATH_PARAMETERS = {"name": "The stem of the bundle's file.", "version": "The bundle's id."}
+EXAMPLES: dict[type[Schema], Entry] = {
+    shapes.PredictRequest: {
+        "instances": [
+            {
+                "species": "Adelie",
+                "island": "Torgersen",
+                "bill_length_mm": 39.1,
+                "bill_depth_mm": 18.7,
+                "flipper_length_mm": 181,
+                "sex": "male",
+            }
+        ],
+        "level": 0.9,
+    },
+    shapes.ForecastRequest: {"horizon": 3},
+}
+
+
+def _json(schema: Any) -> Entry:
+    example = {"example": EXAMPLES[schema]} if isinstance(schema, type) and schema in EXAMPLES else {}
+    return {JSON: {"schema": schema, **example}}
+
+
+def _operation(summary: str, content: Entry, public: bool = False, **answer: Any) -> Entry:
+    responses = {"200": {"description": "The answer.", "content": content, **answer}, "4XX": "Refused"}
+    return {"summary": summary, "responses": responses | {"503": "Refused"}} | (
+        {"security": []} if public else {}
+    )
+
+
+def _get(summary: str, schema: Any = OBJECT, public: bool = False) -> Entry:
+    return {"get": _operation(summary, _json(schema), public)}
+
+
+def _post(
+    summary: str, options: type[Schema], body: type[Schema], answer: type[Schema], tables: bool = True
+) -> Entry:
+    headers = {
+        name: {"description": text, "schema": {"type": "string"}} for name, text in ANSWER_HEADERS.items()
+    }
+    operation = (
+        _operation(summary, _json(answer) | TABLES, headers=headers)
+        if tables
+        else _operation(summary, _json(answer))
+    )
+    request = {"required": options is not schemas.ForecastOptions, "content": _json(body) | TABLES}
+    return {"post": operation | {"parameters": [{"in": "query", "schema": options}], "requestBody": request}}
+
+
+def _infer() -> Entry:
+    binary = {"application/octet-stream": FILE}
+    operation = _operation(
+        "Estimates and intervals, from one named tensor a feature", _json(shapes.InferAnswer) | binary
+    )
+    return {
+        "post": operation
+        | {"requestBody": {"required": True, "content": _json(schemas.InferRequest) | binary}}
+    }
+
+
+def _paths() -> dict[str, dict[str, Entry]]:
+    """By tag, then by path."""
+    predict = schemas.PredictOptions, shapes.PredictRequest, shapes.PredictAnswer
+    forecast = schemas.ForecastOptions, shapes.ForecastRequest, shapes.ForecastAnswer
+    evaluate = schemas.EvaluateOptions, shapes.EvaluateRequest, shapes.Evaluation
+    invocations = schemas.PredictOptions, shapes.InvocationsRequest, shapes.InvocationsAnswer
+    live, ready = "The server is running", "A model is loaded and warm"
+    protocol = {
+        "/v2": _get("The server's name, version and extensions", public=True),
+        "/v2/health/live": _get(live, public=True),
+        "/v2/health/ready": _get(ready, public=True),
+    }
+    for model in ("/v2/models/{name}", "/v2/models/{name}/versions/{version}"):
+        protocol[model] = _get("A table model's tensors", shapes.ModelMetadata)
+        protocol[f"{model}/ready"] = _get("This model is loaded")
+        protocol[f"{model}/infer"] = _infer()
+    return {
+        "Answers": {
+            "/predict": _post("Estimates and intervals from the default table model", *predict),
+            "/models/{name}/predict": _post("Estimates and intervals", *predict),
+            "/forecast": _post("Forecasts and intervals from the default forecast model", *forecast),
+            "/models/{name}/forecast": _post("Forecasts and intervals", *forecast),
+            "/models/{name}/evaluate": _post(
+                "Coverage on rows with their true values", *evaluate, tables=False
+            ),
+        },
+        "Models": {
+            "/models": _get("What is loaded", shapes.Models),
+            "/models/{name}": _get(
+                "A model's schema, evaluation and example request", shapes.ModelDescription
+            ),
+        },
+        "Operations": {
+            "/health/live": _get(live, public=True),
+            "/health/ready": _get(ready, public=True),
+            "/metrics": {
+                "get": _operation("Prometheus metrics", {"text/plain": {"schema": {"type": "string"}}})
+            },
+        },
+        "Open Inference Protocol": protocol,
+        "SageMaker and MLflow": {
+            "/ping": _get(ready, public=True) | {"post": _get(ready, public=True)["get"]},
+            "/invocations": _post("Estimates and intervals, from MLflow's payload forms", *invocations),
+        },
+    }
+
+
+@cache
+def contract() -> str:
+    spec = APISpec(
+        "giveortake",
+        version("giveortake"),
+        "3.1.0",
+        plugins=[MarshmallowPlugin()],
+        info={"description": DESCRIPTION},
+        security=[{"key": []}, {}],
+    )
+    key = {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "Needed when the server has GIVEORTAKE_API_KEY set.",
+    }
+    spec.components.security_scheme("key", key)
+    problem = {
+        "description": "A problem document (RFC 9457).",
+        "content": {PROBLEM_TYPE: {"schema": shapes.Problem}},
+    }
+    spec.components.response("Refused", problem)
+    for tag, paths in _paths().items():
+        for path, operations in paths.items():
+            parameters = [
+                {"name": name, "in": "path", "description": text, "schema": {"type": "string"}}
+                for name, text in PATH_PARAMETERS.items()
+                if f"{{{name}}}" in path
+            ]
+            tagged = {method: {"tags": [tag], **operation} for method, operation in operations.items()}
+            spec.path(path, operations=tagged, parameters=parameters)
+    return spec.to_yaml()
+
+
+if __name__ == "__main__":
+    print(contract(), end="")

@@ -1,0 +1,73 @@
+"""A JSON body as plain values: quickly when it is ordinary, and as a file would be read when it is not."""
+
+import io
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from formats.json_records import _parse
+from formats.problems import Refusal
+from formats.text import read_blocks
+
+MAX_DEPTH = 32
+# An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
+CONTAINERS_PER_ROW = 10
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+
+
+def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) -> dict[str, Any]:
+    """An empty body is an empty object."""
+    # Brackets in text are rare, so strings are taken out only to confirm a fault.
+    if _shape_fault(data, most_rows) and (fault := _shape_fault(_STRING.sub(b"", data), most_rows)):
+        raise fault
+    with suppress(ValueError, TypeError, RecursionError):
+        document = msgspec.json.decode(data)
+        # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
+        if type(document) is dict and (not keys_are_columns or _count_keys(document) == data.count(b'":')):
+            return document
+    return _read_carefully(data)
+
+
+def _read_carefully(data: bytes) -> dict[str, Any]:
+    """Takes other encodings and NaN, leaves 1e400 for the schema to place, and sees repeated keys."""
+    document = _parse(b"".join(read_blocks(io.BytesIO(data), max_line=float("inf"))).strip() or b"{}", 1)
+    if not isinstance(document, dict):
+        raise Refusal("bad_request", 'The body must be an object, such as {"instances": [{"name": value}]}.')
+    try:
+        msgspec.json.encode(document)
+    except UnicodeEncodeError:
+        raise Refusal("bad_json", "The JSON holds half of a surrogate pair, which is not text.") from None
+    return document
+
+
+def _shape_fault(data: bytes, most_rows: int) -> Refusal | None:
+    steps = data.translate(_STEPS, _NOT_BRACKETS)
+    if len(steps) <= MAX_DEPTH:
+        return None
+    if np.frombuffer(steps, np.int8).cumsum(dtype=np.int32).max() > MAX_DEPTH:
+        return Refusal(
+            "too_deep", f"The JSON is nested over {MAX_DEPTH} deep. A cell is a number, text or null."
+        )
+    if len(steps) > 2 * CONTAINERS_PER_ROW * most_rows:
+        message = (
+            f"The JSON has too many objects for the limit of {most_rows:,} rows. Send CSV, Parquet or Arrow."
+        )
+        return Refusal("too_many_rows", message)
+    return None
+
+
+def _count_keys(document: dict[str, Any]) -> int:
+    """At the top, in an object of columns and in a list of records."""
+    count = len(document)
+    for value in document.values():
+        if type(value) is dict:
+            count += len(value)
+        elif type(value) is list and value and type(value[0]) is dict:
+            count += sum(map(len, value))
+    return count

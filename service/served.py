@@ -1,0 +1,40 @@
+"""A bundle that is loaded, warm and named."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from formats.problems import Refusal
+from formats.table import Table
+from models.bundle import Bundle, load
+from models.question import Question
+from service.metrics import ModelMeters
+
+
+@dataclass(frozen=True)
+class Served:
+    name: str
+    bundle: Bundle
+    meters: ModelMeters
+
+    @classmethod
+    def load(cls, name: str, path: Path) -> Self:
+        """A first answer loads the kernels, and proves the bundle before it replaces one that works."""
+        bundle = load(path)
+        question = Question(quantiles=(0.5,), thresholds=(0.0,))
+        if bundle.kind == "table":
+            bundle.model.predict(Table.from_records([bundle.model.schema.example()]), question)
+        else:
+            bundle.model.forecast(None, question, bundle.model.describe()["example"].get("series"))
+        return cls(name, bundle, ModelMeters(name, bundle.id))
+
+    @property
+    def label(self) -> dict[str, str]:
+        return {"name": self.name, "id": self.bundle.id}
+
+    def check_id(self, model_id: str | None) -> None:
+        if model_id not in (None, self.bundle.id):
+            message = (
+                f'The model "{self.name}" now has the id {self.bundle.id}, not the one that was asked for.'
+            )
+            raise Refusal("model_changed", message)
