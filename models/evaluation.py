@@ -57,7 +57,7 @@ class Judged:
 
     result: dict[str, Any]
     table: Table
-    outcomes: Outcomes
+    outcomes: dict[str, Outcomes]  # by method
     cluster: Ints
 
 
@@ -94,7 +94,7 @@ def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Jud
         "methods": methods,
         "clusters": clusters,
     }
-    return Judged(result, labelled.table, outcomes, columns["cluster"])
+    return Judged(result, labelled.table, by_method, columns["cluster"])
 
 
 def conclude(

@@ -20,3 +20,10 @@ def verdict(level: float, measured: dict[str, Any]) -> str:
         f"Asked for {percent(level)}, covered {measured['coverage']:.1%} ({span}); "
         f"typically give or take {rounded(measured['give_or_take'])}."
     )
+
+
+def held_out_finding(level: float, measured: dict[str, Any]) -> str:
+    """What training's own test says."""
+    if measured["coverage_high"] < level:
+        return "The intervals fall short of the level."
+    return "The intervals are cautious." if measured["coverage_low"] > level else "The intervals hold."

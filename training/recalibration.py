@@ -78,8 +78,8 @@ def _measure(
         raise Refusal("too_few_groups", f"{found}. Give rows of at least 4 groups.")
     regressor, folds = model.regressor, make_folds(len(truth), groups, None, fast=True)
     rows, smearing = regressor.rows(features)[0], regressor.smearing
-    signals, clusters = regressor.committee.weighing.signals, regressor.clusters.count
-    held = HeldOut(rows, truth, folds, smearing.warp, signals, clusters, smearing.floor, smearing.cap)
+    signals = regressor.committee.weighing.signals
+    held = HeldOut(rows, truth, folds, smearing.warp, signals, smearing.floor, smearing.cap)
     examiner = Examiner(held, [(m, m.profile(rows)) for m in model.intervals], np.arange(len(truth)))
     tested = examiner.tested
     lower, upper = examiner.bounds(model.recommended, model.level)

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports. Each looks at a bounded sample, so its cost does not grow with the rows."""

@@ -1,0 +1,91 @@
+"""The look of every chart, and its way into a page. Titles stay in the HTML: charts hold no user's text."""
+
+import io
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec
+
+import matplotlib.style
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from models.verdict import rounded
+
+Given = ParamSpec("Given")
+
+INK, MUTED, RULE = "#1c2430", "#5b6675", "#e3e7ec"
+BLUE, PALE, RED = "#1f62c4", "#b9d2f3", "#c8372d"
+# Told apart with any colour vision. The first is for whatever is recommended.
+LINES = (BLUE, "#d98a00", "#3c9d7c", "#8d6bb8")
+STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "giveortake",
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": RULE,
+    "axes.labelcolor": MUTED,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "grid.color": RULE,
+    "xtick.color": RULE,
+    "xtick.labelcolor": MUTED,
+    "ytick.labelcolor": MUTED,
+    "ytick.left": False,
+    "legend.frameon": False,
+    "legend.handlelength": 1.2,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.4,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4,
+}
+# In inches: narrow enough that the text is still legible when a phone shrinks the chart.
+WIDTH, LEFT, RIGHT = 4.8, 0.62, 0.2
+
+
+def chart(
+    height: float = 3.0, top: float = 0.32, bottom: float = 0.48
+) -> Callable[[Callable[Concatenate[Axes, Given], None]], Callable[Given, Markup]]:
+    """Turn a function that draws on axes into one that returns SVG. Fixed margins save a layout pass."""
+
+    def decorate(draw: Callable[Concatenate[Axes, Given], None]) -> Callable[Given, Markup]:
+        @wraps(draw)
+        def svg(*arguments: Given.args, **options: Given.kwargs) -> Markup:
+            with matplotlib.style.context(["default", STYLE]):
+                figure, text = Figure((WIDTH, height)), io.StringIO()
+                box = (LEFT / WIDTH, bottom / height, 1 - (LEFT + RIGHT) / WIDTH, 1 - (top + bottom) / height)
+                axes = figure.add_axes(box)
+                axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+                axes.yaxis.set_major_formatter(lambda value, _: tick(value))
+                draw(axes, *arguments, **options)
+                figure.savefig(text, format="svg", transparent=True)
+            inline = re.sub(
+                r'^.*?(?=<svg)|<metadata>.*?</metadata>|(?<=<g) id="\w+\.?\w*"',
+                "",
+                text.getvalue(),
+                flags=re.S,
+            )
+            return Markup(inline)
+
+        return svg
+
+    return decorate
+
+
+def tick(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        # 12,345 is no shorter as 12.345k.
+        if size <= abs(value) < 1e12 and abs(value) >= 1e4 and value % (size / 100) == 0:
+            return rounded(value / size, 6) + suffix
+    return rounded(value, 7)
+
+
+def legend(axes: Axes) -> None:
+    axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1.0), ncols=5, borderaxespad=0.1)

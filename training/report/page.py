@@ -1,0 +1,55 @@
+"""Fill a template and write it. Users' text reaches a page only here, where all of it is escaped."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from formats.atomic import atomic
+from models.verdict import percent, rounded
+
+# The coverage that the left end of a gauge stands for, as a distance below the level.
+GAUGE_REACH = 0.3
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something to read before the charts. `anchor` names the section that shows it."""
+
+    title: str
+    text: str
+    anchor: str
+
+
+def write_page(path: Path, template: str, **context: Any) -> None:
+    def gauge(coverage: float) -> str:
+        """Where a coverage lies on a gauge, as a CSS length."""
+        left = max(context["level"] - GAUGE_REACH, 0)
+        return f"{max(coverage - left, 0) / (1 - left):.1%}"
+
+    environment = Environment(
+        loader=PackageLoader("training.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        rounded=rounded,
+        percent=percent,
+        gauge=gauge,
+        breakable=lambda name: Markup("_<wbr>").join(name.split("_")),
+        share="{:.1%}".format,
+        thousands="{:,}".format,
+        of=lambda value, most: f"{value / most if most else 0:.1%}",
+    )
+    page = environment.get_template(template).render(context)
+    with atomic(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def short(text: str, limit: int = 48) -> str:
+    """Names that differ often do so at their ends, so the middle is what goes."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"

@@ -1,0 +1,97 @@
+"""Coverage and width in parts of the rows, and which parts are weak."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import betainc
+
+from models.evaluation import Outcomes
+from models.scores import wilson
+from training.report.page import Finding
+from training.report.values import Values
+
+# The chance that any slice of a report is called weak though all hold the level.
+FALSE_CALL = 0.05
+# With many rows, even a shortfall that nobody would mind is beyond chance.
+LEAST_SHORTFALL = 0.03
+SHOWN_SLICES, NAMED_SLICES = 8, 4
+
+
+@dataclass
+class Slice:
+    label: str
+    rows: int
+    covered: int
+    width: float
+    effect: float  # this many of the rows are worth one independent row
+    flag: str = ""
+    extra: dict[str, object] = field(default_factory=dict)
+
+    @property
+    def coverage(self) -> float:
+        return self.covered / self.rows
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return wilson(self.covered / self.effect, self.rows / self.effect)
+
+    def chance(self, level: float) -> float:
+        """Of so few covered rows, if the level held here: a binomial tail."""
+        missed = (self.rows - self.covered) / self.effect
+        return float(betainc(missed, self.covered / self.effect + 1, 1 - level)) if missed else 1.0
+
+
+@dataclass
+class Cut:
+    """All the rows, sliced one way. `ordered` slices keep their order; others go largest first."""
+
+    name: str
+    slices: list[Slice]
+    ordered: bool = True
+
+    @classmethod
+    def by(cls, values: Values, outcomes: Outcomes, effect: float) -> "Cut":
+        codes, labels = values.cut()
+        rows, covered = np.bincount(codes), np.bincount(codes, outcomes.covered)
+        widths = np.bincount(codes, outcomes.upper - outcomes.lower) / rows
+        slices = [
+            Slice(label, int(rows[at]), int(covered[at]), float(widths[at]), effect)
+            for at, label in enumerate(labels)
+        ]
+        return cls(values.name, slices, not values.named)
+
+    @property
+    def weak(self) -> bool:
+        return any(each.flag for each in self.slices)
+
+    def shown(self) -> list[Slice]:
+        """Weak and large slices, then the rest as one."""
+        if self.ordered:
+            return self.slices
+        ranked = sorted(self.slices, key=lambda each: (not each.flag, -each.rows))
+        if len(ranked) <= SHOWN_SLICES + 1:
+            return ranked
+        rest = ranked[SHOWN_SLICES:]
+        rows, covered = sum(each.rows for each in rest), sum(each.covered for each in rest)
+        width = sum(each.width * each.rows for each in rest) / rows
+        return [*ranked[:SHOWN_SLICES], Slice(f"{len(rest):,} others", rows, covered, width, rest[0].effect)]
+
+
+def flag_weak(cuts: Sequence[Cut], level: float, overall: float) -> list[Finding]:
+    """Flag the slices that fall short by more than chance, and name the clearest. When all the rows together
+    fall short too, a slice must do worse than they do: flags on every slice would point nowhere."""
+    usual, every = min(level, overall), [(cut.name, each) for cut in cuts for each in cut.slices]
+    chances = [each.chance(usual) if each.coverage < usual - LEAST_SHORTFALL else 1.0 for _, each in every]
+    weak = [every[at] for at in np.argsort(chances, kind="stable") if chances[at] * len(every) < FALSE_CALL]
+    for _, each in weak:
+        each.flag = each.flag or "weak"
+    if not weak:
+        return []
+    named = "; ".join(
+        f"{each.coverage:.0%} where {name} is {each.label} ({each.rows:,} rows)"
+        for name, each in weak[:NAMED_SLICES]
+    )
+    more = f"; and {len(weak) - NAMED_SLICES:,} more" * (len(weak) > NAMED_SLICES)
+    title = f"{len(weak):,} slices are weak" if len(weak) > 1 else "One slice is weak"
+    return [Finding(title, f"Coverage is {named}{more}.", "slices")]
