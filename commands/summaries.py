@@ -28,7 +28,7 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: 
 def columns_table(schema: dict[str, Any]) -> str:
     def values(column: dict[str, Any]) -> str:
         if "categories" in column:
-            more = column["levels"] - 4
+            more: int = column["levels"] - 4
             return ", ".join(label[:20] for label in column["categories"][:4]) + f" and {more:,} more" * (
                 more > 0
             )
@@ -49,9 +49,9 @@ def methods_table(evaluation: dict[str, Any], recommended: str) -> str:
         ]
         for name, method in evaluation["methods"].items()
     ]
-    tested = evaluation["methods"][recommended]["rows"]
+    tested, split = evaluation["methods"][recommended]["rows"], " and ".join(evaluation["held_out_by"])
     return (
-        f"Level {evaluation['level']:g}, on {tested:,} rows held out by {' and '.join(evaluation['held_out_by'])}:\n"
+        f"Level {evaluation['level']:g}, on {tested:,} rows held out by {split}:\n"
         f"{aligned(['Method', 'Coverage (95% range)', 'Mean width', 'Interval score', 'Cost'], rows)}\n"
-        "* Recommended: it has the lowest interval score."
+        "* Recommended: the best interval score in training. A tie within noise goes to adaptive."
     )

@@ -21,7 +21,7 @@ START, COUNT, ARE_VOTES = range(3)
 
 class Member(Protocol):
     def predict(self, inputs: Singles) -> Floats:
-        """(rows, outputs) on the warped scale: a vote per network; else the mean of y, or of y, y^2 and y^3."""
+        """(rows, outputs), warped: a vote per network; else the mean of y, or those of y, y^2 and y^3."""
 
 
 @stored("weighing")

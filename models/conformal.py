@@ -16,7 +16,7 @@ def check_probability(value: float, name: str = "level") -> None:
 
 
 def rank(count: int, level: float) -> int:
-    """ceil((count + 1) x level): a new score is at most the score of this rank with chance `level` or more."""
+    """ceil((count + 1) x level): this rank's score bounds a new one with chance `level` or more."""
     check_probability(level)
     needed = max(1, math.ceil((count + 1) * level - SLIVER))
     if needed > count:

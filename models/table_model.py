@@ -11,6 +11,7 @@ from formats.names import find_column, fold
 from formats.problems import Notice, Refusal
 from formats.table import Table, quote
 from models.arrays import Floats
+from models.fingerprints import Fingerprints
 from models.intervals import Adaptive
 from models.intervals.contract import Method
 from models.question import Answer, Question, quantile_column, threshold_column
@@ -31,6 +32,7 @@ class TableModel:
     intervals: tuple[Method, ...]
     level: float
     recommended: str
+    seen: Fingerprints
 
     @cached_property
     def by_name(self) -> dict[str, Method]:

@@ -11,8 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from models.arrays import Floats, Ints, Singles
 from models.clusters import Clusters
 from models.committee import CENTRE
+from training.held_out import HeldOut
 from training.intervals.cluster import choose_clustering
-from training.intervals.contract import HeldOut
 from training.sample import most_related
 from training.settings import TableSettings
 

@@ -73,7 +73,7 @@ def fit_difficulty(clues: Singles, sizes: Floats, penalty: Floats) -> Difficulty
 def fit_smearing(
     warp: Warp, centres: Floats, scales: Floats, truth: Floats, weights: Floats, floor: float, cap: float
 ) -> Smearing:
-    """The shift centres the errors on the warped scale, and the reach makes the estimates add up to the truth."""
+    """The shift centres the warped errors, and the reach makes the estimates add up to the truth."""
     weights = weights + 1e-9 * (weights.mean() or 1)
     shift = float(
         np.average(warp.apply(truth) - centres, weights=weights) / np.average(scales, weights=weights)

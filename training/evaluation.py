@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.intervals import Adaptive
 from models.intervals.contract import Method
 from models.schema import Feature
-from models.scores import summarise
-from training.intervals.contract import HeldOut
+from models.scores import interval_scores, summarise
+from training.held_out import HeldOut
 
 CURVE_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# In standard errors. On tables of 300 rows, following every lead cost 2% of interval score on new rows.
+CLEAR_LEAD = 1.5
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,18 @@ class Examiner:
         return [{"level": level, **self.summary(name, level)} for level in levels]
 
 
+def recommend(tested: Tested, level: float) -> str:
+    """The method with the lowest interval score. A lead within its noise is a tie, won by `adaptive`."""
+    scores = {name: interval_scores(tested.truth, *ends, level) for name, ends in tested.bounds.items()}
+    best = min(scores, key=lambda name: scores[name].mean())
+    lead = scores[Adaptive.name] - scores[best]
+    return best if lead.mean() > CLEAR_LEAD * lead.std() / np.sqrt(len(lead)) else Adaptive.name
+
+
 def describe_clusters(
     held: HeldOut, features: Floats, names: Sequence[Feature], tested: Tested, method: str
 ) -> list[dict[str, Any]]:
-    """`features` are those of the held-out rows. A centre is the cluster's typical row, in the user's units."""
+    """`features` are those of the held-out rows. A centre is a typical row, in the user's units."""
     lower, upper = tested.bounds[method]
     covered = (lower <= tested.truth) & (tested.truth <= upper)
     clusters = []

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class Folds:
 
     def _all(self) -> Iterator[Split]:
         lanes, periods = self.lanes, self.periods
+        sides: list[tuple[Any, Any]]
         if lanes is None:
             sides = [(np.True_, np.True_)]
         elif lanes.max() >= self.held_lanes:

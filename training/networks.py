@@ -183,7 +183,7 @@ def _evidence(
     # One pseudo-weight of the typical size keeps a group from being shut off for good.
     typical = size.sum() / max(determined.sum(), 1)
     decays: Floats = noise * (determined + 0.1) / (size + 0.001 * typical + 1e-12)
-    return decays[groups]
+    return np.take(decays, groups)
 
 
 @kernel

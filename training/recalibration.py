@@ -17,7 +17,7 @@ from models.table_model import TableModel
 from models.verdict import percent
 from training.evaluation import Examiner
 from training.folds import MOST_HELD_OUT, make_folds
-from training.intervals.contract import HeldOut
+from training.held_out import HeldOut
 
 FEWEST_ROWS = 12
 # Rows that leave the true coverage less sure than this draw a notice.

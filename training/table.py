@@ -1,6 +1,6 @@
 """Train a table into a bundle: schema, committee, difficulty, clusters, interval methods, evaluation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,17 +10,21 @@ from formats.table import Table, quote
 from models.arrays import Floats, Ints
 from models.bundle import Bundle
 from models.conformal import rank, rows_needed
+from models.dependence import dependence
+from models.difficulty import Difficulty, Smearing
+from models.fingerprints import Fingerprints
 from models.intervals.contract import Rows
 from models.regressor import Regressor
 from models.schema import Schema
+from models.scores import outside
 from models.table_model import TableModel
 from training.clusters import choose_clusters
-from training.committee import Data, Progress, adopt_prediction, fit_committee
+from training.committee import CrossFitted, Data, Progress, adopt_prediction, fit_committee
 from training.difficulty import choose_difficulty, fit_smearing
-from training.evaluation import Examiner, Tested, describe_clusters
+from training.evaluation import Examiner, Tested, describe_clusters, recommend
 from training.folds import Folds, make_folds
+from training.held_out import HeldOut
 from training.intervals import FITS
-from training.intervals.contract import HeldOut
 from training.schema import infer_schema
 from training.settings import TableSettings
 
@@ -58,43 +62,37 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     del understood
     _check_size(count, folds, settings)
 
-    crossed = (
-        adopt_prediction(data, folds)
-        if settings.prediction
-        else fit_committee(data, folds, settings, progress)
-    )
-    progress("Calibrating", 0.85)
-    warp, truth, signals = crossed.warp, data.target[crossed.rows], crossed.committee.weighing.signals
-    inner = folds.take(crossed.rows)
-    difficulty, scale = choose_difficulty(crossed.clues, signals, warp.apply(truth) - crossed.centre, inner)
-    smearing = fit_smearing(warp, crossed.centre, scale, truth, data.weights[crossed.rows], floor, cap)
-    estimate, variance = smearing.apply(crossed.centre, scale, crossed.spread)
     if settings.prediction:
-        estimate = data.features[crossed.rows, 0].clip(floor, cap)
-    rows = Rows(estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues)
-    held = HeldOut(rows, truth, inner, warp, signals, floor, cap)
-
-    clusters, held, search = choose_clusters(held, signals + coordinates, settings)
+        crossed = adopt_prediction(data, folds)
+    else:
+        crossed = fit_committee(data, folds, settings, progress)
+    progress("Calibrating", 0.85)
+    difficulty, smearing, held = _hold_out(data, crossed, folds.take(crossed.rows), floor, cap)
+    clusters, held, search = choose_clusters(held, held.signals + coordinates, settings)
     fitted = [result for fit in FITS if (result := fit(held, settings))]
 
     progress("Evaluating", 0.97)
-    examiner = Examiner(held, fitted, inner.checked)
-    intervals = tuple(
-        m.calibrated(examiner.held.rows, profile, examiner.held.truth) for m, profile in examiner.fitted
+    examiner = Examiner(held, fitted, held.folds.checked)
+    at = held.folds.checked[examiner.tested]
+    bounds = {method.name: examiner.bounds(method.name, settings.level) for method, _ in fitted}
+    tested = Tested(
+        places[crossed.rows[at]], held.truth[at], held.rows.estimate[at], held.rows.cluster[at], bounds
     )
-    summaries = {method.name: examiner.summary(method.name, settings.level) for method in intervals}
-    recommended = min(summaries, key=lambda name: summaries[name]["interval_score"])
-    at = inner.checked[examiner.tested]
-    bounds = {name: examiner.bounds(name, settings.level) for name in summaries}
-    tested = Tested(places[crossed.rows[at]], truth[at], estimate[at], held.rows.cluster[at], bounds)
+    recommended = recommend(tested, settings.level)
+    labels = {
+        name: rows[crossed.rows[at]]
+        for name, rows in (("group", groups), ("time", times))
+        if rows is not None
+    }
     evaluation = {
         "rows": count,
         "level": settings.level,
-        "held_out_by": [name for name in ("group", "time") if getattr(settings, name)] or ["row"],
+        "held_out_by": list(labels) or ["row"],
+        "dependence": dependence(outside(tested.truth, *bounds[recommended]) == 0, labels),
         "rmse": float(np.sqrt(np.mean((tested.truth - tested.estimate) ** 2))),
         "mae": float(np.mean(np.abs(tested.truth - tested.estimate))),
-        "methods": summaries,
-        "by_level": {name: examiner.curve(name) for name in summaries},
+        "methods": {name: examiner.summary(name, settings.level) for name in bounds},
+        "by_level": {name: examiner.curve(name) for name in bounds},
         "features": [feature.name for feature in schema.features],
         "clusters": describe_clusters(
             held, data.features[crossed.rows], schema.features, tested, recommended
@@ -102,8 +100,26 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         "cluster_search": search,
     }
     regressor = Regressor(crossed.encoder, crossed.committee, difficulty, smearing, clusters)
-    model = TableModel(schema, regressor, intervals, settings.level, recommended)
+    intervals = tuple(
+        m.calibrated(examiner.held.rows, profile, examiner.held.truth) for m, profile in examiner.fitted
+    )
+    seen = Fingerprints.of(data.features, data.target)
+    model = TableModel(schema, regressor, intervals, settings.level, recommended, seen)
     return Trained(Bundle(model, settings.describe(), evaluation), tested, notices)
+
+
+def _hold_out(
+    data: Data, crossed: CrossFitted, folds: Folds, floor: float, cap: float
+) -> tuple[Difficulty, Smearing, HeldOut]:
+    """The steps from the committee's centre to an estimate, and the held-out rows after them."""
+    warp, truth, signals = crossed.warp, data.target[crossed.rows], crossed.committee.weighing.signals
+    difficulty, scale = choose_difficulty(crossed.clues, signals, warp.apply(truth) - crossed.centre, folds)
+    smearing = fit_smearing(warp, crossed.centre, scale, truth, data.weights[crossed.rows], floor, cap)
+    estimate, variance = smearing.apply(crossed.centre, scale, crossed.spread)
+    if not crossed.committee.members:
+        estimate = data.features[crossed.rows, 0].clip(floor, cap)
+    rows = Rows(estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues)
+    return difficulty, smearing, HeldOut(rows, truth, folds, warp, signals, floor, cap)
 
 
 def _limits(target: Floats, name: str, settings: TableSettings, notices: list[Notice]) -> tuple[float, float]:
@@ -117,7 +133,7 @@ def _limits(target: Floats, name: str, settings: TableSettings, notices: list[No
             )
             notices.append(Notice("floor", message, name))
     if beyond := np.count_nonzero((target < floor) | (target > cap)):
-        message = f"{beyond:,} values of {quote(name)} lie outside the floor and cap, where no interval can cover them."
+        message = f"{beyond:,} values of {quote(name)} lie outside the floor and cap, and cannot be covered."
         notices.append(Notice("outside_limits", message, name))
     return float(floor), float(cap)
 

@@ -23,7 +23,7 @@ def fit_warp(target: Floats, power: float) -> Warp:
 
 
 def choose_warp(target: Floats, truth: Floats, centres: Callable[[Warp], Floats]) -> Warp:
-    """Bend further while an even band around `centres`, which predict `truth`, gets tighter in the user's units."""
+    """Bend further while an even band around `centres`, which predict `truth`, scores better unwarped."""
     best, best_score = fit_warp(target, 1.0), np.inf
     if np.abs(target).max() <= 2 * np.abs(target).min() or np.ptp(target) == 0:
         return best  # over so short a span, every power is nearly straight

@@ -27,7 +27,7 @@ class Support:
     @cached_property
     def terms(self) -> Floats:
         """The form that kernels take."""
-        # A step such as 0.1 is not exact in binary: dividing by its inverse gives 0.3, not 0.30000000000000004.
+        # Dividing by the inverse of a step such as 0.1 gives 0.3, not 0.30000000000000004.
         return np.array(
             [
                 self.step,

@@ -10,7 +10,7 @@ from models.arrays import Floats, Ints, Singles
 from models.intervals.adaptive import KNOTS, Adaptive
 from models.intervals.support import Support
 from models.trees import Trees
-from training.intervals.contract import HeldOut
+from training.held_out import HeldOut
 from training.members.forest import flatten
 from training.sample import most_related
 from training.settings import TableSettings
@@ -35,19 +35,19 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
     method = Adaptive(np.empty(0), held.floor, held.cap, blank, grain, warp, support)
     errors = method.errors(rows, held.truth)
 
-    def grow(fitting: Ints) -> tuple[Trees, Trees]:
-        even = np.quantile(errors[fitting], PROBABILITIES) + 1e-6 * np.array(KNOTS)
-        forest = _quantile_forest(rows.clues[fitting], errors[fitting], held.signals, settings)
-        return _constant(even, forest.inputs), forest
+    # The folds share these: conformal ranks undo any relabelling that is the same for all rows,
+    # but not the noise between one fold's tail quantiles and another's.
+    even = np.quantile(errors, PROBABILITIES) + 1e-6 * np.array(KNOTS)
 
-    def predict(fitting: Ints, new: Ints) -> Floats:
-        return np.stack([trees.predict(rows.clues[new]) for trees in grow(fitting)], axis=1)
+    def grow(fitting: Ints) -> Trees:
+        return _quantile_forest(rows.clues[fitting], errors[fitting], held.signals, settings)
 
-    even, shaped = held.folds.cross_fit(predict, len(errors)).swapaxes(0, 1)
+    shaped = held.folds.cross_fit(lambda fitting, new: grow(fitting).predict(rows.clues[new]), len(errors))
     trust = min(TRUSTS, key=lambda trust: _pinball(even + trust * (shaped - even), errors))
-    parts = grow(np.arange(len(errors)))
-    trees = Trees.join(parts, [1 - trust, trust]) if trust else parts[0]
-    return replace(method, trees=trees), np.ascontiguousarray(even + trust * (shaped - even))
+    trees = _constant(even, blank.inputs)
+    if trust:
+        trees = Trees.join([trees, grow(np.arange(len(errors)))], [1 - trust, trust])
+    return replace(method, trees=trees), even + trust * (shaped - even)
 
 
 def find_support(held: HeldOut) -> Support:
@@ -96,7 +96,8 @@ def _leaf_quantiles(leaves: Ints, errors: Floats) -> Floats:
     places = (
         np.cumsum(counts)[:, None] - counts + (PROBABILITIES * (counts + 1) - 1).clip(0, (counts - 1).clip(0))
     )
-    return np.interp(places, np.arange(len(errors)), errors[np.argsort(leaves, kind="stable")])
+    quantiles: Floats = np.interp(places, np.arange(len(errors)), errors[np.argsort(leaves, kind="stable")])
+    return quantiles
 
 
 def _constant(quantiles: Floats, inputs: int) -> Trees:

@@ -10,7 +10,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.intervals.band import shares, spend
 from models.scores import interval_scores
-from training.intervals.contract import HeldOut
+from training.held_out import HeldOut
 from training.settings import TableSettings
 
 # Never 0: a row with no variance would get no width at any level.

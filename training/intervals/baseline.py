@@ -2,8 +2,8 @@
 
 from models.arrays import Floats
 from models.intervals.baseline import Baseline
+from training.held_out import HeldOut
 from training.intervals.band import shared_fields
-from training.intervals.contract import HeldOut
 from training.settings import TableSettings
 
 

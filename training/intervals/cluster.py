@@ -4,8 +4,8 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.intervals.cluster import Cluster
+from training.held_out import HeldOut
 from training.intervals.band import Choice, choose, shared_fields
-from training.intervals.contract import HeldOut
 from training.settings import TableSettings
 
 # Each cluster's mean starts from this many rows at the overall mean, so that it cannot chase one error.

@@ -2,8 +2,8 @@
 
 from models.arrays import Floats
 from models.intervals.variance import Variance
+from training.held_out import HeldOut
 from training.intervals.band import choose, shared_fields
-from training.intervals.contract import HeldOut
 from training.settings import TableSettings
 
 

@@ -22,7 +22,7 @@ class Pilot:
     seed: int
 
     def error(self, fit: Fit) -> float:
-        """Of the member's first output: between the absolute and the squared error, as the interval score is."""
+        """Of the first output: between the absolute and the squared error, as the interval score is."""
         predictions = [fit(fitting, self.seed).predict(held.inputs)[:, 0] for fitting, held in self.folds]
         held = [sample for _, sample in self.folds]
         errors = np.concatenate(predictions) - np.concatenate([sample.target for sample in held])

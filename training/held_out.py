@@ -1,13 +1,11 @@
-"""What fitting an interval method is given, and what it returns."""
+"""The rows on which the interval stage is fitted, calibrated and tested."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from models.arrays import Floats, Ints
-from models.intervals.contract import Method, Rows
+from models.intervals.contract import Rows
 from models.target import Warp
 from training.folds import Folds
-from training.settings import TableSettings
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,3 @@ class HeldOut:
 
     def take(self, rows: Ints) -> "HeldOut":
         return replace(self, rows=self.rows.take(rows), truth=self.truth[rows], folds=self.folds.take(rows))
-
-
-# Returns the method, with no scores yet, and each row's cross-fitted profile; or None where it does not apply.
-FitMethod = Callable[[HeldOut, TableSettings], tuple[Method, Floats] | None]
