@@ -3,11 +3,22 @@
 import errno
 import hmac
 
-from flask import Flask, Response, request
+from flask import Flask, Request, Response, request
 from werkzeug.exceptions import HTTPException
+from werkzeug.routing import MapAdapter
 
 from formats.problems import Refusal
-from service import catalog, evaluate, forecast, inference_protocol, invocations, predict, probes, reference
+from service import (
+    catalog,
+    evaluate,
+    forecast,
+    inference_protocol,
+    invocations,
+    playground,
+    predict,
+    probes,
+    reference,
+)
 from service.context import EXTENSION
 from service.logs import trace
 from service.observed import NOTES, observed
@@ -23,15 +34,25 @@ BLUEPRINTS = (
     inference_protocol.blueprint,
     invocations.blueprint,
     reference.blueprint,
+    playground.blueprint,
 )
 # These show no model and no data. Any other route needs the key, so a new one is guarded by default.
 PUBLIC = frozenset({"probes", "reference", "playground"})
 
 
+class App(Flask):
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        """Routes match on the path alone, so the Host header need not be parsed, or trusted."""
+        if request is None:
+            return None
+        return MapAdapter(self.url_map, "", request.root_path, "", "http", request.path, request.method)
+
+
 def create_app(registry: Registry) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = App(__name__, static_folder=None)
     app.extensions[EXTENSION] = registry
-    app.url_map.merge_slashes = False  # It would answer with a redirect, in HTML.
+    # Either would answer with a redirect, in HTML.
+    app.url_map.merge_slashes = app.url_map.strict_slashes = False
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     key = registry.settings.api_key

@@ -33,5 +33,5 @@ def model(name: str) -> Response:
 
 @blueprint.get("/metrics")
 def metrics() -> Response:
-    loaded = [(served.name, served.bundle.id, served.bundle.kind) for served in registry().models.values()]
+    loaded = {name: served.bundle for name, served in registry().models.items()}
     return Response(exposition(loaded), content_type=CONTENT_TYPE_PLAIN_0_0_4)

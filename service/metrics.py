@@ -1,12 +1,14 @@
 """Prometheus metrics. Each worker counts into files of its own, and a scrape adds them up."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
+
+from models.bundle import Bundle
 
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 OUTCOMES = ("loaded", "removed", "failed")
@@ -62,17 +64,20 @@ def _request_meters(route: str, status: int) -> tuple[Counter, Histogram]:
     return REQUESTS.labels(route, status), LATENCY.labels(route)
 
 
-def exposition(loaded: Iterable[tuple[str, str, str]]) -> bytes:
-    """All workers' counts, and the (name, id, kind) of each model that this worker serves."""
+def exposition(loaded: Mapping[str, Bundle]) -> bytes:
+    """All workers' counts, and the models that this worker serves."""
 
     class Loaded:
         def collect(self) -> Iterator[Metric]:
-            info = GaugeMetricFamily(
-                "giveortake_model_info", "Loaded models.", labels=["model", "id", "kind"]
+            labels = ["model", "id", "kind"]
+            info = GaugeMetricFamily("giveortake_model_info", "Loaded models.", labels=labels)
+            rows = GaugeMetricFamily(
+                "giveortake_calibration_rows", "Rows that set the widths.", labels=labels[:2]
             )
-            for labels in loaded:
-                info.add_metric(labels, 1)
-            yield info
+            for name, bundle in loaded.items():
+                info.add_metric([name, bundle.id, bundle.kind], 1)
+                rows.add_metric([name, bundle.id], bundle.model.calibration_rows)
+            yield from (info, rows)
 
     registry: Any = CollectorRegistry()
     MultiProcessCollector(registry)  # type: ignore[no-untyped-call]

@@ -79,6 +79,7 @@ class Master(BaseApplication):  # type: ignore[misc]
             "keepalive": KEEPALIVE_SECONDS,
             "limit_request_line": 8190,
             "forwarder_headers": "",
+            "sendfile": False,  # It would overtake the headers that the worker holds back.
             "control_socket_disable": True,
             # The heartbeat touches a file every second, which can block on a disk.
             "worker_tmp_dir": str(MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else self.scratch),

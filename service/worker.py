@@ -50,8 +50,12 @@ class Worker(GeventWorker):  # type: ignore[misc]
         if large:
             req.force_close()
         sock.settimeout(self.stall_seconds)  # Ends a client that stops reading its answer.
+        joined = _HeadWithBody(sock)
         try:
-            super().handle_request(listener_name, req, sock, addr)
+            try:
+                super().handle_request(listener_name, req, joined, addr)
+            finally:
+                joined.flush()
         except TimeoutError:
             raise StopIteration from None
         finally:
@@ -59,6 +63,7 @@ class Worker(GeventWorker):  # type: ignore[misc]
                 # Closing on unread bytes would reset the connection before the client reads its refusal.
                 util.close_graceful(sock, LINGER_SECONDS, sys.maxsize)
         sock.settimeout(None)
+        gevent.sleep()  # A client whose next request is always there would otherwise starve the others.
         self.idle.add(connection)
 
     def notify(self) -> None:
@@ -68,6 +73,28 @@ class Worker(GeventWorker):  # type: ignore[misc]
             if self.draining:
                 gevent.killall(list(self.idle), StopIteration, block=False)
             self.draining = True
+
+
+class _HeadWithBody:
+    """A socket that holds back the headers until the body follows: one system call, and one packet."""
+
+    def __init__(self, sock: Any) -> None:
+        self._sock = sock
+        self._head: bytes | None = None
+
+    def sendall(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            data, self._head = self._head + data, b""
+            self._sock.sendall(data)
+
+    def flush(self) -> None:
+        if self._head:
+            self.sendall(b"")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sock, name)
 
 
 def _write_problem(sock: Any, status: int, reason: str, message: str) -> None:
