@@ -17,8 +17,11 @@ from commands import options
     required=True,
     help="The new bundle. It may be the old one's file, which is then replaced in one step.",
 )
+@click.option("--allow-seen", is_flag=True, help="Take rows that were trained on, though they mislead.")
 @options.reading
-def command(bundle: Path, data: Path, output: Path, sheet: str | None, day_first: bool | None) -> None:
+def command(
+    bundle: Path, data: Path, output: Path, allow_seen: bool, sheet: str | None, day_first: bool | None
+) -> None:
     """Reset a bundle's intervals on fresh rows with their true values. Nothing is refitted."""
     from commands.console import say, warn
     from commands.summaries import methods_table
@@ -29,7 +32,7 @@ def command(bundle: Path, data: Path, output: Path, sheet: str | None, day_first
 
     check_output(output, data)
     old = load(bundle)
-    new, notices = recalibrate_table(old, read_table(data, sheet=sheet, day_first=day_first))
+    new, notices = recalibrate_table(old, read_table(data, sheet=sheet, day_first=day_first), allow_seen)
     save(new, output)
     warn(notices)
     click.echo(methods_table(new.evaluation, new.model.recommended))

@@ -18,6 +18,9 @@ from models.verdict import percent, verdict
 
 Roles = dict[str, dict[str, float]]
 
+# At most this many rows are looked for among training's.
+SEARCHED_ROWS = 30_000
+
 
 @dataclass(frozen=True)
 class Outcomes:
@@ -75,7 +78,7 @@ def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Jud
         )
         for name in answer.methods
     }
-    outcomes, trained = by_method[answer.method], bundle.evaluation.get("dependence", {})
+    outcomes, trained = by_method[answer.method], bundle.evaluation["dependence"]
     roles = _roles(outcomes.covered, labelled, trained)
     effect = min(design_effect(roles), len(labelled.truth))
     methods = {name: each.measure(level, effect) for name, each in by_method.items()}
@@ -83,6 +86,9 @@ def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Jud
     healthy = Healthy.calibrated(model.calibration_rows, level, design_effect(trained))
     overall = healthy.test(measured["covered"], measured["rows"], OVERALL_ALARM, effect)
     clusters = _clusters(bundle, outcomes, columns["cluster"], level, effect)
+    if seen := _share_seen(bundle, labelled):
+        found = f"About {seen:.0%} of these rows were trained on, so they flatter the bundle"
+        notices.append(Notice("rows_seen", f"{found}. Evaluate on rows that it has not seen."))
     if level != model.level:
         message = f"Clusters are tested only at the bundle's own level, {model.level:g}."
         notices.append(Notice("clusters_untested", message))
@@ -112,6 +118,8 @@ def conclude(
     elif weak:
         more = f" and {len(weak) - 8} more" * (len(weak) > 8)
         finding = f"Coverage is lost in {part}{'s' * (len(weak) > 1)} {', '.join(weak[:8])}{more}."
+    elif any(notice.code == "rows_seen" for notice in notices):
+        finding = "Rows that were trained on cannot show that coverage holds."
     elif not overall["alarm_below"]:
         finding = "There are too few rows to tell."
     elif measured["coverage_high"] < level:
@@ -130,6 +138,13 @@ def conclude(
     }
 
 
+def _share_seen(bundle: Bundle, labelled: Labelled) -> float:
+    table, truth, model = labelled.table, labelled.truth, bundle.model
+    if (step := len(truth) // SEARCHED_ROWS + 1) > 1:
+        table, truth = table.take(np.arange(0, len(truth), step)), truth[::step]
+    return float(model.seen.share_seen(model.schema.encode(table).matrix, truth))
+
+
 def _roles(covered: Flags, labelled: Labelled, trained: Roles) -> Roles:
     """A few groups cannot show how alike their rows are, so training's correlation is the least."""
     roles = trained | dependence(covered, labelled.labels)
@@ -144,7 +159,7 @@ def _clusters(
 ) -> list[dict[str, Any]]:
     """Calibration is marginal, so each cluster answers to its own held-out coverage, not to the level."""
     known, clusters = bundle.evaluation["clusters"], []
-    held_effect = design_effect(bundle.evaluation.get("dependence", {}))
+    held_effect = design_effect(bundle.evaluation["dependence"])
     present = np.unique(members).tolist()
     for cluster in present:
         own, held = outcomes.take(members == cluster), known[cluster]

@@ -24,13 +24,16 @@ FEWEST_ROWS = 12
 LOOSE = 0.03
 
 
-def recalibrate_table(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
+def recalibrate_table(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
     model, labelled = bundle.model, read_labelled(bundle, table)
     count, needed = len(labelled.truth), max(FEWEST_ROWS, rows_needed(model.level))
     if count < needed:
         found = f"Recalibrating at level {model.level:g} needs {needed:,} rows with true values"
         raise Refusal("too_few_rows", f"{found}, and there are {count:,}. Add rows.")
     encoded = model.schema.encode(labelled.table)
+    if not allow_seen and (seen := model.seen.share_seen(encoded.matrix, labelled.truth)):
+        found = f"About {seen:.0%} of these rows were trained on, which would make the intervals too narrow"
+        raise Refusal("rows_seen", f"{found}. Give only newer rows, or pass --allow-seen.")
     notices = labelled.notices + encoded.warnings
     model = _admitting(model, labelled.truth, bundle.settings["floor"] is None, notices)
 
@@ -103,5 +106,5 @@ def _measure(
         "methods": {name: examiner.summary(name, model.level) for name in model.methods},
         "by_level": {name: examiner.curve(name) for name in model.methods},
         "clusters": [cluster(entry) for entry in old["clusters"]],
-        "dependence": old.get("dependence", {}) | dependence(covered, known),
+        "dependence": old["dependence"] | dependence(covered, known),
     }

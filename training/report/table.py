@@ -1,5 +1,6 @@
 """The report on a table model, after training or after an evaluation."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from models.encoder import SOURCE
 from models.evaluation import Judged, Outcomes
 from models.table_model import TableModel
 from models.verdict import held_out_finding, rounded, verdict
+from training.evaluation import CURVE_LEVELS
 from training.report import table_charts
 from training.report.importance import Influence, influences
 from training.report.page import Finding, short, write_page
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from training.table import Trained
 
 MOST_ROWS, MOST_CELLS, DRAWN_ROWS = 20_000, 1_500_000, 120
-LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # Columns that are searched for weak slices, that are always shown, and that are shown at most.
 SEARCHED_COLUMNS, USUAL_COLUMNS, SHOWN_COLUMNS = 60, 5, 11
 SHOWN_CLUSTERS = 64
@@ -34,7 +35,7 @@ LEAK_LEAD, LEAK_ERROR = 4.0, 0.15
 
 def write_training_report(path: Path, trained: "Trained", table: Table) -> None:
     bundle, tested = trained.bundle, trained.tested
-    level, effect = bundle.model.level, design_effect(bundle.evaluation.get("dependence", {}))
+    level, effect = bundle.model.level, design_effect(bundle.evaluation["dependence"])
     outcomes = {name: Outcomes(tested.truth, tested.estimate, *ends) for name, ends in tested.bounds.items()}
     methods = {name: each.measure(level, effect) for name, each in outcomes.items()}
     measured = methods[bundle.model.recommended]
@@ -44,7 +45,7 @@ def write_training_report(path: Path, trained: "Trained", table: Table) -> None:
         "design_effect": effect,
         "methods": methods,
         "clusters": bundle.evaluation["clusters"],
-        "warnings": [{"message": notice.message} for notice in trained.notices],
+        "warnings": [asdict(notice) for notice in trained.notices],
     }
     sample = _sample(bundle.model, len(tested.truth))
     features = bundle.model.schema.encode(table.take(tested.rows[sample])).matrix
@@ -124,7 +125,9 @@ def _taken(outcomes: dict[str, Outcomes], rows: Ints) -> dict[str, Outcomes]:
 
 def _curves(model: TableModel, features: Floats, truth: Floats) -> dict[str, list[dict[str, float]]]:
     rows, curves = model.regressor.rows(features)[0], {}
-    levels = [level for level in LEVELS if rows_needed(level) <= min(model.calibration_rows, len(truth) / 2)]
+    levels = [
+        level for level in CURVE_LEVELS if rows_needed(level) <= min(model.calibration_rows, len(truth) / 2)
+    ]
     for method in model.intervals:
         profile = method.profile(rows)
         each = (Outcomes(truth, rows.estimate, *method.bounds(rows, profile, level)) for level in levels)

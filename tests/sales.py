@@ -1,0 +1,39 @@
+"""A made-up table whose noise can be turned up, for the tests of evaluation, recalibration and reports."""
+
+import csv
+from functools import cache
+
+import numpy as np
+
+from formats.table import Table, as_list
+from training.settings import TableSettings
+
+REGIONS = np.array(["east", "north", "south", "west"])
+
+
+def sales(count, seed, noise=1.0, shift=0.0):
+    """`noise` is a factor, or a function of the columns that gives one. `mean` is a perfect model's estimate."""
+    rng = np.random.default_rng(seed)
+    size, region = rng.uniform(0, 10, count), rng.integers(0, 4, count)
+    columns = {"size": size, "region": REGIONS[region].tolist(), "luck": rng.normal(size=count)}
+    mean = 50 + 5 * size + 8 * region + shift
+    spread = (1 + size / 5) * (noise(columns) if callable(noise) else noise)
+    return Table(columns | {"mean": mean, "sales": mean + spread * rng.normal(size=count)})
+
+
+def fit(table, **settings):
+    from training.table import fit_table
+
+    ignore = () if "prediction" in settings else ("mean",)
+    return fit_table(table, TableSettings("sales", "fast", ignore=ignore, **settings))
+
+
+@cache
+def trained():
+    return fit(sales(3000, seed=0))
+
+
+def write_csv(table, path):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([table.columns, *zip(*map(as_list, table.columns.values()), strict=True)])
+    return path
