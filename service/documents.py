@@ -1,14 +1,13 @@
 """A JSON body as plain values: quickly when it is ordinary, and as a file would be read when it is not."""
 
 import io
-import re
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from formats.json_records import _parse
+from formats.json_records import parse
 from formats.problems import Refusal
 from formats.text import read_blocks
 
@@ -16,15 +15,16 @@ MAX_DEPTH = 32
 # An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
 CONTAINERS_PER_ROW = 10
 
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
 def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) -> dict[str, Any]:
     """An empty body is an empty object."""
-    # Brackets in text are rare, so strings are taken out only to confirm a fault.
-    if _shape_fault(data, most_rows) and (fault := _shape_fault(_STRING.sub(b"", data), most_rows)):
+    # Brackets in text are rare, so they are told from the others only to confirm a fault.
+    if _shape_fault(data.translate(_STEPS, _NOT_BRACKETS), most_rows) and (
+        fault := _shape_fault(_steps_outside_text(data), most_rows)
+    ):
         raise fault
     with suppress(ValueError, TypeError, RecursionError):
         document = msgspec.json.decode(data)
@@ -36,9 +36,11 @@ def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) ->
 
 def _read_carefully(data: bytes) -> dict[str, Any]:
     """Takes other encodings and NaN, leaves 1e400 for the schema to place, and sees repeated keys."""
-    document = _parse(b"".join(read_blocks(io.BytesIO(data), max_line=float("inf"))).strip() or b"{}", 1)
-    if not isinstance(document, dict):
-        raise Refusal("bad_request", 'The body must be an object, such as {"instances": [{"name": value}]}.')
+    text = b"".join(read_blocks(io.BytesIO(data), max_line=float("inf"))).strip() or b"{}"
+    if not text.startswith(b"{"):
+        message = 'The body must be a JSON object, such as {"instances": [{"name": value}]}.'
+        raise Refusal("bad_json", f"{message} For a table, set Content-Type, such as text/csv.")
+    document: dict[str, Any] = parse(text, 1)
     try:
         msgspec.json.encode(document)
     except UnicodeEncodeError:
@@ -46,8 +48,15 @@ def _read_carefully(data: bytes) -> dict[str, Any]:
     return document
 
 
-def _shape_fault(data: bytes, most_rows: int) -> Refusal | None:
-    steps = data.translate(_STEPS, _NOT_BRACKETS)
+def _steps_outside_text(data: bytes) -> bytes:
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(_STEPS, _NOT_BRACKETS.replace(b'"', b"")), np.int8)
+    quotes = marks == 0
+    return marks[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
+
+
+def _shape_fault(steps: bytes, most_rows: int) -> Refusal | None:
+    """`steps` has 1 for each opening bracket, and -1 for each closing one."""
     if len(steps) <= MAX_DEPTH:
         return None
     if np.frombuffer(steps, np.int8).cumsum(dtype=np.int32).max() > MAX_DEPTH:

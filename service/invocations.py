@@ -4,7 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Response
 
-from formats.json_records import _from_rows
+from formats.json_records import from_rows
 from formats.problems import Refusal
 from formats.table import Table
 from service.asked import BRIEF_ROWS, Asked, respond
@@ -37,7 +37,7 @@ def _take_rows(document: dict[str, Any]) -> tuple[Table, bool]:
     document.update(params)
     match forms[0]:
         case {"columns": list(names), "data": list(rows)}:
-            return _from_rows(names, rows), True
+            return from_rows(names, rows), True
         case list(records):
             return Table.from_records(records), True
         case dict(columns) if any(isinstance(value, list) for value in columns.values()):

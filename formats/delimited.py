@@ -1,0 +1,152 @@
+"""CSV, TSV and their relatives. Cells stay text: what they mean is for the schema to say."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from formats.dialect import Dialect, sniff, split_lines
+from formats.frames import to_frame
+from formats.layout import empty_row_notice, is_word
+from formats.problems import Notice, Refusal
+from formats.table import Table, quote
+from formats.text import read_blocks
+
+# A line fed after each block. If it does not come back as a row, a quoted cell is still open.
+_PROBE = "\ufffe"
+
+
+def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
+    blocks = read_blocks(stream)
+    first = next(blocks, b"")
+    if not first.strip():
+        return
+    dialect = sniff(first)
+    yield Table({}, notices=dialect.notices)
+    line, carried = dialect.skip_lines + 1, b""
+    for block in chain([first[dialect.skip_bytes :]], blocks):
+        block = carried + block
+        if not block or not dialect.names:
+            continue
+        if (table := _read_regular(block, dialect, line)) is not None:
+            line, carried = line + len(table), b""
+        else:
+            table, line, carried = _read_irregular(block, dialect, line)
+        table.unit, table.decimal_comma = "line", dialect.decimal_comma
+        yield table
+    if carried:
+        raise _open_quote(line)
+
+
+def write(tables: Iterable[Table], sink: IO[bytes], separator: str = ",") -> None:
+    for number, table in enumerate(tables):
+        text = to_frame(table, flat=True).write_csv(separator=separator, include_header=not number)
+        sink.write(text.encode())
+
+
+def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:
+    """The fast way, for a block in which every line is one full row. None if it is not such a block."""
+    quoted = b'"' in block
+    if (quoted and dialect.padded) or not dialect.separator.isascii():
+        return None
+    if b"\r" in block and _count(block, "\r") != block.count(b"\r\n"):
+        return None
+    try:
+        frame = pl.read_csv(
+            block,
+            has_header=False,
+            separator=dialect.separator,
+            quote_char='"' if quoted else None,
+            schema={str(position): pl.String for position in range(dialect.width)},
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    columns = frame.get_columns()
+    if quoted and frame.height != _count(block, "\n") + (not block.endswith(b"\n")):
+        return None
+    # Polars pads a short row with nulls, so count the separators if there may be one.
+    if columns[-1].has_nulls():
+        inside = (
+            sum(c.str.count_matches(dialect.separator, literal=True).sum() for c in columns) if quoted else 0
+        )
+        if _count(block, dialect.separator) - inside != frame.height * (dialect.width - 1):
+            return None
+    if any(columns[position].count() for position in range(max(dialect.names) + 1, dialect.width)):
+        return None
+    if dialect.padded:
+        columns[1:] = [column.str.strip_chars_start(" ") for column in columns[1:]]
+    if quoted:
+        columns = [column.replace("", None) if (column == "").any() else column for column in columns]
+    if all(column.has_nulls() for column in columns):
+        if pl.DataFrame(columns).select(pl.all_horizontal(pl.all().is_null()).any()).item():
+            return None
+    return Table({name: columns[at] for at, name in dialect.names.items()}, range(line, line + frame.height))
+
+
+def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, int, bytes]:
+    """The block's rows, the next line's number, and the start of a row that goes on in the next block."""
+    lines = split_lines(block).readlines()
+    table, rows = Table({}, []), []
+    named, done, after_gap = max(dialect.names) + 1, 0, False
+    reader = dialect.reader([*lines, _PROBE])
+    try:
+        for row in reader:
+            if reader.line_num > len(lines):
+                break
+            number, spanned, done = line + done, lines[done : reader.line_num], reader.line_num
+            if len(spanned) > 1:
+                # A stray quote would silently swallow the rows below it.
+                next(dialect.reader([*spanned[:-1], spanned[-1].rstrip()], strict=True))
+            if not "".join(row).strip() and not (named == 1 and _is_empty_cell(lines, done)):
+                if len(row) > 1 and not table.notices:
+                    table.notices.append(empty_row_notice(f"line {number}"))
+                after_gap = True
+                continue
+            if len(row) == 1 < named and (after_gap or row[0].startswith("#")) and _is_note(row[0]):
+                table.notices[1:] = [
+                    Notice("note_rows", f"Skipped the note on line {number}: {quote(row[0])}.")
+                ]
+                continue
+            after_gap = False
+            if len(row) != named:
+                if row and not (named < len(row) <= dialect.width and not "".join(row[named:]).strip()):
+                    table.faults[len(rows)] = _ragged(len(row), named, dialect.separator)
+                row = (row + [""] * named)[:named]
+            rows.append(row)
+            table.numbers.append(number)
+    except csv.Error:
+        raise _open_quote(line + done - len(spanned) if done == reader.line_num else line + done) from None
+    cells = list(zip(*rows, strict=True)) or [()] * named
+    for position, name in dialect.names.items():
+        table.columns[name] = pl.Series(cells[position], dtype=pl.String).replace("", None)
+    return table, line + done, "".join(lines[done:]).encode()
+
+
+def _is_empty_cell(lines: list[str], done: int) -> bool:
+    """In a file of one column, a blank line between values is a missing value."""
+    return '"' in lines[done - 1] or any(lines[at].strip() for at in range(done, min(done + 100, len(lines))))
+
+
+def _is_note(text: str) -> bool:
+    return is_word(text) and len(text.split()) > 1
+
+
+def _count(block: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
+def _ragged(found: int, expected: int, separator: str) -> str:
+    fix = (
+        f"Put quotes around a value that holds {quote(separator)}."
+        if found > expected
+        else "Is it cut short?"
+    )
+    return f"has {found} {'cell' if found == 1 else 'cells'}, but there are {expected} column names. {fix}"
+
+
+def _open_quote(line: int) -> Refusal:
+    message = f'Line {line} opens a quote that is not closed properly. Close it, or write it doubled ("").'
+    return Refusal("open_quote", message, row=line)

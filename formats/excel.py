@@ -1,0 +1,129 @@
+"""Excel workbooks. A sheet is read whole."""
+
+import datetime
+import math
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import fastexcel
+import polars as pl
+
+from formats import layout
+from formats.frames import to_frame
+from formats.names import listing
+from formats.problems import Notice, Refusal
+from formats.table import Table, quote
+
+MAX_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
+
+
+def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
+    try:
+        book = fastexcel.read_excel(stream.read())
+        name, notices = _choose_sheet(book, sheet)
+        table = _read_sheet(book, name)
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0][:150]
+        message = (
+            f"This is not a workbook that can be read ({cause}). Unzip it, or save it again as xlsx or CSV."
+        )
+        raise Refusal("unreadable", message) from None
+    table.notices[:0] = notices
+    yield table
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, list[Notice]]:
+    names = book.sheet_names
+    if wanted is not None and wanted not in names:
+        raise Refusal("no_sheet", f"There is no sheet {quote(wanted)}. The sheets are {listing(names)}.")
+    if wanted is not None or len(names) == 1:
+        return wanted or names[0], []
+    sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
+    sizes = {each.name: each.width * each.total_height for each in sheets if each.visible == "visible"}
+    used = [name for name in sizes if sizes[name]]
+    name = max(used, key=sizes.__getitem__, default=names[0])
+    message = f"Read the sheet {quote(name)}, the largest of {listing(used)}. Pass --sheet for another."
+    return name, [Notice("sheet", message)] if len(used) > 1 else []
+
+
+def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
+    head = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=layout.HEAD_ROWS, dtypes="string")
+    rows = [[cell or "" for cell in row] for row in head.to_polars().rows()]
+    if not any(map(layout.filled, rows)):
+        return Table({})
+    index = layout.find_header(rows)
+    place = f"row {index + 1}"
+    if not layout.is_header(rows[index]):
+        raise layout.no_header(rows[index], place)
+    names = layout.column_names(rows[index], rows[index + 1 :], place)
+    if index + 1 == len(rows):
+        return Table({})
+    frame = book.load_sheet(name, header_row=None, skip_rows=index + 1, schema_sample_rows=None).to_polars()
+    columns = {name: _dates_as_dates(frame.to_series(position)) for position, name in names.items()}
+    table = Table(columns, range(index + 2, index + 2 + frame.height))
+    table.notices = layout.title_notices(rows, index, place)
+    table.decimal_comma = layout.shows_decimal_comma(rows[index + 1 :])
+    blank = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
+    empty = frame.select(pl.all_horizontal(blank)).to_series()
+    if not empty.any():
+        return table
+    table.notices.append(layout.empty_row_notice(table.place(empty.arg_true()[0])))
+    return table.take((~empty).arg_true())
+
+
+def _dates_as_dates(column: pl.Series) -> pl.Series:
+    """A workbook has only floats and instants, so give back the integers and dates that its cells show."""
+    if column.dtype == pl.Datetime and (column.dt.time() == datetime.time()).all():
+        return column.dt.date()
+    if column.dtype == pl.Float64 and ((column == column.round()) & (column.abs() < 2**53)).all():
+        return column.cast(pl.Int64)
+    return column
+
+
+def write(tables: Iterable[Table], sink: IO[bytes]) -> None:
+    import io
+
+    import xlsxwriter
+
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
+        sheet, count = book.add_worksheet(), 0
+        styles = {
+            datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
+            datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        sheet.freeze_panes(1, 0)
+        for table in tables:
+            if count + len(table) >= MAX_ROWS:
+                raise Refusal(
+                    "bad_output", f"A sheet holds {MAX_ROWS - 1:,} rows. Write CSV or Parquet instead."
+                )
+            if not count:
+                for position, name in enumerate(table.columns):
+                    sheet.set_column(position, position, min(max(len(name) + 2, 12), 40))
+                    sheet.write_string(0, position, name)
+            for row in to_frame(table, flat=True).iter_rows():
+                count += 1
+                for position, value in enumerate(row):
+                    _write_cell(sheet, count, position, value, styles)
+    sink.write(buffer.getbuffer())
+
+
+def _write_cell(sheet: Any, row: int, position: int, value: Any, styles: dict[type, Any]) -> None:
+    """Text is written as text, so that `=1+1` is never a formula."""
+    if value is None:
+        return
+    if isinstance(value, bool):
+        sheet.write_boolean(row, position, value)
+    # A cell keeps 15 digits, which would round a long id.
+    elif (isinstance(value, float) and math.isfinite(value)) or (
+        isinstance(value, int) and abs(value) < 10**15
+    ):
+        sheet.write_number(row, position, value)
+    elif type(value) in styles and value.year > 1900 and getattr(value, "tzinfo", None) is None:
+        sheet.write_datetime(row, position, value, styles[type(value)])
+    elif len(text := str(value)) <= MAX_CELL_CHARACTERS:
+        sheet.write_string(row, position, text)
+    else:
+        raise Refusal("bad_output", f"{quote(text)} is too long for a cell. Write CSV or Parquet instead.")

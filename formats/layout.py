@@ -1,0 +1,102 @@
+"""Where the table stands among the first rows of a sheet or a text file, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from formats.problems import Notice, Refusal
+from formats.table import check_width, quote
+
+Row = Sequence[str]
+
+HEAD_ROWS = 200
+MAX_TITLE_ROWS = 40
+
+_VALUE = re.compile(r"[\W\d]*\d[\W\dTZeE]*|na|nan|null|n/a", re.I)
+_DECIMAL_COMMA = re.compile(
+    r"-?((\d+|\d{1,3}([. \xa0\u202f]\d{3})+),(\d\d?|\d{4,})|(0|\d{4,}|\d+\.\d{3}),\d{3})"
+)
+_DECIMAL_POINT = re.compile(r"-?([\d,]+\.(\d\d?|\d{4,})|(0|\d{4,}|\d+,\d{3})\.\d{3}|\d+,\d{3},\d{3})")
+
+
+def filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def is_word(cell: str) -> bool:
+    text = cell.strip()
+    return bool(text) and not _VALUE.fullmatch(text[:40])
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The index of the row of names: the first that spans the table, below any titles and export details."""
+    counts = [0 if _is_comment(row) else filled(row) for row in rows]
+    used = [index for index, count in enumerate(counts) if count]
+    if not used:
+        return next((index for index, row in enumerate(rows) if filled(row)), 0)
+    lengths = Counter(len(rows[index]) for index in used[len(used) // 2 :])
+    usual = lengths.most_common(1)[0][0]
+    widest = max(counts[index] for index in used if len(rows[index]) <= usual)
+    header = next(index for index in used if counts[index] > widest / 2)
+    for index, below in zip(used, used[1:MAX_TITLE_ROWS], strict=False):
+        if index <= header:
+            continue
+        names = [cell for cell in rows[index] if cell.strip()]
+        if len(rows[index]) < usual - 1 or not all(map(is_word, names)) or len(set(names)) < len(names):
+            continue
+        set_apart = not counts[index - 1] or rows[header][0].rstrip().endswith(":")
+        over_values = any(cell.strip() and not is_word(cell) for cell in rows[below])
+        wider = counts[header] < counts[index] <= usual
+        if (wider and (over_values or set_apart)) or (counts[index] == widest and set_apart and over_values):
+            header = index
+        if counts[header] >= widest and over_values:
+            break
+    return header
+
+
+def _is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith("#") and filled(row) <= 2 and len(row[0].split()) > 1
+
+
+def column_names(header: Row, body: Sequence[Row], place: str) -> dict[int, str]:
+    """The name at each position. A column with neither a name nor values is no column."""
+    check_width(len(header))
+    names: dict[str, int] = {}
+    for position, cell in enumerate(header):
+        name = cell.strip()
+        if not name and not any(position < len(row) and row[position].strip() for row in body):
+            continue
+        name = name or f"column {position + 1}"
+        if name in names:
+            where = f"columns {names[name] + 1} and {position + 1} are both named {quote(name)}"
+            raise Refusal("duplicate_column", f"{place.capitalize()}: {where}. Rename or remove one.", name)
+        names[name] = position
+    return {position: name for name, position in names.items()}
+
+
+def is_header(row: Row) -> bool:
+    """Names hold a word, or are the positions that pandas writes for unnamed columns."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    return any(map(is_word, cells)) or cells == [str(position) for position in range(max(len(cells), 2))]
+
+
+def no_header(row: Row, place: str) -> Refusal:
+    found = f"{place.capitalize()} holds values ({quote(', '.join(row[:4]))}), not column names."
+    return Refusal("no_header", f"{found} Add a first row that names the columns.")
+
+
+def title_notices(rows: Sequence[Row], header: int, place: str) -> list[Notice]:
+    title = next((cell for row in rows[:header] for cell in row if cell.strip()), None)
+    if title is None:
+        return []
+    return [Notice("title_rows", f"Took {place} as the column names, and skipped {quote(title)} above it.")]
+
+
+def empty_row_notice(place: str) -> Notice:
+    return Notice("empty_rows", f"Skipped {place}, which has no values, and any others like it.")
+
+
+def shows_decimal_comma(rows: Sequence[Row]) -> bool:
+    """Whether some number can only have a decimal comma, and none can only have a decimal point."""
+    cells = {cell.strip(" \xa0€$£%") for row in rows for cell in row if len(cell) < 40}
+    return any(map(_DECIMAL_COMMA.fullmatch, cells)) and not any(map(_DECIMAL_POINT.fullmatch, cells))

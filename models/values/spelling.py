@@ -1,0 +1,104 @@
+"""The ways that people write a number: signs, brackets, thousands marks, currencies and units."""
+
+import re
+from typing import NamedTuple
+
+PERCENT = "%"
+# The unit of a time of day or a duration such as 14:30, which is read in hours.
+CLOCK = "h:mm"
+
+_CODES = "usd eur gbp jpy cny chf cad aud nzd inr brl mxn sek nok dkk pln czk huf zar rub krw sgd hkd aed"
+_SAME_CURRENCY = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "jpy": "¥", "cny": "¥", "inr": "₹"}
+_CURRENCY = re.compile(
+    rf"[a-z]{{0,2}}[$€£¥₹₩₽₺₪₫฿₦₱]|{_CODES.replace(' ', '|')}|(kr|rs|rp|fr)\.?|rm|zł|kč|円|元"
+)
+_UNIT = re.compile(r"[%‰°]|°? ?[^\W\d_]{1,12}([ /.]{1,2}[^\W\d_]{1,8})?[23.]?")
+_MAGNITUDES = {"k": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+
+_PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,]|[ '](?=\d))*)(?:e([-+]?\d{1,4}))?(\D.*)?", re.A)
+_CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?", re.A)
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# Each pattern of digits, with the decimal mark that it proves.
+_DIGITS = (
+    (re.compile(r"\d+|\d{1,3}([ ']\d{3})+"), ""),
+    (re.compile(r"(\d*|\d{1,3}([ ',]\d{3})+|\d\d?(,\d\d)+,\d{3})\.\d*"), "."),
+    (re.compile(r"(\d*|\d{1,3}([ '.]\d{3})+),\d+"), ","),
+    (re.compile(r"[1-9]\d{0,2}(,\d{3})+|\d\d?(,\d\d)+,\d{3}"), "."),
+    (re.compile(r"[1-9]\d{0,2}(\.\d{3})+"), ","),
+)
+MAX_CHARACTERS = 80
+
+
+class Spelled(NamedTuple):
+    """A written number. `1,234` is 1.234 here, with 1234 as its `grouped` reading and no proven decimal mark."""
+
+    value: float
+    unit: str = ""
+    decimal: str = ""
+    marks: str = ""
+    grouped: float | None = None
+
+
+def spell(text: str) -> Spelled | None:
+    """Take tidied text apart, or return None if it is no number."""
+    if len(text) > MAX_CHARACTERS:
+        return None
+    if ":" in text:
+        hours = clock_hours(text)
+        return None if hours is None else Spelled(hours, CLOCK)
+    parts = _PARTS.fullmatch(text)
+    affixes = parts and _affixes(parts[1], parts[4] or "")
+    if not parts or not affixes:
+        return None
+    digits, (sign, unit, power) = parts[2], affixes
+    power += int(parts[3] or 0)
+    marks = "." * ("." in digits) + "," * ("," in digits)
+    if _EITHER.fullmatch(digits) and not parts[3]:
+        whole = digits.replace(marks, "")
+        return Spelled(float(f"{sign}{whole}e{power - 3}"), unit, "", marks, float(f"{sign}{whole}e{power}"))
+    for pattern, decimal in _DIGITS:
+        if pattern.fullmatch(digits):
+            plain = digits.replace(" ", "").replace("'", "").replace("," if decimal == "." else ".", "")
+            return Spelled(float(f"{sign}{plain.replace(',', '.')}e{power}"), unit, decimal, marks)
+    return None
+
+
+def _affixes(before: str, after: str) -> tuple[str, str, int] | None:
+    """The sign, the unit and the power of ten that stand around the digits."""
+    signs = 0
+    if "(" in before and ")" in after:
+        before, after, signs = before.replace("(", "", 1), after.replace(")", "", 1), 1
+    if "-" in before:
+        before, signs = before.replace("-", "", 1), signs + 1
+    elif "+" in before:
+        before = before.replace("+", "", 1)
+    if after.startswith("-") and (len(after) == 1 or after[1] == " "):
+        after, signs = after[1:], signs + 1
+    elif after.endswith("-"):
+        after, signs = after[:-1], signs + 1
+    before, after, sign = before.strip(), after.strip(), "-" * signs
+    if signs > 1 or (before and not is_currency(before)):
+        return None
+    if before:
+        if after and after not in _MAGNITUDES and not is_currency(after):
+            return None
+        return sign, _SAME_CURRENCY.get(before, before), _MAGNITUDES.get(after, 0)
+    if after and not is_currency(after) and not _UNIT.fullmatch(after):
+        return None
+    return sign, _SAME_CURRENCY.get(after, singular(after)), 0
+
+
+def is_currency(unit: str) -> bool:
+    return _CURRENCY.fullmatch(unit) is not None
+
+
+def singular(unit: str) -> str:
+    return unit.removesuffix("s") if len(unit) > 2 else unit
+
+
+def clock_hours(text: str) -> float | None:
+    match = _CLOCK.fullmatch(text)
+    if not match or (match[4] and not 1 <= int(match[1]) <= 12):
+        return None
+    hour = int(match[1]) % 12 + 12 * (match[4] == "p") if match[4] else int(match[1])
+    return (hour * 3600 + int(match[2]) * 60 + float(match[3] or 0)) / 3600

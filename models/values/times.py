@@ -1,0 +1,91 @@
+"""Reading a column of times by the rule stored for it."""
+
+import datetime
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from formats.table import Table
+from models.arrays import Floats
+from models.stored import stored
+from models.values.cells import NO_VALUE, Errors, Unreadable, check_single, convert, tidy
+from models.values.dates import Moment, from_number, moment_of, parse_moment
+from models.values.numbers import NumberRule
+
+_NUMBER = re.compile(r"\d+|\d{4}\.0|\d{5,}\.\d+", re.A)
+_NO_DATE = NO_VALUE | {"0000-00-00", "0000-00-00 00:00:00"}
+
+
+@stored("time_rule")
+@dataclass(frozen=True)
+class TimeRule:
+    # False for plain numbers, such as years or steps, which are read as they stand.
+    calendar: bool = True
+    # How training wrote 03/04/2025, if it had such dates.
+    day_first: bool | None = None
+    # Whether training's times had UTC offsets.
+    zoned: bool = False
+
+    def read(self, table: Table, name: str, errors: Errors = None) -> Floats:
+        """(n,) seconds since 1970 in UTC, with NaN for a missing value. A time with no offset counts as UTC."""
+        if not self.calendar:
+            return NumberRule(whole=True).read(table, name, errors)
+        return convert(table, name, lambda value: self.parse(value, table.day_first), errors)
+
+    def offsets(self, table: Table, name: str) -> Floats:
+        """(n,) seconds by which each time's own clock is ahead of UTC, with NaN where none was written."""
+
+        def offset(value: Any) -> float:
+            moment = to_moment(value) if self.calendar else None
+            return math.nan if moment is None or moment.offset is None else moment.offset
+
+        return convert(table, name, offset, {})
+
+    def parse(self, value: Any, day_first: bool | None = None) -> float:
+        """`day_first` is what the user says of this input, which overrides the rule."""
+        moment = to_moment(value)
+        if moment is None:
+            return math.nan
+        day_first = self.day_first if day_first is None else day_first
+        one, other = moment.day_first, moment.month_first
+        if day_first is not None:
+            seconds = one if day_first else other
+        elif one is None or other is None or one == other:
+            seconds = other if one is None else one
+        else:
+            fix = "Write dates like 2025-04-03, or pass --dates day-first or --dates month-first."
+            raise Unreadable("ambiguous_date", f"could have the day or the month first. {fix}")
+        if seconds is None:
+            order = "day" if day_first else "month"
+            reason = f"does not have the {order} first, as this column's dates do. Write it like 2025-04-23."
+            raise Unreadable("not_a_date", reason)
+        return seconds - (moment.offset or 0.0)
+
+
+def to_moment(value: Any) -> Moment | None:
+    """Any cell as a moment, or None if it is missing."""
+    moment = None
+    if isinstance(value, str):
+        text = tidy(value)
+        if text in _NO_DATE:
+            return None
+        if len(text) < 25 and _NUMBER.fullmatch(text):
+            value = float(text)
+        else:
+            moment = parse_moment(text)
+    elif value is None or value != value:
+        return None
+    elif isinstance(value, datetime.date):
+        return moment_of(value)
+    check_single(value)
+    if (
+        isinstance(value, int | float | Decimal)
+        and abs(value) < 1e19
+        and (found := from_number(float(value)))
+    ):
+        moment = found[1]
+    if moment is None:
+        raise Unreadable("not_a_date", "is not a date. Write it like 2025-04-23, or leave the cell empty.")
+    return moment
