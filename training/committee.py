@@ -10,6 +10,7 @@ from scipy.optimize import nnls
 from models.arrays import Floats, Ints, Singles
 from models.committee import FIRST_MEMBER, Committee, Member, Weighing, are_votes
 from models.encoder import Encoder
+from models.networks import Networks
 from models.target import Warp
 from training.encoder import fit_encoder
 from training.folds import MOST_HELD_OUT, Folds, Split
@@ -26,6 +27,8 @@ PILOT_HELD_OUT, PILOT_MOST_ROWS = 500, 30_000
 LEAST_WEIGHT = 0.04
 # Members may leave the target's range by this share of it.
 REACH = 0.15
+# From here, a row's pull on its own estimate is too small to matter.
+ROWS_PER_WEIGHT = 15
 
 
 @dataclass(frozen=True)
@@ -99,14 +102,15 @@ def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: P
         for result in run(tasks):
             results.append(result)
             progress("Fitting the members", 0.15 + 0.7 * len(results) / len(tasks))
-    (encoder, members), *by_split = results
+    final, *by_split = results
+    encoder, members = final.encoder, final.members
 
     rows, order = folds.checked, np.argsort(np.concatenate([held for _, held in splits]))
-    outputs = {name: np.vstack([part[name] for _, part in by_split])[order] for name in fits}
+    outputs = {name: np.vstack([part[name] for _, part, _ in by_split])[order] for name in fits}
     # Flags and indicators differ between the folds' encoders, and do not depend on the target.
     inputs = encoder.apply(data.features[rows])
     categories = np.flatnonzero(data.levels)
-    inputs[:, categories] = np.vstack([own[:, categories] for own, _ in by_split])[order]
+    inputs[:, categories] = np.vstack([own[:, categories] for own, _, _ in by_split])[order]
     target, weights = warp.apply(data.target[rows]), data.weights[rows]
 
     even = _weighing(members, outputs, warp.apply(data.target))
@@ -125,7 +129,17 @@ def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: P
 
     weighed = folds.take(rows).cross_fit(weigh, len(rows))
     committee = Committee(tuple(members), tuple(members.values()), weighing)
-    centre, spread = weighed[:, 0].copy(), weighed[:, 1].copy()
+    # How far a few networks land apart is partly luck, so each fold's spread is put on the final scale.
+    luck = np.concatenate([usual for _, _, usual in by_split])[order] / final.spread
+    centre, spread = weighed[:, 0].copy(), weighed[:, 1] / luck
+    # Where they land apart is luck too. Networks that cannot have followed single rows speak for themselves.
+    networks = members["networks"]
+    assert isinstance(networks, Networks)
+    if (
+        not (settings.group or settings.time)
+        and len(everything) >= ROWS_PER_WEIGHT * networks.weights.shape[1]
+    ):
+        spread = networks.predict(inputs).std(1)
     return CrossFitted(
         encoder, committee, warp, rows, centre, spread, weighed[:, 2:].astype(np.float32, order="C")
     )
@@ -154,19 +168,28 @@ def member_weights(means: Floats, target: Floats, weights: Floats) -> Floats:
     return shares
 
 
-def _fit_members(
-    data: Data, rows: Ints, warp: Warp, fits: dict[str, Fit], seed: int
-) -> tuple[Encoder, dict[str, Member]]:
+@dataclass(frozen=True)
+class Fitted:
+    encoder: Encoder
+    members: dict[str, Member]
+    spread: float  # the networks' usual one, on the rows that they were fitted to
+
+
+def _fit_members(data: Data, rows: Ints, warp: Warp, fits: dict[str, Fit], seed: int) -> Fitted:
     encoder, sample = data.sample(rows, warp)
-    return encoder, {name: fit(sample, seed) for name, fit in fits.items()}
+    members = {name: fit(sample, seed) for name, fit in fits.items()}
+    spread = np.median(members["networks"].predict(sample.inputs[:PILOT_MOST_ROWS]).std(1))
+    return Fitted(encoder, members, max(float(spread), 1e-30))
 
 
 def _held_out(
     data: Data, split: Split, warp: Warp, fits: dict[str, Fit], seed: int
-) -> tuple[Singles, dict[str, Floats]]:
-    encoder, members = _fit_members(data, split[0], warp, fits, seed)
-    inputs = encoder.apply(data.features[split[1]])
-    return inputs, {name: member.predict(inputs) for name, member in members.items()}
+) -> tuple[Singles, dict[str, Floats], Floats]:
+    """The held-out rows' inputs and outputs, and their fold's usual spread."""
+    fitted = _fit_members(data, split[0], warp, fits, seed)
+    inputs = fitted.encoder.apply(data.features[split[1]])
+    outputs = {name: member.predict(inputs) for name, member in fitted.members.items()}
+    return inputs, outputs, np.full(len(inputs), fitted.spread)
 
 
 def _weighing(members: dict[str, Member], outputs: dict[str, Floats], target: Floats) -> Weighing:

@@ -11,14 +11,14 @@ from training.sample import Sample
 
 # (leaves, depth, learning rate). The depth is what a row costs to score.
 SHAPES = ((6, 3, 0.08), (40, 8, 0.06))
-FAST_SHAPES = ((20, 6, 0.25),)
-MOST_ROUNDS, FAST_ROUNDS = 350, 40
+FAST_SHAPE = (28, 7, 0.25)
+MOST_ROUNDS, FAST_ROUNDS = 350, 50
 MOST_ROWS = 400_000
 
 
 def plan(pilot: Pilot) -> Fit:
     if pilot.fast:
-        return partial(fit, shape=FAST_SHAPES[0], rounds=FAST_ROUNDS)
+        return partial(fit, shape=FAST_SHAPE, rounds=FAST_ROUNDS)
     trials = []
     for shape in SHAPES:
         boosters = [

@@ -27,7 +27,7 @@ def plan(pilot: Pilot) -> Fit:
         ((first, 14 if first > 14 else 11), 80, 2 + 2 * small),
     ]
     if pilot.fast:
-        ladder = [((4,), 12, 2), ((12, 6), 25, 2)]
+        ladder = [((4,), 10, 4), ((first // 2 + 1, 7), 32, 2)]
     rungs = [
         partial(fit, hidden=hidden, iterations=steps, rows=FAST_ROWS if pilot.fast else MOST_ROWS)
         for hidden, steps, _ in ladder
