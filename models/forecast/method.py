@@ -1,0 +1,44 @@
+"""From the past of a series to its future: the one road that training, evaluation and requests all take."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Flags, Floats, Ints
+from models.forecast.base import Base
+from models.forecast.calibration import Calibration
+from models.forecast.distribution import Distribution
+from models.forecast.panel import Origins, Panel
+from models.forecast.recipe import Recipe
+from models.stored import stored
+
+
+@stored("forecast_method")
+@dataclass(frozen=True)
+class Method:
+    base: Base
+    recipe: Recipe
+    steps: Calibration
+    totals: Calibration
+    floor: float | None = None  # None is 0 for a series that has never been negative
+    cap: float = math.inf
+
+    def distribution(self, windows: Floats, drivers: Floats, series: Ints, signed: Flags) -> Distribution:
+        """`series` are places in training, and `signed` says which were negative before their window."""
+        outlook = self.base.outlook(windows, drivers)
+        signed = signed | (windows < 0).any(axis=1)
+        floor = (
+            np.where(signed | (self.cap <= 0), -np.inf, 0.0)
+            if self.floor is None
+            else np.full(len(series), self.floor)
+        )
+        correction = self.recipe.correction(outlook, windows, series)
+        return Distribution(outlook, correction, floor[:, None], self.cap, self.steps, self.totals)
+
+    def batches(self, panel: Panel, origins: Origins) -> Iterator[Ints]:
+        return origins.batches(self.base.width, self.base.horizon, panel.drivers.shape[1])
+
+    def inputs(self, panel: Panel, origins: Origins) -> tuple[Floats, Floats]:
+        return origins.inputs(panel, self.base.width, self.base.horizon)

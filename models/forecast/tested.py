@@ -1,0 +1,74 @@
+"""Forecasts from past origins, beside what then happened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+
+from formats.problems import Notice
+from models.arrays import Floats, Ints
+from models.forecast.base import FEW
+from models.forecast.distribution import Distribution
+from models.forecast.panel import Origins, Panel, spans
+from models.forecast.windows import mean
+
+# Later values are judged from every origin up to this many, and past it from two origins per horizon.
+ORIGINS_AT_LEAST = 3000
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One entry per series, origin and step with a true value."""
+
+    series: Ints
+    origin: Ints  # the tick of the last value seen
+    step: Ints
+    truth: Floats
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+    naive: Floats  # the seasonal naive forecast
+    naive_error: Floats  # its mean absolute error in the past, which is the unit of MASE
+    warnings: list[Notice] = field(default_factory=list)
+
+    @staticmethod
+    def of(
+        panel: Panel, origins: Origins, believed: Distribution, level: float, season: int, width: int
+    ) -> "Tested":
+        horizon = believed.centre.shape[1]
+        truth, windows = (
+            panel.values_at(origins.series, origins.lengths, horizon),
+            origins.windows(panel, width),
+        )
+        season_ago = panel.values_at(origins.series, origins.lengths - season, season)[
+            :, np.arange(horizon) % season
+        ]
+        naive = np.where(np.isnan(season_ago), windows[:, -1:], season_ago)
+        naive_error = mean(np.abs(windows[:, season:] - windows[:, :-season]))
+        rows, steps = np.nonzero(~np.isnan(truth))
+        cells = (each[rows, steps] for each in (truth, believed.estimate, *believed.bounds(level), naive))
+        return Tested(
+            origins.series[rows], origins.ticks(panel)[rows], steps + 1, *cells, naive_error[rows, 0]
+        )  # type: ignore[call-arg, arg-type]
+
+    @staticmethod
+    def join(parts: Sequence["Tested"], warnings: Sequence[Notice] = ()) -> "Tested":
+        """In the order of series, origin and step."""
+        arrays = [
+            np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Tested)[:-1]
+        ]
+        order = np.lexsort(arrays[2::-1])
+        return Tested(*(array[order] for array in arrays), list(warnings))  # type: ignore[call-arg, arg-type]
+
+
+def later_origins(panel: Panel, seen_until: Ints, horizon: int) -> Origins:
+    """Origins that roll through the values after the ticks `seen_until`, each with a value to judge."""
+    first = np.maximum(seen_until - panel.first_ticks + 1, np.minimum(FEW, panel.lengths - 1).clip(1))
+    counts = np.maximum(panel.lengths - first, 0)
+    origins = Origins(np.repeat(np.arange(len(panel)), counts), spans(first, counts))
+    at = panel.offsets[origins.series] + origins.lengths
+    known = np.append(0, np.cumsum(~np.isnan(panel.values)))
+    ahead = known[np.minimum(at + horizon, panel.offsets[origins.series + 1])] - known[at]
+    origins = origins[~np.isnan(panel.values[at - 1]) & (ahead > 0)]
+    stride = min(1 + len(origins) // ORIGINS_AT_LEAST, horizon // 2 + 1)
+    return origins[(np.arange(len(origins)) - np.searchsorted(origins.series, origins.series)) % stride == 0]

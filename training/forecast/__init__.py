@@ -1,0 +1,1 @@
+"""Fitting forecasters, in rolling-origin backtests."""

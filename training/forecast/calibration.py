@@ -1,0 +1,81 @@
+"""Fitting the spread of errors, and gathering their scores step by step."""
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.forecast.calibration import Calibration, Spread
+from training.forecast.cases import Cases, Errors
+
+# Ridge on the spread's slopes, for each time that a true value comes up among the cases.
+RIDGE = 10.0
+# One wild error may pull on the spread only as hard as an error of this many spreads.
+LARGEST = 8.0
+MOST_CASES = 30_000
+# Neighbouring steps share a band until it has this many scores; it keeps at most that many.
+BAND, MOST_SCORES = 3000, 20_000
+# Series of one kind, ordinary or intermittent, need this many scores to be calibrated on their own.
+KIND = 300
+# The share of a lean in past errors, up or down, that is expected to go on.
+LEAN = 0.5
+
+
+def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
+    """For single steps, and for running totals."""
+    if not len(cases):
+        return Calibration.blank(horizon), Calibration.blank(horizon)
+    sample = np.random.default_rng(0).permutation(len(cases))[:MOST_CASES]
+    ridge = RIDGE * (1 + len(sample) / cases.distinct_values())
+    spreads = (fit_spread(errors, sample, ridge) for errors in (cases.steps, cases.totals))
+    # The first round had nothing to learn from, so its scores are not those of the method.
+    later = cases.round > 0
+    return rescored(next(spreads), next(spreads), cases[later] if later.sum() >= KIND else cases, horizon)
+
+
+def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
+    bands, members = np.zeros((2, horizon), np.int64), list[Ints]()
+    mixed = min(cases.sparse.sum(), (~cases.sparse).sum()) >= KIND
+    for kind in range(1 + int(mixed)):
+        rows = np.flatnonzero(cases.sparse == kind) if mixed else np.arange(len(cases))
+        own = _bands(np.bincount(cases.step[rows], minlength=horizon))
+        bands[kind:] = own + len(members)
+        members += [rows[own[cases.step[rows]] == band] for band in range(own.max() + 1)]
+
+    def scores(errors: Errors) -> tuple[Floats, ...]:
+        return tuple(_sorted(errors.score[rows], cases.sparse[rows].any()) for rows in members)
+
+    return Calibration(steps, bands, scores(cases.steps)), Calibration(totals, bands, scores(cases.totals))
+
+
+def fit_spread(errors: Errors, rows: Ints, ridge: float) -> Spread:
+    """A gamma regression of the errors' sizes, by Fisher scoring."""
+    features, sizes = (
+        errors.features[rows].astype(np.float64),
+        np.abs(errors.error[rows]) * np.sqrt(np.pi / 2),
+    )
+    means = features.mean(axis=0)
+    design = np.column_stack([np.ones(len(rows)), features - means])
+    penalty = np.full(design.shape[1], ridge)
+    inverse, weights = np.linalg.inv(design.T @ design + np.diag(penalty)), np.zeros(design.shape[1])
+    for _ in range(8):
+        surprise = np.minimum(sizes * np.exp(-design @ weights), LARGEST) - 1
+        weights += 0.8 * inverse @ (surprise @ design - penalty * weights)
+    return Spread(
+        float(weights[0] - means @ weights[1:]), weights[1:], features.min(axis=0), features.max(axis=0)
+    )
+
+
+def _bands(counts: Ints) -> Ints:
+    """Each step's band. The last steps have the fewest scores, so bands are filled from the end."""
+    bands, band, held = np.zeros(len(counts), np.int64), 0, 0
+    for step in reversed(range(len(counts))):
+        if held >= BAND and counts[: step + 1].sum() >= BAND:
+            band, held = band + 1, 0
+        bands[step], held = band, held + counts[step]
+    return band - bands
+
+
+def _sorted(scores: Floats, skewed: bool) -> Floats:
+    scores = np.sort(scores)
+    if len(scores) and not skewed:
+        scores -= (1 - LEAN) * np.median(scores)
+    return scores[np.linspace(0, len(scores) - 1, min(len(scores), MOST_SCORES)).round().astype(np.int64)]

@@ -1,0 +1,95 @@
+"""What backtests leave behind to learn from: one case per origin and step that has a true value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Flags, Floats, Ints, Singles
+from models.forecast.distribution import Distribution
+from models.forecast.pooled import corrected
+from models.forecast.windows import known_or_zero
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Errors over their expected size, and over the spread that was believed at the time."""
+
+    error: Floats
+    score: Floats
+    features: Singles
+
+
+@dataclass(frozen=True)
+class Cases:
+    round: Ints
+    series: Ints
+    tick: Ints  # of the true value: before it, the case is unknown
+    step: Ints  # from 0
+    sparse: Flags
+    corrected: Flags
+    leads: Singles
+    context: Singles
+    base_error: Floats  # in expected errors, like the correction
+    correction: Floats
+    steps: Errors
+    totals: Errors
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    def __getitem__(self, which: Flags | Ints) -> "Cases":
+        chosen: Cases = _mapped(lambda arrays: arrays[0][which], [self])
+        return chosen
+
+    @staticmethod
+    def join(parts: Sequence["Cases"]) -> "Cases":
+        joined: Cases = _mapped(np.concatenate, parts)
+        return joined
+
+    @staticmethod
+    def of(believed: Distribution, truth: Floats, series: Ints, ticks: Ints, round: int) -> "Cases":
+        """`ticks` are those of the origins. Constants make no errors to learn from."""
+        outlook, counted = believed.outlook, 1.0 - np.isnan(truth)
+        expected, total_features = believed.total_errors(counted)
+        cells = rows, steps = np.nonzero((counted > 0) & (outlook.error > 0) & (expected > 0))
+        base_error = (outlook.scaling.to_model(truth) - outlook.centre)[cells] / outlook.error[cells]
+        error = base_error - believed.correction[cells]
+        total_error = np.cumsum(known_or_zero(truth - believed.estimate), axis=1)[cells] / expected[cells]
+        return Cases(
+            np.full(len(rows), round),
+            series[rows],
+            ticks[rows] + steps + 1,
+            steps,
+            outlook.traits.sparse[rows, 0],
+            corrected(outlook)[rows, 0],
+            outlook.leads[cells],
+            outlook.context[cells],
+            base_error,
+            believed.correction[cells],
+            Errors(
+                error,
+                error * outlook.error[cells] / believed.scale[cells],
+                believed.features()[cells].astype(np.float32),
+            ),
+            Errors(
+                total_error,
+                total_error / believed.totals.spread.factor(total_features[cells]),
+                total_features[cells].astype(np.float32),
+            ),
+        )
+
+    def distinct_values(self) -> int:
+        """Each true value is forecast from many origins, but is only one piece of evidence."""
+        if not len(self):
+            return 0
+        ticks = np.unique(self.tick, return_inverse=True)[1]
+        return len(np.unique(self.series * len(self) + ticks))
+
+
+def _mapped(function: Any, parts: Sequence[Any]) -> Any:
+    """A record like `parts`, with `function` of their arrays in each array's place."""
+    if isinstance(parts[0], np.ndarray):
+        return function(parts)
+    return type(parts[0])(*(_mapped(function, [getattr(p, f.name) for p in parts]) for f in fields(parts[0])))

@@ -1,0 +1,129 @@
+"""Inferring the calendar that times lie on, and the seasons that go with it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from formats.problems import Refusal
+from formats.table import quote
+from models.arrays import Floats, Ints
+from models.forecast.calendar import SLACK, WEEK, Calendar
+from models.forecast.panel import Origins, Panel
+from models.forecast.seasons import Cycles
+from models.forecast.windows import TINY, moving_mean
+from models.values.dates import DAY
+from training.forecast.settings import LONGEST_SEASON
+
+YEAR = 365.25
+# The step is the shortest distance between times that is not rarer than this.
+RARE = 0.05
+# Seasons tried on times that are plain numbers, and the likelihood that each phase must earn.
+CANDIDATES = (*range(2, 61), 96, 144, 168, 365)
+PHASE_COST = 3.0
+
+
+def infer_calendar(name: str, times: Floats, series: Ints, offsets: Floats | None, gaps: str) -> Calendar:
+    """`offsets` are the times' UTC offsets, with NaN where they have none. Plain numbers have None."""
+    order = np.lexsort((times, series))
+    times, follows = times[order], np.diff(series[order]) == 0
+
+    def distances(positions: Floats) -> Floats:
+        apart = np.diff(positions)[follows]
+        if not (apart > 0).any():
+            message = f"No series has two different times in {quote(name)}. Check --time and --series."
+            raise Refusal("too_short", message, name)
+        return apart[apart > 0]
+
+    if offsets is None:
+        return Calendar("number", _stride(distances(times)))
+    latest = offsets[order][times.argmax()]
+    offset = None if np.isnan(offsets).all() else float(np.nan_to_num(latest))
+    local, shortest = times + (offset or 0.0), np.quantile(distances(times), RARE, method="lower")
+    if shortest < 0.75 * DAY:
+        calendar = Calendar("second", _stride(distances(times).round(6)), utc_offset=offset)
+    else:
+        # Summer and winter time each claim about half of the rows, so the latest one decides.
+        clock = local.max() % DAY if offset is not None else _commonest(local % DAY)
+        calendar = Calendar("day", 1, time_of_day=float(clock), utc_offset=offset)
+        days = calendar.positions(times)
+        if shortest > 25 * DAY and (day := _day_of_month(days, distances(days))):
+            calendar = replace(calendar, unit="month", day_of_month=day)
+        calendar = replace(calendar, stride=_stride(distances(calendar.positions(times))))
+    return replace(calendar, open_slots=_open_slots(calendar, times, gaps))
+
+
+def _commonest(values: Floats) -> float:
+    distinct, counts = np.unique(values, return_counts=True)
+    return float(distinct[counts.argmax()])
+
+
+def _stride(distances: Floats) -> float:
+    stride = _commonest(distances[distances <= 1.5 * np.quantile(distances, RARE, method="lower")])
+    steps = distances / stride
+    if (distances % 1).any():
+        # Times such as 2024.083 are rounded, and the error must not build up.
+        return float(f"{distances.sum() / np.maximum(steps.round().sum(), 1):.9g}")
+    if np.mean(np.abs(steps - steps.round()) > SLACK) > RARE and distances.max() < 2**53:
+        return float(np.gcd.reduce(distances.astype(np.int64)))
+    return stride
+
+
+def _day_of_month(days: Floats, distances: Floats) -> int:
+    """The day that monthly figures are dated, with 31 for the last; or 0 if these are not months."""
+    dates = days.astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    day, left = (dates - months).astype(np.float64) + 1, (months + 1 - dates).astype(np.float64)
+    if (left.max() <= 4 and np.ptp(day) > 0) or left.max() == 1:
+        return 31
+    fixed_distance = np.ptp(distances) == 0 and np.ptp(day) > 0
+    return 0 if fixed_distance or np.mean(np.abs(day - np.median(day)) > 5) > 0.5 else int(_commonest(day))
+
+
+def _open_slots(calendar: Calendar, times: Floats, gaps: str) -> tuple[int, ...]:
+    """Weekdays and times of day that never occur, over enough weeks, are closed and not gaps."""
+    per_day = {"day": 1.0, "second": DAY}.get(calendar.unit, 0.5) / calendar.stride
+    if per_day % 1 or per_day > 1440:
+        return ()
+    positions = np.unique(calendar.positions(times))
+    ticks = np.round((positions - positions[-1] % calendar.stride) / calendar.stride).astype(np.int64)
+    weekdays, slots = (np.unique(part) for part in np.divmod(ticks % calendar.slots_per_week, int(per_day)))
+    opened = (weekdays[:, None] * int(per_day) + slots).ravel()
+    weeks = (np.ptp(ticks) + 1) / calendar.slots_per_week
+    # An export that omits days without sales needs longer to show that a day is closed.
+    shown = weeks >= (8 if gaps == "zero" else 1.5) and len(ticks) >= 0.6 * weeks * len(opened)
+    return tuple(opened.tolist()) if shown and len(opened) < calendar.slots_per_week else ()
+
+
+def infer_seasons(calendar: Calendar, panel: Panel) -> tuple[float, ...]:
+    """The calendar's cycles, shortest first. A further one counts only if some series shows it again."""
+    if calendar.unit == "number":
+        ticks = np.array([panel.first_ticks.min(), panel.last_ticks.max()])
+        years = calendar.stride == 1 and ticks[0] >= 1500 and ticks[1] <= 2200
+        return () if years else _seasons_from_values(panel)
+    if calendar.unit == "month":
+        cycles = [12 / calendar.stride]
+    else:
+        week = len(calendar.open_slots) or (7 if calendar.unit == "day" else WEEK) / calendar.stride
+        days = len({slot * 7 // calendar.slots_per_week for slot in calendar.open_slots}) or 7
+        cycles = [week / days, week] if calendar.unit == "second" else [week, week * YEAR / 7]
+    cycles = [float(cycle) for cycle in cycles if 2 <= cycle <= LONGEST_SEASON]
+    return tuple(
+        cycles[:1] + [cycle for cycle in cycles[1:] if panel.lengths.max() >= 1.5 * cycle > 2 * cycles[0]]
+    )
+
+
+def _seasons_from_values(panel: Panel) -> tuple[float, ...]:
+    """The period whose phase means explain the most, for what they cost, in the longest series."""
+    longest = np.argsort(-panel.lengths, kind="stable")[:50]
+    windows = Origins(longest, panel.lengths[longest]).windows(panel, 1200)
+    gains = {}
+    for period in (period for period in CANDIDATES if 2 * period <= windows.shape[1]):
+        swings, known = Cycles.of(windows.shape[1], period).fold(windows - moving_mean(windows, period))
+        counts = known.sum(axis=1, keepdims=True)
+        means = swings.sum(axis=1, keepdims=True) / np.maximum(counts, 1)
+        before, after = ((each**2).sum(axis=(1, 2)) for each in (swings, (swings - means) * known))
+        total = counts.sum(axis=(1, 2))
+        gain = (total - period) * np.log((before + TINY**2) / (after + 1e-6 * before + TINY**2))
+        gains[period] = float(((gain - PHASE_COST * (period - 1)) * (total >= 2 * period)).sum())
+    best = max(gains, key=gains.__getitem__, default=0)
+    return (float(best),) if best and gains[best] > PHASE_COST else ()

@@ -1,0 +1,156 @@
+"""Understanding a training table of series."""
+
+import re
+
+import numpy as np
+
+from formats.names import find_column, fold, listing
+from formats.problems import Notice, Refusal
+from formats.table import Table, quote
+from models.arrays import Floats, Ints
+from models.columns import CategoryColumn, NumberColumn
+from models.forecast.drivers import CategoryDriver, Driver, NumberDriver
+from models.forecast.history import History
+from models.forecast.schema import Rows, SeriesSchema, check_rows, read_keys, required
+from training.columns import LeftOut, infer_column
+from training.forecast.frequency import infer_calendar
+from training.forecast.settings import ForecastSettings
+from training.rules import infer_numbers, infer_times
+
+RESULTS = re.compile(r"step|(total_)?(estimate|lower|upper)|(quantile|above)_[-\d].*")
+MOST_LABELS = 20  # of one driver; the rarer ones share the usual label's effect
+MOST_TERMS = 60  # the regression's cost grows with their square
+# With fewer rows than this share of the grid, the times are taken to be irregular.
+FILLED = 0.15
+
+
+def read_series(
+    table: Table, settings: ForecastSettings, notices: list[Notice]
+) -> tuple[SeriesSchema, History]:
+    check_rows(table)
+    target, time = find_column(table, settings.target), find_column(table, settings.time)
+    keyed, known = (
+        tuple(dict.fromkeys(find_column(table, n) for n in ns)) for ns in (settings.series, settings.known)
+    )
+    _check_roles([target, time, *keyed, *known], [time, *keyed])
+    target_rule, values = infer_numbers(table, target, notices)
+    if np.isnan(values).all():
+        raise Refusal(
+            "no_rows", f"The target {quote(target)} is empty in every row. Give some values.", target
+        )
+    _check_limits(table, target, values, settings, notices)
+    time_rule, times = infer_times(table, time, notices)
+    _, series = read_keys(table, keyed)
+    offsets = time_rule.offsets(table, time) if time_rule.calendar else None
+    calendar = infer_calendar(time, required(table, time, times, "a time"), series, offsets, settings.gaps)
+
+    drivers = tuple(
+        driver for name in sorted(known, key=fold) if (driver := _driver(table, name, series, notices))
+    )
+    if (terms := sum(driver.terms for driver in drivers)) > MOST_TERMS:
+        message = f"The known columns come to {terms} terms, and the limit is {MOST_TERMS}. Give fewer."
+        raise Refusal("too_many_drivers", message)
+    used = {target, time, *keyed, *(driver.column.name for driver in drivers)}
+    unused = tuple(sorted(name for name in table.columns if name not in used))
+    if others := [name for name in unused if name not in known]:
+        advice = "Pass --known for one whose future is known, or --series for one that names a series."
+        notices.append(Notice("unused_column", f"Not used: {listing(others)}. {advice}", others[0]))
+    schema = SeriesSchema(
+        target, target_rule, time, time_rule, keyed, drivers, calendar, settings.gaps, unused
+    )
+
+    rows = _with_values(schema.read(table, lambda key: None, notices), schema, notices)
+    rows = _padded(rows, schema, notices) if settings.gaps == "zero" else rows
+    history, _ = History.empty(terms).overlaid(rows, schema, 0, settings.horizon)
+    if settings.gaps != "zero" and len(rows.ticks) < FILLED * history.panel.lengths.sum():
+        found = f"The times in {quote(time)} are irregular: over {1 - FILLED:.0%} of their steps ({calendar.name}) have no row."
+        advice = "Look for a mistyped time, sum the rows into regular periods, or pass --gaps zero."
+        raise Refusal("irregular_time", f"{found} {advice}", time)
+    notices += history.gap_notices(schema)
+    return schema, history
+
+
+def _check_roles(named: list[str], written: list[str]) -> None:
+    for name in named:
+        if named.count(name) > 1:
+            raise Refusal("bad_option", f"Column {quote(name)} is given to two options. Choose one.", name)
+    for name in written:
+        if RESULTS.fullmatch(name):
+            raise Refusal(
+                "reserved_column", f"Column {quote(name)} has the name of a result. Rename it.", name
+            )
+
+
+def _check_limits(
+    table: Table, name: str, values: Floats, settings: ForecastSettings, notices: list[Notice]
+) -> None:
+    for option, limit, sign in (("floor", settings.floor, -1), ("cap", settings.cap, 1)):
+        if limit is not None and (beyond := sign * values > sign * limit).any():
+            found = f"{beyond.sum():,} values of {quote(name)} lie beyond the {option} of {limit:g}"
+            message = (
+                f"{found}, first {table.place(int(beyond.argmax()))}. No interval can cover such values."
+            )
+            notices.append(Notice("beyond_limit", message, name))
+
+
+def _driver(table: Table, name: str, series: Ints, notices: list[Notice]) -> Driver | None:
+    try:
+        column, (values, *_) = infer_column(table, name, notices)
+    except LeftOut as reason:
+        notices.append(Notice(reason.args[0], f"Left out {quote(name)}: {reason.args[1]}.", name))
+        return None
+    given = ~np.isnan(values)
+    if isinstance(column, CategoryColumn):
+        mostly_empty = bool(given.mean() < 0.5 or len(column.labels) == 1)
+        commonest = np.argsort(-np.bincount(values[given].astype(np.int64)), kind="stable")
+        return CategoryDriver(
+            column, tuple(commonest[not mostly_empty :][:MOST_LABELS].tolist()), mostly_empty
+        )
+    if not isinstance(column, NumberColumn):
+        raise Refusal(
+            "bad_option", f"Column {quote(name)} holds dates. A known driver is a number or a label.", name
+        )
+    values, series = values[given], np.unique(series[given], return_inverse=True)[1]
+    distinct = len(np.unique(values))
+    if distinct <= 2:
+        return NumberDriver(column, False, column.low, column.high - column.low or 1.0, False)
+
+    def means(values: Floats) -> Floats:
+        return np.bincount(series, values) / np.bincount(series)
+
+    logged = bool(column.low > 0 and means(values).max() > 2 * means(values).min())
+    values = np.log(values) if logged else values
+    centre, scale = float(np.median(values)), 2 * float(np.std(values - means(values)[series]))
+    kinked = distinct > 10 and not logged and column.low < centre < column.high
+    return NumberDriver(column, logged, centre, max(scale, 0.01 * float(np.ptp(values))), kinked)
+
+
+def _with_values(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Rows:
+    valued = np.bincount(rows.series[~np.isnan(rows.values)], minlength=len(rows.keys)) > 0
+    if valued.all():
+        return rows
+    found = f"Left out {(~valued).sum():,} series with no values, first {schema.name(rows.keys[valued.argmin()])}."
+    notices.append(Notice("empty_series", found, schema.target))
+    kept, keys = valued[rows.series], [key for key, has in zip(rows.keys, valued, strict=True) if has]
+    series = (np.cumsum(valued) - 1)[rows.series[kept]]
+    return Rows(keys, rows.phases[valued], series, rows.ticks[kept], rows.values[kept], rows.drivers[kept])
+
+
+def _padded(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Rows:
+    """An export that omits days without sales omits the latest ones too, so all series end together."""
+    end = rows.ticks[~np.isnan(rows.values)].max()
+    early = np.setdiff1d(np.arange(len(rows.keys)), rows.series[rows.ticks == end])
+    if len(early):
+        when = schema.calendar.times(np.array([end]), rows.phases[early[:1]])[0]
+        message = (
+            f"{len(early):,} series have no row for the latest time, {when}. They count as zero up to it."
+        )
+        notices.append(Notice("trailing_zeros", message, schema.target))
+    return Rows(
+        rows.keys,
+        rows.phases,
+        np.append(rows.series, early),
+        np.append(rows.ticks, np.full(len(early), end)),
+        np.append(rows.values, np.zeros(len(early))),
+        np.vstack([rows.drivers, np.full((len(early), rows.drivers.shape[1]), np.nan)]),
+    )

@@ -1,0 +1,119 @@
+"""From a table of series to a bundle."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from formats.problems import Notice, Refusal
+from formats.table import Table
+from models.bundle import Bundle
+from models.conformal import rows_needed
+from models.forecast.base import FEW, Base
+from models.forecast.calibration import Calibration
+from models.forecast.effects import Effects
+from models.forecast.forecaster import Forecaster
+from models.forecast.method import Method
+from models.forecast.panel import Panel
+from models.forecast.pooled import Pooled
+from models.forecast.tested import Tested
+from training.forecast.backtest import forecast_from, run_backtest
+from training.forecast.calibration import rescored
+from training.forecast.cases import Cases
+from training.forecast.frequency import infer_seasons
+from training.forecast.schema import read_series
+from training.forecast.settings import ForecastSettings
+from training.forecast.summary import summarise_backtest
+
+__all__ = ["ForecastSettings", "Trained", "fit_forecast", "recalibrate_forecast", "train_forecast"]
+
+Progress = Callable[[str, float], None]
+
+
+@dataclass(frozen=True)
+class Trained:
+    bundle: Bundle
+    tested: Tested | None  # None if the history was too short for a backtest with intervals
+    notices: list[Notice]
+
+
+def train_forecast(table: Table, settings: ForecastSettings, progress: Progress | None = None) -> Bundle:
+    return fit_forecast(table, settings, progress).bundle
+
+
+def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | None = None) -> Trained:
+    notices = list(table.notices)
+    schema, history = read_series(table, settings, notices)
+    panel, horizon = history.panel, settings.horizon
+    given = tuple(sorted({float(season) for season in settings.season if season > 1}))
+    periods = given if settings.season else infer_seasons(schema.calendar, panel)
+    base, blank = Base(periods, horizon, Effects.unknown(panel.drivers.shape[1])), Calibration.blank(horizon)
+    method = Method(
+        base, Pooled(), blank, blank, settings.floor, math.inf if settings.cap is None else settings.cap
+    )
+
+    backtest = run_backtest(panel, method, settings, progress or (lambda stage, done: None))
+    model = Forecaster(
+        schema, backtest.method, replace(history, panel=panel.tail(base.width)), settings.level
+    )
+    if _varies(panel):
+        _require_scores(model)
+    everything, counts = np.arange(len(panel)), np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1])
+    notices += model.simple_notices(history, everything, counts, everything)
+    notices += _floor_notices(panel, settings) + _untested_notices(backtest.cases, horizon)
+    tested = Tested.join(backtest.tested) if backtest.tested else None
+    evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings
+    evaluation["notices"] = [asdict(notice) for notice in notices]
+    return Trained(Bundle(model, settings.describe(), evaluation), tested, notices)
+
+
+def recalibrate_forecast(bundle: Bundle, table: Table) -> Trained:
+    """Scores from the values after the stored history, which then takes those values in. Nothing is refitted.
+
+    The evaluation is that of the old intervals on these values, since the new ones have seen them.
+    """
+    old: Forecaster = bundle.model
+    history, places, notices = old.read(table, keep_all=True)
+    origins = old.later_origins(history, places)
+    cases, judged = forecast_from(old.method, history.panel, origins, places, old.level, 0)
+    steps, totals = rescored(old.method.steps.spread, old.method.totals.spread, cases, old.horizon)
+    past = replace(history, panel=history.panel.tail(old.method.base.width))
+    model = replace(old, method=replace(old.method, steps=steps, totals=totals), past=past)
+    _require_scores(model)
+    notices += _untested_notices(cases, old.horizon)
+    tested = Tested.join(judged) if judged else None
+    evaluation = summarise_backtest(tested, cases, old.level, old.horizon)
+    evaluation["notices"] = [asdict(notice) for notice in notices]
+    return Trained(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices)
+
+
+def _varies(panel: Panel) -> bool:
+    """Whether any series needs calibrated bounds: a constant is its own interval."""
+    lowest, highest = (end.reduceat(panel.values, panel.offsets[:-1]) for end in (np.fmin, np.fmax))
+    return bool((lowest < highest).any() or panel.lengths.min() < FEW)
+
+
+def _require_scores(model: Forecaster) -> None:
+    count, needed = model.calibration_rows, rows_needed(model.level)
+    if count < needed:
+        found = f"Level {model.level:g} needs {needed:,} backtest errors, and this history gives {count:,}."
+        lower = f", or use a level up to {math.floor(100 * count / (count + 1)) / 100:g}" * (count > 0)
+        raise Refusal("unsupported_level", f"{found} Give longer series or more of them{lower}.")
+
+
+def _floor_notices(panel: Panel, settings: ForecastSettings) -> list[Notice]:
+    count = int((~panel.signed).sum())
+    if settings.floor is not None or not count:
+        return []
+    which = "The series is" if len(panel) == 1 else f"{count:,} of {len(panel):,} series are"
+    return [
+        Notice("floor", f"{which} never negative, so no forecast or bound is. Pass --floor none to allow it.")
+    ]
+
+
+def _untested_notices(cases: Cases | None, horizon: int) -> list[Notice]:
+    if not cases or cases.step.max() + 1 == horizon:
+        return []
+    found = f"The history is too short to backtest beyond step {cases.step.max() + 1} of {horizon}."
+    return [Notice("untested_steps", f"{found} The intervals of later steps are extrapolated.")]
