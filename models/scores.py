@@ -26,12 +26,15 @@ def wilson(covered: float, rows: float) -> tuple[float, float]:
     return max(0.0, (centre - reach) / (rows + Z95**2)), min(1.0, (centre + reach) / (rows + Z95**2))
 
 
-def summarise(truth: Floats, lower: Floats, upper: Floats, level: float) -> dict[str, float]:
-    """`cost` is Benjaminsen's: the mean squared distance from the interval, over the rows outside it."""
+def summarise(
+    truth: Floats, lower: Floats, upper: Floats, level: float, effect: float = 1.0
+) -> dict[str, float]:
+    """`cost` is Benjaminsen's: the mean squared distance from the interval, over the rows outside it.
+    `effect` rows are worth one independent row, which widens the range of the coverage."""
     distance = outside(truth, lower, upper)
     missed = distance[distance > 0]
     covered = len(truth) - len(missed)
-    low, high = wilson(covered, len(truth))
+    low, high = wilson(covered / effect, len(truth) / effect)
     return {
         "rows": len(truth),
         "covered": covered,

@@ -1,62 +1,27 @@
-"""Cross-fit the members, weigh them on their out-of-fold predictions, and fit them on all rows."""
+"""Weigh the members on their out-of-fold predictions, and seat those that earn a place."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy.optimize import nnls
 
 from models.arrays import Floats, Ints, Singles
 from models.committee import FIRST_MEMBER, Committee, Member, Weighing, are_votes
 from models.encoder import Encoder
-from models.networks import Networks
 from models.target import Warp
-from training.encoder import fit_encoder
-from training.folds import MOST_HELD_OUT, Folds, Split
-from training.members import PLANS
-from training.members.contract import Fit, Pilot
-from training.sample import Sample
+from training.cross_fit import Data, Fitted, Progress, fit_all
+from training.folds import MOST_HELD_OUT, Folds
 from training.settings import TableSettings
-from training.target import choose_warp, fit_warp, network_centres
+from training.target import choose_warp
 
-Progress = Callable[[str, float], None]
-
-PILOT_HELD_OUT, PILOT_MOST_ROWS = 500, 30_000
 # A member with less weight than this does not repay what it costs to store and score.
 LEAST_WEIGHT = 0.04
+# With this much, the networks' errors are the committee's.
+DOMINANT_WEIGHT = 0.8
 # Members may leave the target's range by this share of it.
 REACH = 0.15
 # From here, a row's pull on its own estimate is too small to matter.
 ROWS_PER_WEIGHT = 15
-
-
-@dataclass(frozen=True)
-class Data:
-    """The training rows, in random order."""
-
-    features: Floats
-    levels: Ints
-    target: Floats
-    weights: Floats
-
-    def sample(self, rows: Ints, warp: Warp) -> tuple[Encoder, Sample]:
-        rows = rows[self.weights[rows] > 0] if self.weights[rows].any() else rows
-        weights = (
-            self.weights[rows] / self.weights[rows].mean() if self.weights[rows].any() else np.ones(len(rows))
-        )
-        target = warp.apply(self.target[rows])
-        features = self.features if len(rows) == len(self.features) else self.features[rows]
-        encoder, inputs = fit_encoder(features, self.levels, target, weights)
-        return encoder, Sample(inputs, target, weights, len(self.levels))
-
-    def pilot_fold(self, split: Split, warp: Warp) -> tuple[Sample, Sample]:
-        fitting, held = split[0][:PILOT_MOST_ROWS], split[1][: PILOT_MOST_ROWS // 4]
-        encoder, sample = self.sample(fitting, warp)
-        weights = self.weights[held] + 1e-9 * self.weights.mean()
-        return sample, Sample(
-            encoder.apply(self.features[held]), warp.apply(self.target[held]), weights, sample.features
-        )
 
 
 @dataclass(frozen=True)
@@ -73,76 +38,50 @@ class CrossFitted:
 
 
 def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: Progress) -> CrossFitted:
-    splits, everything = folds.splits, np.arange(len(data.target))
-    # The last splits have the most to learn from, when time orders them.
-    pilots = splits[::-1][: min(-(-PILOT_HELD_OUT // len(splits[-1][1])), 2 if settings.fast else 4)]
-    plain = fit_warp(data.target, 1.0)
-    plain_folds = [data.pilot_fold(split, plain) for split in pilots]
-    truth = np.concatenate(
-        [data.target[held[: len(sample)]] for (_, held), (_, sample) in zip(pilots, plain_folds, strict=True)]
-    )
-    warp = choose_warp(
-        data.target, truth, lambda warp: network_centres(plain_folds, plain, warp, settings.seed)
-    )
-    pilot = Pilot(
-        [data.pilot_fold(split, warp) for split in pilots], len(everything), settings.fast, settings.seed
-    )
+    warp, whole, parts = fit_all(data, folds.splits, settings, progress)
+    rows, order = folds.checked, np.argsort(np.concatenate([held for _, held in folds.splits]))
+    outputs = {name: np.vstack([part.outputs[name] for part in parts])[order] for name in whole.members}
+    warped = warp.apply(data.target)
+    target, weights = warped[rows], data.weights[rows]
 
-    progress("Sizing the members", 0.03)
-    # A process takes a second to start, which only the larger jobs repay.
-    with Parallel(
-        return_as="generator", prefer="threads" if settings.fast and len(everything) < 10**5 else None
-    ) as run:
-        plans = list(run(delayed(plan)(pilot) for plan in PLANS.values()))
-        fits = {name: fit for name, fit in zip(PLANS, plans, strict=True) if fit}
-        tasks = [delayed(_fit_members)(data, everything, warp, fits, settings.seed)]
-        tasks += [delayed(_held_out)(data, split, warp, fits, settings.seed) for split in splits]
-        results = []
-        progress("Fitting the members", 0.15)
-        for result in run(tasks):
-            results.append(result)
-            progress("Fitting the members", 0.15 + 0.7 * len(results) / len(tasks))
-    final, *by_split = results
-    encoder, members = final.encoder, final.members
-
-    rows, order = folds.checked, np.argsort(np.concatenate([held for _, held in splits]))
-    outputs = {name: np.vstack([part[name] for _, part, _ in by_split])[order] for name in fits}
-    # Flags and indicators differ between the folds' encoders, and do not depend on the target.
-    inputs = encoder.apply(data.features[rows])
-    categories = np.flatnonzero(data.levels)
-    inputs[:, categories] = np.vstack([own[:, categories] for own, _, _ in by_split])[order]
-    target, weights = warp.apply(data.target[rows]), data.weights[rows]
-
-    even = _weighing(members, outputs, warp.apply(data.target))
-    means = _means(even, np.hstack(list(outputs.values())))
+    means = _means(_weighing(whole.members, outputs, warped), np.hstack(list(outputs.values())))
     kept = member_weights(means, target, weights) >= LEAST_WEIGHT
     kept[0] = True
-    members = {name: member for (name, member), keep in zip(members.items(), kept, strict=True) if keep}
-    means, joined = means[:, kept], np.hstack([outputs[name] for name in members])
+    means = means[:, kept]
     shares = member_weights(means, target, weights)
+    served = _no_unluckier(whole, parts) if shares[0] > DOMINANT_WEIGHT else whole
+    members = {
+        name: member for (name, member), keep in zip(served.members.items(), kept, strict=True) if keep
+    }
     faint = max(0.1 * float(np.mean(np.abs(target - means @ shares))), 1e-6)
-    weighing = replace(_weighing(members, outputs, warp.apply(data.target)), weights=shares, faint=faint)
+    weighing = replace(_weighing(members, outputs, warped), weights=shares, faint=faint)
+
+    # Flags and indicators differ between the folds' encoders. Only category means depend on the target.
+    inputs, categories = served.encoder.apply(data.features[rows]), np.flatnonzero(data.levels)
+    spread = served.networks.predict(inputs).std(1)
+    inputs[:, categories] = np.vstack([part.inputs[:, categories] for part in parts])[order]
+    joined = np.hstack([outputs[name] for name in members])
 
     def weigh(fitting: Ints, held: Ints) -> Floats:
         own = replace(weighing, weights=member_weights(means[fitting], target[fitting], weights[fitting]))
         return np.column_stack(own.apply(joined[held], inputs[held]))
 
     weighed = folds.take(rows).cross_fit(weigh, len(rows))
+    # Where a few networks land apart is partly luck, so the served ones' spread calibrates best. If it may
+    # differ for new rows, the folds' spreads stand in, each put on the served scale.
+    if settings.group or settings.time or len(warped) < ROWS_PER_WEIGHT * served.networks.weights.shape[1]:
+        luck = np.concatenate([np.full(len(part.inputs), part.spread / served.spread) for part in parts])
+        spread = weighed[:, 1] / luck[order]
     committee = Committee(tuple(members), tuple(members.values()), weighing)
-    # How far a few networks land apart is partly luck, so each fold's spread is put on the final scale.
-    luck = np.concatenate([usual for _, _, usual in by_split])[order] / final.spread
-    centre, spread = weighed[:, 0].copy(), weighed[:, 1] / luck
-    # Where they land apart is luck too. Networks that cannot have followed single rows speak for themselves.
-    networks = members["networks"]
-    assert isinstance(networks, Networks)
-    if (
-        not (settings.group or settings.time)
-        and len(everything) >= ROWS_PER_WEIGHT * networks.weights.shape[1]
-    ):
-        spread = networks.predict(inputs).std(1)
-    return CrossFitted(
-        encoder, committee, warp, rows, centre, spread, weighed[:, 2:].astype(np.float32, order="C")
-    )
+    clues = weighed[:, 2:].astype(np.float32, order="C")
+    return CrossFitted(served.encoder, committee, warp, rows, weighed[:, 0].copy(), spread, clues)
+
+
+def _no_unluckier(whole: Fitted, parts: list[Fitted]) -> Fitted:
+    """With little noise, a fit's error is set by where the optimiser lands. A fit on all rows that landed
+    worse than the folds would not be covered by their errors, so a typical fold's fit serves instead."""
+    typical = sorted(parts, key=lambda part: part.error)[(len(parts) - 1) // 2]
+    return whole if whole.error <= 1.03 * typical.error else typical
 
 
 def adopt_prediction(data: Data, folds: Folds) -> CrossFitted:
@@ -166,30 +105,6 @@ def member_weights(means: Floats, target: Floats, weights: Floats) -> Floats:
         np.vstack([design, pull * np.eye(count)]), np.append(y, np.full(count, pull / count))
     )[0]
     return shares
-
-
-@dataclass(frozen=True)
-class Fitted:
-    encoder: Encoder
-    members: dict[str, Member]
-    spread: float  # the networks' usual one, on the rows that they were fitted to
-
-
-def _fit_members(data: Data, rows: Ints, warp: Warp, fits: dict[str, Fit], seed: int) -> Fitted:
-    encoder, sample = data.sample(rows, warp)
-    members = {name: fit(sample, seed) for name, fit in fits.items()}
-    spread = np.median(members["networks"].predict(sample.inputs[:PILOT_MOST_ROWS]).std(1))
-    return Fitted(encoder, members, max(float(spread), 1e-30))
-
-
-def _held_out(
-    data: Data, split: Split, warp: Warp, fits: dict[str, Fit], seed: int
-) -> tuple[Singles, dict[str, Floats], Floats]:
-    """The held-out rows' inputs and outputs, and their fold's usual spread."""
-    fitted = _fit_members(data, split[0], warp, fits, seed)
-    inputs = fitted.encoder.apply(data.features[split[1]])
-    outputs = {name: member.predict(inputs) for name, member in fitted.members.items()}
-    return inputs, outputs, np.full(len(inputs), fitted.spread)
 
 
 def _weighing(members: dict[str, Member], outputs: dict[str, Floats], target: Floats) -> Weighing:

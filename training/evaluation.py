@@ -58,8 +58,8 @@ class Examiner:
         lower, upper = np.concatenate(ends, axis=1)
         return lower, upper
 
-    def summary(self, name: str, level: float) -> dict[str, float]:
-        return summarise(self.truth, *self.bounds(name, level), level)
+    def summary(self, name: str, level: float, effect: float = 1.0) -> dict[str, float]:
+        return summarise(self.truth, *self.bounds(name, level), level, effect)
 
     def curve(self, name: str) -> list[dict[str, float]]:
         levels = [level for level in CURVE_LEVELS if (1 - level) * len(self.truth) >= 2]

@@ -10,7 +10,7 @@ from formats.table import Table, quote
 from models.arrays import Floats, Ints
 from models.bundle import Bundle
 from models.conformal import rank, rows_needed
-from models.dependence import dependence
+from models.dependence import dependence, design_effect
 from models.difficulty import Difficulty, Smearing
 from models.fingerprints import Fingerprints
 from models.intervals.contract import Rows
@@ -19,7 +19,8 @@ from models.schema import Schema
 from models.scores import outside
 from models.table_model import TableModel
 from training.clusters import choose_clusters
-from training.committee import CrossFitted, Data, Progress, adopt_prediction, fit_committee
+from training.committee import CrossFitted, adopt_prediction, fit_committee
+from training.cross_fit import Data, Progress
 from training.difficulty import choose_difficulty, fit_smearing
 from training.evaluation import Examiner, Tested, describe_clusters, recommend
 from training.folds import Folds, make_folds
@@ -84,14 +85,15 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         for name, rows in (("group", groups), ("time", times))
         if rows is not None
     }
+    together = dependence(outside(tested.truth, *bounds[recommended]) == 0, labels)
     evaluation = {
         "rows": count,
         "level": settings.level,
         "held_out_by": list(labels) or ["row"],
-        "dependence": dependence(outside(tested.truth, *bounds[recommended]) == 0, labels),
+        "dependence": together,
         "rmse": float(np.sqrt(np.mean((tested.truth - tested.estimate) ** 2))),
         "mae": float(np.mean(np.abs(tested.truth - tested.estimate))),
-        "methods": {name: examiner.summary(name, settings.level) for name in bounds},
+        "methods": {name: examiner.summary(name, settings.level, design_effect(together)) for name in bounds},
         "by_level": {name: examiner.curve(name) for name in bounds},
         "features": [feature.name for feature in schema.features],
         "clusters": describe_clusters(

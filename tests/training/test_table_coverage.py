@@ -107,4 +107,4 @@ def test_awkward_targets_are_covered(kind):
     if kind != "heavy tail":
         assert min(values.min() for values in answer.values()) >= 0
         # The median of these prices is 27% under their mean.
-        assert answer["estimate"].mean() == pytest.approx(new["y"].mean(), rel=0.12)
+        assert answer["estimate"].mean() == pytest.approx(old["y"].mean(), rel=0.08)

@@ -13,7 +13,7 @@ from training.sample import Sample
 SHAPES = ((6, 3, 0.08), (40, 8, 0.06))
 FAST_SHAPE = (28, 7, 0.25)
 MOST_ROUNDS, FAST_ROUNDS = 350, 50
-MOST_ROWS = 400_000
+MOST_ROWS = 2_000_000
 
 
 def plan(pilot: Pilot) -> Fit:
@@ -35,8 +35,10 @@ def plan(pilot: Pilot) -> Fit:
         error = -np.mean([booster.validation_score_.max() for booster in boosters])
         rounds = np.mean([booster.validation_score_.argmax() for booster in boosters])
         trials.append((error, shape, int(np.clip(1.1 * rounds, 10, MOST_ROUNDS))))
-    _, shape, rounds = min(trials)
-    return partial(fit, shape=shape, rounds=rounds)
+    _, (leaves, depth, rate), rounds = min(trials)
+    # The pilot saw a part of a large table. The whole repays larger trees.
+    growth = int(np.clip(np.log(pilot.rows / len(pilot.folds[0][0])) / np.log(3), 0, 2))
+    return partial(fit, shape=(leaves * 2**growth, depth + growth, rate), rounds=rounds)
 
 
 def fit(sample: Sample, seed: int, *, shape: tuple[int, int, float], rounds: int) -> Trees:
