@@ -5,15 +5,13 @@ from typing import IO
 
 import polars as pl
 
-from formats.frames import from_frame, gathered, refusing
-from formats.registry import BATCH_ROWS
+from formats.frames import from_scan, gathered, refusing
 from formats.table import Table
 
 
 def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
     with refusing("Arrow"):
-        for frame in pl.scan_ipc(stream).collect_batches(chunk_size=BATCH_ROWS):
-            yield from from_frame(frame)
+        yield from from_scan(pl.scan_ipc(stream))
 
 
 def write(tables: Iterable[Table], sink: IO[bytes]) -> None:

@@ -55,5 +55,7 @@ def check_output(path: str | Path | None, *inputs: str | Path | None) -> None:
     for given in inputs:
         source = Path("/dev/stdin" if str(given) == "-" else given or "")
         same = source.exists() and target.exists() and source.samefile(target)
+        if given is not None and source.is_dir() and folder.is_relative_to(source.resolve()):
+            raise Refusal("bad_output", f"{shown} is inside the input folder. Write to another place.")
         if given is not None and (same or source.resolve() == target.resolve()):
             raise Refusal("bad_output", f"{shown} is also an input. Write to another file.")

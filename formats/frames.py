@@ -10,15 +10,42 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from formats.problems import Refusal
-from formats.registry import BATCH_ROWS
-from formats.table import Column, Table, check_width
+from formats.problems import Notice, Refusal
+from formats.table import Column, Table, check_width, quote
+
+# Enough to spread the cost of a call, and little enough to keep memory flat.
+BATCH_ROWS = 65_536
+BATCH_CELLS = 2_000_000
 
 
 def from_frame(frame: pl.DataFrame) -> Iterator[Table]:
-    check_width(frame.width)
-    for part in frame.iter_slices(BATCH_ROWS):
+    for part in frame.iter_slices(_batch_rows(frame.width)):
         yield Table(part.to_dict())
+
+
+def from_scan(scan: pl.LazyFrame) -> Iterator[Table]:
+    """Slice by slice, so that even one huge row group is never decoded whole."""
+    size = _batch_rows(scan.collect_schema().len())
+    for start in range(0, scan.select(pl.len()).collect().item(), size):
+        yield from from_frame(scan.slice(start, size).collect())
+
+
+def _batch_rows(width: int) -> int:
+    check_width(width)
+    return min(BATCH_ROWS, BATCH_CELLS // max(width, 1))
+
+
+def formula_notices(table: Table, names: Iterable[str]) -> list[Notice]:
+    """CSV cannot mark a cell as text, and kept values must not be altered, so the user is told."""
+    notices = []
+    for name in names:
+        column = _to_series(table.columns[name], flat=True)
+        if column.dtype == pl.String and len(
+            found := column.filter(column.str.contains(r"^\s*(=|[-+@].*[(|!])"))
+        ):
+            risk = f"Column {quote(name)} holds {quote(found[0])}, which a spreadsheet would run from a CSV file."
+            notices.append(Notice("formula", f"{risk} Write .xlsx to open it in one.", name))
+    return notices
 
 
 def to_frame(table: Table, flat: bool = False) -> pl.DataFrame:

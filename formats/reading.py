@@ -26,11 +26,27 @@ _JSON_START = re.compile(rb'(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(\{[\s\0]*["
 def read_batches(
     source: Source, media_type: str | None = None, *, sheet: str | None = None, day_first: bool | None = None
 ) -> Iterator[Table]:
-    """At least one table, none of them empty. `source` is a path, "-", bytes or an open binary file.
+    """At least one table, none of them empty. `source` is a file, a folder, "-", bytes or an open file.
 
     Without a media type the content decides the format. A ragged row is marked in `Table.faults`.
     """
-    rows = 0
+    rows, notices = 0, []
+    for table in _read(source, media_type, sheet):
+        notices += table.notices
+        if size := len(table):
+            numbers = range(rows, rows + size) if table.numbers is None else table.numbers
+            yield replace(table, numbers=numbers, notices=notices, day_first=day_first)
+            rows, notices = rows + size, []
+    if not rows:
+        raise Refusal("no_rows", "The table has no rows. It needs column names, then at least one row.")
+
+
+def _read(source: Source, media_type: str | None, sheet: str | None) -> Iterator[Table]:
+    if isinstance(source, str | Path) and Path(source).is_dir():
+        from formats.folder import read_folder
+
+        yield from read_folder(Path(source))
+        return
     with ExitStack() as stack:
         stream = _open(source, stack)
         try:
@@ -39,21 +55,13 @@ def read_batches(
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise Refusal("unreadable", f"The gzip file is damaged or cut short: {error}.") from None
         chosen = BY_MEDIA_TYPE[media_type] if media_type else _recognise(_peek(stream), source)
-        notices = []
-        for table in chosen.read(stream, sheet):
-            notices += table.notices
-            if size := len(table):
-                numbers = range(rows, rows + size) if table.numbers is None else table.numbers
-                yield replace(table, numbers=numbers, notices=notices, day_first=day_first)
-                rows, notices = rows + size, []
-    if not rows:
-        raise Refusal("no_rows", "The table has no rows. It needs column names, then at least one row.")
+        yield from chosen.read(stream, sheet)
 
 
 def read_table(
     source: Source, media_type: str | None = None, *, sheet: str | None = None, day_first: bool | None = None
 ) -> Table:
-    """All the rows, to learn from or to judge by: a ragged row is refused, and rows of totals are left out."""
+    """All the rows, to learn from or judge by: a ragged row is refused, and totals are left out."""
     tables = []
     for table in read_batches(source, media_type, sheet=sheet, day_first=day_first):
         if table.faults:
@@ -68,8 +76,8 @@ def concatenate(tables: list[Table]) -> Table:
         return tables[0]
     import numpy as np
 
-    whole = replace(tables[0], columns={}, absent={}, faults={})
-    whole.numbers = np.concatenate([as_numbers(table.numbers) for table in tables])
+    whole = replace(tables[0], columns={}, absent={}, faults={}, origin="")
+    whole.numbers = None if tables[0].origin else np.concatenate([as_numbers(t.numbers) for t in tables])
     whole.notices = list({(n.code, n.column): n for table in tables[::-1] for n in table.notices}.values())
     starts = np.cumsum([0, *map(len, tables)]).tolist()
     for name in dict.fromkeys(name for table in tables for name in table.columns):
@@ -83,7 +91,7 @@ def concatenate(tables: list[Table]) -> Table:
 
 
 def _join(parts: list[Any]) -> Any:
-    if any(isinstance(part, list) for part in parts):
+    if any(isinstance(part, list) or part.dtype != parts[0].dtype for part in parts):
         return [value for part in parts for value in as_list(part)]
     import polars as pl
 
@@ -100,8 +108,6 @@ def _open(source: Source, stack: ExitStack) -> IO[bytes]:
         stream = sys.stdin.buffer
     else:
         path = Path(source)
-        if path.is_dir():
-            raise Refusal("unreadable", f"{quote(path, 200)} is a folder. Name a file in it.")
         if not path.exists():
             raise Refusal("no_file", f"There is no file {quote(path, 200)}. Check the path.")
         stream = stack.enter_context(path.open("rb"))

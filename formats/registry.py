@@ -1,4 +1,4 @@
-"""The formats. Each is one module with `read(stream, sheet)` and `write(tables, sink)`, loaded on first use."""
+"""The formats. Each is a module with `read(stream, sheet)` and `write(tables, sink)`, loaded on use."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -6,9 +6,6 @@ from importlib import import_module
 from typing import IO
 
 from formats.table import Table
-
-# Enough rows to spread the cost of a call, and few enough to stay in the processor's cache.
-BATCH_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,7 @@ _EXCEL = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 CSV = Format("CSV", "delimited", (".csv", ".txt"), ("text/csv",))
 JSON = Format("JSON", "json_records", (".json",), ("application/json",))
+PARQUET = Format("Parquet", "parquet", (".parquet", ".pq"), (_APACHE + "parquet",), (b"PAR1",))
 FORMATS = (
     CSV,
     Format("TSV", "delimited", (".tsv", ".tab"), ("text/tab-separated-values",), (), {"separator": "\t"}),
@@ -44,7 +42,7 @@ FORMATS = (
     Format(
         "JSON Lines", "json_records", (".jsonl", ".ndjson"), ("application/x-ndjson",), (), {"lines": True}
     ),
-    Format("Parquet", "parquet", (".parquet", ".pq"), (_APACHE + "parquet",), (b"PAR1",)),
+    PARQUET,
     Format("Arrow", "arrow_stream", (".arrows",), (_APACHE + "arrow.stream",), (b"\xff\xff\xff\xff",)),
     Format("Arrow", "arrow_file", (".arrow", ".feather", ".ipc"), (_APACHE + "arrow.file",), (b"ARROW1",)),
     Format("Excel", "excel", (".xlsx",), (_EXCEL,), (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")),

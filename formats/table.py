@@ -23,6 +23,8 @@ class Table:
     # Each row's number in the input, in `unit`s. Without them, rows count from 0.
     numbers: Any = None
     unit: str = "row"
+    # The file that the rows came from, if the input has several.
+    origin: str = ""
     # Rows that could not be split into cells, and why.
     faults: dict[int, str] = field(default_factory=dict)
     # Per column, the records that had no such key. Their cells hold None.
@@ -41,7 +43,7 @@ class Table:
         return int(row if self.numbers is None else self.numbers[row])
 
     def place(self, row: int) -> str:
-        return f"{self.unit} {self.number(row)}"
+        return f"{self.unit} {self.number(row)}" + (self.origin and f" of {quote(self.origin, 200)}")
 
     def refusal(self, code: str, name: str, row: int, reason: str) -> Refusal:
         """A refusal that points at one cell."""
