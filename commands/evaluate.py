@@ -1,5 +1,6 @@
 """giveortake evaluate"""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 from commands import options
 
 LOST = 3
+MOST_LINES = 24  # of steps or clusters; --json has all
 
 
 @click.command(epilog=f"Exits with status {LOST} if coverage is lost.")
@@ -35,16 +37,16 @@ def command(
     from formats.problems import Notice
     from models.bundle import load
     from models.evaluation import judge_table
+    from models.forecast_evaluation import judge_forecast
 
     check_output(report, bundle, data)
     loaded = load(bundle)
-    judged = judge_table(loaded, read_table(data, sheet=sheet, day_first=day_first), level)
+    judge = judge_table if loaded.kind == "table" else judge_forecast
+    judged = judge(loaded, read_table(data, sheet=sheet, day_first=day_first), level)
     result = {"model": {"name": bundle.stem, "id": loaded.id}, **judged.result}
     warn(Notice(**warning) for warning in result["warnings"])
     if report:
-        from training.report.table import write_evaluation_report
-
-        write_evaluation_report(report, loaded, judged)
+        import_module(f"training.report.{loaded.kind}").write_evaluation_report(report, loaded, judged)
         say(f"Wrote {report}.")
     try:
         click.echo(json.dumps(result, indent=2, allow_nan=False) if as_json else _summary(result))
@@ -61,16 +63,24 @@ def _summary(result: dict[str, Any]) -> str:
         return [label, f"{part['rows']:,}", f"{part['coverage']:.1%}", figure(part["width"]), *more]
 
     header, blocks = ["Rows", "Coverage", "Mean width"], [result["verdict"]]
-    methods = [
-        line(name + " *" * (name == result["method"]), each, figure(each["interval_score"]))
-        for name, each in result["methods"].items()
-    ]
-    blocks.append(
-        aligned(["Method", *header, "Interval score"], methods) + "\n* Recommended, and the one tested."
-    )
-    if lost := [each for each in result["clusters"] if each["lost"]]:
-        lines = [line(str(each["cluster"]), each, f"{each['held_out_coverage']:.1%}") for each in lost]
-        blocks.append(aligned(["Lost in cluster", *header, "Coverage before"], lines))
+    part, parts = ("step", result["by_step"]) if "by_step" in result else ("cluster", result["clusters"])
+    if part == "step":
+        shown = [*parts[: -1 : -(-len(parts) // MOST_LINES)], parts[-1]]
+        lines = [
+            line(str(each["step"]), each, figure(each["mae"]), figure(each["naive_mae"])) for each in shown
+        ]
+        blocks.append(aligned(["Step", *header, "Mean error", "Naive error"], lines))
+    else:
+        lines = [
+            line(name + " *" * (name == result["method"]), each, figure(each["interval_score"]))
+            for name, each in result["methods"].items()
+        ]
+        blocks.append(
+            aligned(["Method", *header, "Interval score"], lines) + "\n* Recommended, and the one tested."
+        )
+    if lost := [each for each in parts if each["lost"]][:MOST_LINES]:
+        lines = [line(str(each[part]), each, f"{each['held_out_coverage']:.1%}") for each in lost]
+        blocks.append(aligned([f"Lost in {part}", *header, "Coverage before"], lines))
     if result["lost"]:
         blocks.append(
             f"{result['above']:,} true values lie above their interval, and {result['below']:,} below. "

@@ -24,16 +24,26 @@ def command(
 ) -> None:
     """Reset a bundle's intervals on fresh rows with their true values. Nothing is refitted."""
     from commands.console import say, warn
-    from commands.summaries import methods_table
     from formats import read_table
     from formats.atomic import check_output
     from models.bundle import load, save
-    from training.recalibration import recalibrate_table
 
     check_output(output, data)
     old = load(bundle)
-    new, notices = recalibrate_table(old, read_table(data, sheet=sheet, day_first=day_first), allow_seen)
+    table = read_table(data, sheet=sheet, day_first=day_first)
+    if old.kind == "table":
+        from commands.summaries import methods_table
+        from training.recalibration import recalibrate_table
+
+        new, notices = recalibrate_table(old, table, allow_seen)
+        summary = methods_table(new.evaluation, new.model.recommended)
+    else:
+        from commands.forecast_summaries import backtest_tables
+        from training.forecast.train import recalibrate_forecast
+
+        trained = recalibrate_forecast(old, table)
+        new, notices, summary = trained.bundle, trained.notices, backtest_tables(trained.bundle.evaluation)
     save(new, output)
     warn(notices)
-    click.echo(methods_table(new.evaluation, new.model.recommended))
+    click.echo(summary)
     say(f"Wrote {output} ({new.id}, from {old.id}).")

@@ -72,3 +72,8 @@ def command(
     warn(trained.notices)
     click.echo(backtest_tables(bundle.evaluation))
     say(f"Wrote {output} ({bundle.id}).")
+    if report:
+        from training.report.forecast import write_training_report
+
+        write_training_report(report, trained)
+        say(f"Wrote {report}.")

@@ -12,7 +12,7 @@ REGIONS = np.array(["east", "north", "south", "west"])
 
 
 def sales(count, seed, noise=1.0, shift=0.0):
-    """`noise` is a factor, or a function of the columns that gives one. `mean` is a perfect model's estimate."""
+    """`noise` is a factor, or a function of the columns. `mean` is a perfect estimate."""
     rng = np.random.default_rng(seed)
     size, region = rng.uniform(0, 10, count), rng.integers(0, 4, count)
     columns = {"size": size, "region": REGIONS[region].tolist(), "luck": rng.normal(size=count)}

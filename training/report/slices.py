@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import betainc
 
-from models.evaluation import Outcomes
+from models.arrays import Ints
+from models.outcomes import Outcomes
 from models.scores import wilson
 from training.report.page import Finding
 from training.report.values import Values
@@ -52,14 +53,19 @@ class Cut:
 
     @classmethod
     def by(cls, values: Values, outcomes: Outcomes, effect: float) -> "Cut":
-        codes, labels = values.cut()
+        return cls.of(values.name, *values.cut(), outcomes, effect, not values.named)
+
+    @classmethod
+    def of(
+        cls, name: str, codes: Ints, labels: list[str], outcomes: Outcomes, effect: float, ordered: bool
+    ) -> "Cut":
         rows, covered = np.bincount(codes), np.bincount(codes, outcomes.covered)
         widths = np.bincount(codes, outcomes.upper - outcomes.lower) / rows
         slices = [
             Slice(label, int(rows[at]), int(covered[at]), float(widths[at]), effect)
             for at, label in enumerate(labels)
         ]
-        return cls(values.name, slices, not values.named)
+        return cls(name, slices, ordered)
 
     @property
     def weak(self) -> bool:
@@ -69,7 +75,7 @@ class Cut:
         """Weak and large slices, then the rest as one."""
         if self.ordered:
             return self.slices
-        ranked = sorted(self.slices, key=lambda each: (not each.flag, -each.rows))
+        ranked = sorted(self.slices, key=lambda each: (not each.flag, -each.rows, each.coverage))
         if len(ranked) <= SHOWN_SLICES + 1:
             return ranked
         rest = ranked[SHOWN_SLICES:]

@@ -12,7 +12,8 @@ from models.bundle import Bundle
 from models.conformal import rows_needed
 from models.dependence import design_effect
 from models.encoder import SOURCE
-from models.evaluation import Judged, Outcomes
+from models.evaluation import Judged
+from models.outcomes import Outcomes
 from models.table_model import TableModel
 from models.verdict import held_out_finding, rounded, verdict
 from training.evaluation import CURVE_LEVELS

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from models.arrays import Ints
-from models.evaluation import Outcomes
+from models.outcomes import Outcomes
 from models.scores import Z95
 from training.report.drawing import BLUE, INK, LINES, MUTED, PALE, RED, RULE, chart, legend, tick
 

@@ -22,8 +22,8 @@ export const choice = (labels, chosen = 0, attributes = {}) =>
 
 const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, html("wbr")]);
 
-export const field = (name, control, hint) =>
-  html("label", { class: "field" }, html("bdi", {}, breakable(name)), control, hint && html("small", {}, hint));
+export const field = (name, control, hint, list) =>
+  html("label", { class: "field" }, html("bdi", {}, breakable(name)), control, hint && html("small", {}, hint), list);
 
 /** A function that writes numbers to about a hundredth of `spread`. */
 export function formatFor(spread) {

@@ -50,7 +50,7 @@ async function open() {
   $("level").max = Math.min(99, Math.floor(100 * view.highestLevel));
   $("level").value = 100 * level;
   const { coverage, rows } = view.record;
-  const record = `Asked for ${percent(level)}, it covered ${(100 * coverage).toFixed(1)}% of ${rows.toLocaleString("en")} held-out values.`;
+  const record = !rows ? "It has had no backtest." : `Asked for ${percent(level)}, it covered ${(100 * coverage).toFixed(1)}% of ${rows.toLocaleString("en")} held-out values.`;
   $("record").textContent = [record, ...(model.notes ?? [])].join(" ");
   $("file-title").textContent = view.file.title;
   $("file-hint").textContent = view.file.hint;
@@ -61,8 +61,9 @@ async function refresh() {
   const own = ++ticket;
   let answer, failure;
   try {
-    const request = view.request(level);
     $("percent").value = percent(level);
+    const request = await view.request(level);
+    if (own !== ticket) return;
     $("curl").textContent = curl(view.path, request);
     $("copied").textContent = "";
     answer = await view.answer(request);
@@ -105,7 +106,7 @@ async function sendFile() {
   status.replaceChildren(`Sending ${file.name}…`);
   try {
     const options = { method: "POST", headers: { "Content-Type": "text/csv" }, body: file };
-    const response = await send(`${view.path}?${new URLSearchParams({ ...query, level })}`, options);
+    const response = await send(`${view.path}?${new URLSearchParams({ ...query(), level })}`, options);
     const name = `${file.name.replace(/\.[^.]*$/, "")}-${suffix}.csv`;
     const link = html("a", { href: URL.createObjectURL(await response.blob()), download: name }, name);
     const codes = response.headers.get("Giveortake-Warnings")?.replaceAll("_", " ").replaceAll(",", ", ");

@@ -1,4 +1,4 @@
-// A form for one row, made from a table model's schema.
+// Controls for one row, made from the columns of a schema.
 
 import { choice, field, html } from "./dom.js";
 
@@ -11,7 +11,7 @@ export function options(column) {
   return column.categories?.map((label) => [label, label]);
 }
 
-function control(column, example, at) {
+function control(column, example, id) {
   const listed = options(column);
   if (listed && !(column.levels > listed.length)) {
     const chosen = listed.findIndex(([value]) => value == example);
@@ -23,9 +23,9 @@ function control(column, example, at) {
   const read = (text = element.value.trim()) =>
     column.type === "number" && PLAIN_NUMBER.test(text) ? Number(text) : text || null;
   if (listed) {
-    element.setAttribute("list", `categories-${at}`);
-    const list = html("datalist", { id: `categories-${at}` }, listed.map(([value]) => html("option", { value })));
-    return { element, read, list, hint: `one of ${column.levels.toLocaleString("en")}` };
+    element.setAttribute("list", id);
+    const list = html("datalist", { id }, listed.map(([value]) => html("option", { value })));
+    return { element, read, list, hint: column.hint ?? `one of ${column.levels.toLocaleString("en")}` };
   }
   // A whole number under 10,000 may be a year, which takes no comma.
   const digits = (end) => ({ maximumSignificantDigits: Number.isInteger(end) ? 15 : 5, useGrouping: Math.abs(end) >= 1e4 });
@@ -33,21 +33,27 @@ function control(column, example, at) {
   return { element, read, hint: `${show(column.min)} to ${show(column.max)} ${column.unit ?? ""}`.trim() };
 }
 
-/** Fills `form`, and returns a way to read the row and a way to mark the column that was refused. */
+/** Labelled controls, a way to read them as a row, and a way to mark the column that was refused. */
+export function rowFields(columns, example, prefix) {
+  const controls = columns.map((column, at) => control(column, example[column.name], `${prefix}-${at}`));
+  return {
+    fields: controls.map(({ element, hint, list }, at) => field(columns[at].name, element, hint, list)),
+    read: () => Object.fromEntries(columns.map((column, at) => [column.name, controls[at].read()])),
+    blame: (name) => controls.forEach(({ element }, at) => (element.ariaInvalid = String(columns[at].name === name))),
+  };
+}
+
+/** Fill `form` with a table model's row. A wide one gets a box to find a column by. */
 export function rowForm(form, columns, example) {
-  const controls = columns.map((column, at) => control(column, example[column.name], at));
-  const fields = controls.map(({ element, hint }, at) => field(columns[at].name, element, hint));
+  const row = rowFields(columns, example, "row");
   const filter = html("input", { type: "search", placeholder: `Find among ${columns.length} columns`, "aria-label": "Find a column" });
   filter.addEventListener("input", (event) => {
     event.stopPropagation();
     const sought = filter.value.toLowerCase();
-    fields.forEach((each, at) => (each.hidden = !columns[at].name.toLowerCase().includes(sought)));
+    row.fields.forEach((each, at) => (each.hidden = !columns[at].name.toLowerCase().includes(sought)));
   });
   const many = columns.length >= FILTERED_FROM;
-  const list = html("div", { class: many ? "fields many" : "fields" }, fields, controls.map((each) => each.list));
+  const list = html("div", { class: many ? "fields many" : "fields" }, row.fields);
   form.replaceChildren(html("h2", {}, "The row"), ...(many ? [filter] : []), list);
-  return {
-    read: () => Object.fromEntries(columns.map((column, at) => [column.name, controls[at].read()])),
-    blame: (name) => controls.forEach(({ element }, at) => (element.ariaInvalid = String(columns[at].name === name))),
-  };
+  return row;
 }

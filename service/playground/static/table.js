@@ -60,7 +60,7 @@ export function tableView(model) {
     file: {
       title: "Score a file",
       hint: "A CSV with the columns of the row. It comes back with an estimate and intervals on every line.",
-      query: { keep: "*", on_error: "flag" },
+      query: () => ({ keep: "*", on_error: "flag" }),
       suffix: "scored",
     },
     request: (level) => ({ instances: [row.read()], level }),
