@@ -24,20 +24,17 @@ def turnover_csv():
 
 
 @pytest.fixture(scope="session")
-def table_bundle(penguins_csv):
-    from formats import read_table
-    from training.table import TableSettings, train_table
+def table_bundle():
+    from commands import examples
 
-    return train_table(read_table(penguins_csv), TableSettings(target="body_mass_g"))
+    return examples.penguins()
 
 
 @pytest.fixture(scope="session")
-def forecast_bundle(turnover_csv):
-    from formats import read_table
-    from training.forecast.train import ForecastSettings, train_forecast
+def forecast_bundle():
+    from commands import examples
 
-    settings = ForecastSettings(target="turnover", time="month", horizon=12)
-    return train_forecast(read_table(turnover_csv), settings)
+    return examples.turnover()
 
 
 def saved(bundle, folders, name):
