@@ -6,14 +6,19 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import joblib
 import numpy as np
+import polars as pl
 import pytest
+from click.testing import CliRunner
 from distributed import Client
+from polars.testing import assert_frame_equal
 
 from commands import cluster as backend
+from commands.main import main
 from commands.parallel import workers
 from formats.problems import Refusal
 
@@ -37,7 +42,10 @@ class Cluster:
     def start(self, role, *options):
         local = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *local, *options]
-        environment = os.environ | {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1"}
+        environment = os.environ | {
+            "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
+            "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s",  # how long a dead worker's results are awaited
+        }
         process = subprocess.Popen(command, cwd=self.folder, env=environment, stderr=subprocess.DEVNULL)
         self.stack.enter_context(process)
         self.stack.callback(process.kill)
@@ -69,6 +77,62 @@ def shared(tmp_path_factory):
 @pytest.fixture
 def cluster(shared):
     return shared.fill(2)
+
+
+@contextmanager
+def losing_a_worker(cluster):
+    """One worker is frozen, so that it cannot finish, and is killed once it holds a task."""
+    name, victim = next((name, p) for name, p in cluster.workers.items() if p.poll() is None)
+
+    def kill(client, address):
+        try:
+            wait_for(lambda: client.processing()[address])
+        finally:
+            victim.kill()
+            victim.wait()
+
+    with Client(cluster.address, set_as_default=False) as client, ThreadPoolExecutor() as pool:
+        (address,) = (
+            at for at, worker in client.scheduler_info()["workers"].items() if worker["name"] == name
+        )
+        victim.send_signal(signal.SIGSTOP)
+        killed = pool.submit(kill, client, address)
+        yield
+        killed.result()
+
+
+def command(*arguments):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("job", ["train", "train-forecast", "predict"])
+def test_answers_equal_the_local_ones_even_when_a_worker_is_killed(
+    job, cluster, tmp_path, penguins_csv, turnover_csv, table_bundle_path
+):
+    bundle, penguins = tmp_path / "model.joblib", pl.read_csv(penguins_csv, null_values="NA")
+    (parts := tmp_path / "parts").mkdir()
+    for part in range(12):
+        penguins[30 * part : 30 * part + 30].write_parquet(parts / f"{part:02}.parquet")
+
+    def answers(*where):
+        if job == "train":
+            command(job, penguins_csv, "--target=body_mass_g", "--effort=fast", "-o", bundle, *where)
+            shown = command("predict", bundle, penguins_csv)
+        elif job == "train-forecast":
+            command(
+                job, turnover_csv, "--target=turnover", "--time=month", "--horizon=6", "-o", bundle, *where
+            )
+            shown = command("forecast", bundle)
+        else:
+            shown = command(job, table_bundle_path, parts, *where)
+        return pl.read_csv(shown.encode())
+
+    local = answers("--jobs=1")
+    assert_frame_equal(answers("--dask", cluster.address), local, rel_tol=1e-6)
+    with losing_a_worker(cluster):
+        assert_frame_equal(answers("--dask", cluster.address), local, rel_tol=1e-6)
 
 
 def test_tasks_with_large_arguments_outlive_a_worker(cluster, tmp_path):
