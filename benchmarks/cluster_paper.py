@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.hardware import print_hardware, print_table
 from commands.parallel import workers
 from formats.table import Table
+from models.intervals.band import spend
 from models.intervals.baseline import Baseline
 from models.intervals.cluster import Cluster
 from models.intervals.contract import Rows
@@ -96,7 +97,7 @@ class Run:
             method = Cluster(**shared, bias=bias, relative_errors=means)
         rows = Rows(self.estimate, self.variance, self.members.get(count), None, None, None)
         budget = (self.errors.sum() + slack) / len(self.errors)
-        return np.array(method.spend(self.estimate, method.profile(rows), budget))
+        return np.array(spend(self.estimate, method.profile(rows), budget, -np.inf, np.inf))
 
     def score(self, part, *choices, level=LEVELS[0]):
         return summarise(self.y[part], *self.bounds(*choices)[:, part], level)
