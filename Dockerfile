@@ -12,7 +12,10 @@ WORKDIR /source
 COPY requirements.txt .
 RUN python -m venv /opt/giveortake && pip install --no-cache-dir --requirement requirements.txt
 COPY . .
-RUN pip install --no-cache-dir --no-deps . && giveortake compile
+RUN pip install --no-cache-dir --no-deps . \
+    && pip uninstall --yes pip setuptools \
+    && find /opt/giveortake -type d -name tests -prune -exec rm -r {} + \
+    && giveortake compile
 
 FROM runtime
 COPY --from=build /opt/giveortake /opt/giveortake

@@ -116,7 +116,7 @@ paths:
         style: form
       - in: query
         name: keep
-        description: Columns to copy into the answer, such as an id.
+        description: Columns to copy into the answer, such as an id, or * for all.
         schema:
           type: array
           items:
@@ -256,7 +256,7 @@ paths:
         style: form
       - in: query
         name: keep
-        description: Columns to copy into the answer, such as an id.
+        description: Columns to copy into the answer, such as an id, or * for all.
         schema:
           type: array
           items:
@@ -637,6 +637,35 @@ paths:
           $ref: '#/components/responses/Refused'
         '503':
           $ref: '#/components/responses/Refused'
+    parameters:
+    - name: name
+      in: path
+      description: The stem of the bundle's file.
+      schema:
+        type: string
+      required: true
+  /models/{name}/history:
+    get:
+      tags:
+      - Models
+      summary: The stored values that a forecast goes on from
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/History'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        '503':
+          $ref: '#/components/responses/Refused'
+      parameters:
+      - name: key
+        in: query
+        description: One series' key, such as sku=A.
+        schema:
+          type: object
     parameters:
     - name: name
       in: path
@@ -1059,7 +1088,7 @@ paths:
         style: form
       - in: query
         name: keep
-        description: Columns to copy into the answer, such as an id.
+        description: Columns to copy into the answer, such as an id, or * for all.
         schema:
           type: array
           items:
@@ -1170,7 +1199,7 @@ components:
             type: string
         keep:
           type: array
-          description: Columns to copy into the answer, such as an id.
+          description: Columns to copy into the answer, such as an id, or * for all.
           items:
             type: string
         on_error:
@@ -1540,6 +1569,31 @@ components:
       - parent
       - settings
       additionalProperties: true
+    History:
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/Model'
+        times:
+          type: array
+          items: {}
+        values:
+          type: array
+          description: Null is a gap.
+          items:
+            type:
+            - number
+            - 'null'
+        next_times:
+          type: array
+          description: The times of the steps ahead.
+          items: {}
+      required:
+      - model
+      - next_times
+      - times
+      - values
+      additionalProperties: false
     Tensor:
       type: object
       properties:
@@ -1744,7 +1798,7 @@ components:
             type: string
         keep:
           type: array
-          description: Columns to copy into the answer, such as an id.
+          description: Columns to copy into the answer, such as an id, or * for all.
           items:
             type: string
         on_error:

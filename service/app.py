@@ -12,6 +12,7 @@ from service import (
     catalog,
     evaluate,
     forecast,
+    history,
     inference_protocol,
     invocations,
     playground,
@@ -28,6 +29,7 @@ from service.registry import Registry
 BLUEPRINTS = (
     predict.blueprint,
     forecast.blueprint,
+    history.blueprint,
     evaluate.blueprint,
     catalog.blueprint,
     probes.blueprint,

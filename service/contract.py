@@ -95,6 +95,9 @@ def _paths() -> dict[str, dict[str, Entry]]:
     evaluate = schemas.EvaluateOptions, shapes.EvaluateRequest, shapes.Evaluation
     invocations = schemas.PredictOptions, shapes.InvocationsRequest, shapes.InvocationsAnswer
     live, ready = "The server is running", "A model is loaded and warm"
+    key = {"name": "key", "in": "query", "description": "One series' key, such as sku=A.", "schema": OBJECT}
+    history = _operation("The stored values that a forecast goes on from", _json(shapes.History))
+    history["parameters"] = [key]
     protocol = {
         "/v2": _get("The server's name, version and extensions", public=True),
         "/v2/health/live": _get(live, public=True),
@@ -119,6 +122,7 @@ def _paths() -> dict[str, dict[str, Entry]]:
             "/models/{name}": _get(
                 "A model's schema, evaluation and example request", shapes.ModelDescription
             ),
+            "/models/{name}/history": {"get": history},
         },
         "Operations": {
             "/health/live": _get(live, public=True),

@@ -15,17 +15,14 @@ MAX_DEPTH = 32
 # An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
 CONTAINERS_PER_ROW = 10
 
+# A body's outline: 1 for an opening bracket, -1 for a closing one, and 0 for a quote.
 _STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+_OTHERS = bytes(set(range(256)) - set(b'[{]}"'))
 
 
 def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) -> dict[str, Any]:
     """An empty body is an empty object."""
-    # Brackets in text are rare, so they are told from the others only to confirm a fault.
-    if _shape_fault(data.translate(_STEPS, _NOT_BRACKETS), most_rows) and (
-        fault := _shape_fault(_steps_outside_text(data), most_rows)
-    ):
-        raise fault
+    _check_outline(data, most_rows)
     with suppress(ValueError, TypeError, RecursionError):
         document = msgspec.json.decode(data)
         # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
@@ -48,27 +45,22 @@ def _read_carefully(data: bytes) -> dict[str, Any]:
     return document
 
 
-def _steps_outside_text(data: bytes) -> bytes:
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(_STEPS, _NOT_BRACKETS.replace(b'"', b"")), np.int8)
+def _check_outline(data: bytes, most_rows: int) -> None:
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outline = data.translate(_STEPS, _OTHERS)
+    if outline.count(1) <= MAX_DEPTH:
+        return
+    marks = np.frombuffer(outline, np.int8)
     quotes = marks == 0
-    return marks[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
-
-
-def _shape_fault(steps: bytes, most_rows: int) -> Refusal | None:
-    """`steps` has 1 for each opening bracket, and -1 for each closing one."""
-    if len(steps) <= MAX_DEPTH:
-        return None
-    if np.frombuffer(steps, np.int8).cumsum(dtype=np.int32).max() > MAX_DEPTH:
-        return Refusal(
+    steps = marks[~(quotes | np.logical_xor.accumulate(quotes))]
+    if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
+        raise Refusal(
             "too_deep", f"The JSON is nested over {MAX_DEPTH} deep. A cell is a number, text or null."
         )
     if len(steps) > 2 * CONTAINERS_PER_ROW * most_rows:
-        message = (
-            f"The JSON has too many objects for the limit of {most_rows:,} rows. Send CSV, Parquet or Arrow."
-        )
-        return Refusal("too_many_rows", message)
-    return None
+        message = f"The JSON has too many objects for the limit of {most_rows:,} rows."
+        raise Refusal("too_many_rows", f"{message} Send CSV, Parquet or Arrow.")
 
 
 def _count_keys(document: dict[str, Any]) -> int:

@@ -3,10 +3,11 @@
 from flask import Blueprint, Response
 
 from formats import result_table
+from formats.problems import Refusal
 from service.asked import Asked, respond
 from service.context import Call
 from service.json_answers import flat_rows, json_columns
-from service.media import JSON
+from service.media import JSON, STREAMED
 from service.options import FORECAST
 from service.replies import file_reply, json_reply, write_file
 from service.scoring import answer_headers
@@ -25,6 +26,9 @@ def _answer(call: Call, asked: Asked) -> Response:
     history = asked.whole() if asked.table is not None or (asked.body and asked.body.size) else None
     answer = served.bundle.model.forecast(history, question, asked.options.series)
     rows = len(answer.columns["estimate"])
+    if asked.reply_type not in STREAMED and rows > (most := call.limits.max_json_rows):
+        message = f"The answer has {rows:,} rows, over JSON's limit of {most:,}. Accept CSV instead."
+        raise Refusal("too_many_rows", message)
     served.meters.count_rows(rows)
     call.note(rows=rows)
     if asked.reply_type != JSON:

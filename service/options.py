@@ -39,7 +39,7 @@ def _remembered(schema: Schema, text: bytes, query: str) -> Options:
 
 
 def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
-    named = parse_qs(query.encode("latin-1").decode(errors="replace"))
+    named = parse_qs(query.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
     loaded = checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()} | given)
     model_id, dates, series = (loaded.pop(name, None) for name in ("model_id", "dates", "series"))
     asked: dict[str, Any] = {

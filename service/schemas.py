@@ -13,6 +13,15 @@ MOST_QUESTIONS = 100
 MOST_ITEMS = 10_000
 
 
+class Whole(fields.Integer):
+    """Takes "3" from a query string, as a strict Integer would not, yet does not round 2.5."""
+
+    def _validated(self, value: Any) -> int:
+        if isinstance(value, float) and not value.is_integer():
+            raise self.make_error("invalid")
+        return super()._validated(value)
+
+
 def about(text: str, **more: Any) -> dict[str, Any]:
     return {"metadata": {"description": text, **more}}
 
@@ -40,7 +49,9 @@ class _Questions(EvaluateOptions):
 
 class PredictOptions(_Questions):
     methods = fields.List(fields.String(), **about("The interval methods to report. The default is all."))
-    keep = fields.List(fields.String(), **about("Columns to copy into the answer, such as an id."))
+    keep = fields.List(
+        fields.String(), **about("Columns to copy into the answer, such as an id, or * for all.")
+    )
     on_error = fields.String(
         validate=validate.OneOf(["refuse", "flag"]),
         **about("Whether a bad row refuses the request, or gets an error in place of its results."),
@@ -48,9 +59,7 @@ class PredictOptions(_Questions):
 
 
 class ForecastOptions(_Questions):
-    horizon = fields.Integer(
-        allow_none=True, **about("Steps ahead, up to the trained horizon, which is the default.")
-    )
+    horizon = Whole(allow_none=True, **about("Steps ahead, up to the trained horizon, which is the default."))
     total = fields.Boolean(**about("Add an interval for the running total."))
 
 

@@ -1,6 +1,7 @@
 """The one road from a request's rows to a table model's answers, for every route and format."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from flask import Response
@@ -28,6 +29,8 @@ class Scoring:
         warnings: dict[tuple[str, str | None], Notice] = {}
         rows = unfamiliar = flagged = 0
         for batch in self.asked.batches():
+            if self.question.keep == ("*",):
+                self.question = replace(self.question, keep=tuple(batch.columns))
             self.last = answer = served.bundle.model.predict(batch, self.question)
             for notice in answer.warnings:
                 warnings.setdefault((notice.code, notice.column), notice)

@@ -21,11 +21,13 @@ class Served:
     def load(cls, name: str, path: Path) -> Self:
         """A first answer loads the kernels, and proves the bundle before it replaces one that works."""
         bundle = load(path)
-        question = Question(quantiles=(0.5,), thresholds=(0.0,))
+        example = bundle.model.describe()["example"]
+        rows = Table.from_records(example["instances"]) if "instances" in example else None
+        question = Question(quantiles=(0.5,), thresholds=(0.0,), horizon=example.get("horizon"))
         if bundle.kind == "table":
-            bundle.model.predict(Table.from_records([bundle.model.schema.example()]), question)
+            bundle.model.predict(rows, question)
         else:
-            bundle.model.forecast(None, question, bundle.model.describe()["example"].get("series"))
+            bundle.model.forecast(rows, question, example.get("series"))
         return cls(name, bundle, ModelMeters(name, bundle.id))
 
     @property

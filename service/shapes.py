@@ -135,6 +135,13 @@ class ModelDescription(Model):
     example = fields.Dict(required=True, **about("A request that this model answers."))
 
 
+class History(Schema):
+    model = fields.Nested(Model, required=True)
+    times = fields.List(fields.Raw(), required=True)
+    values = fields.List(fields.Float(allow_none=True), required=True, **about("Null is a gap."))
+    next_times = fields.List(fields.Raw(), required=True, **about("The times of the steps ahead."))
+
+
 class Tensor(Schema):
     name = fields.String(required=True)
     datatype = fields.String(required=True, validate=validate.OneOf(DATATYPES))

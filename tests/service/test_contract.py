@@ -53,7 +53,8 @@ def test_the_reference_page_takes_every_asset_from_this_server(server):
 def test_schemathesis_finds_no_crash_and_no_breach(server, executable, tmp_path, table_bundle):
     (tmp_path / "schemathesis.toml").write_text(
         f'[parameters]\n"path.name" = "penguins"\n"path.version" = "{table_bundle.id}"\n'
-        '[[operations]]\ninclude-path = "/models/{name}/forecast"\nparameters = {"path.name" = "turnover"}\n'
+        '[[operations]]\ninclude-path-regex = "/(forecast|history)$"\n'
+        'parameters = {"path.name" = "turnover"}\n'
     )
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     options = ["--checks", checks, "--phases", "examples,fuzzing", "--max-examples", "15", "--seed", "0"]

@@ -40,3 +40,11 @@ def test_fresh_history_gives_one_answer_in_every_form(server, forecast_bundle):
 )
 def test_what_the_forecaster_cannot_answer_is_refused(server, body):
     assert server.post("/forecast", json=body).status_code == 422
+
+
+def test_later_values_are_evaluated_into_the_metrics(server):
+    ahead = server.post("/forecast").json()["forecasts"]
+    rows = [{"month": row["month"], "turnover": row["estimate"]} for row in ahead]
+    before = server.metric("giveortake_evaluated_rows_total", model="turnover")
+    result = server.post("/models/turnover/evaluate", json={"instances": rows}).json()
+    assert server.metric("giveortake_evaluated_rows_total", model="turnover") - before == result["rows"] > 0

@@ -137,6 +137,10 @@ def test_a_flagged_row_is_empty_and_keeps_its_place_and_id(server, penguin):
     assert "bill_depth_mm" in bad["error"]
 
 
+def test_a_star_keeps_every_column(server, frame):
+    assert decoded(send(server, frame, ARROW, "?keep=*"))[:, : frame.width].equals(frame)
+
+
 def test_a_flagged_row_of_a_table_is_empty(server, frame):
     rows = frame[:2].with_columns(bill_depth_mm=pl.Series(["18", "deep"]))
     answer = decoded(send(server, rows, PARQUET, "?on_error=flag&keep=species,island"))

@@ -1,5 +1,6 @@
 import dataclasses
 import shutil
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -103,6 +104,16 @@ def test_a_killed_workers_successor_keeps_the_last_good_model_and_the_default(
         "id": versions[0].id,
     }
     assert server.metric("giveortake_rows_total", model="m") == 2
+
+
+def test_a_hangup_with_a_broken_bundle_does_not_end_the_server(serve, tmp_path, versions):
+    save(versions[0], path := tmp_path / "m.joblib")
+    server = serve(path)
+    (worker,) = server.workers()
+    path.write_text("broken")
+    server.process.send_signal(signal.SIGHUP)
+    server.until(lambda: worker not in server.workers())
+    assert loaded(server) == {"m": versions[0].id}
 
 
 def test_among_several_models_the_short_route_needs_a_default(serve, tmp_path, versions, penguin):

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -69,6 +70,14 @@ def test_sigterm_finishes_requests_in_flight_and_leaves_nothing_behind(
     assert (status, answer.count(b"\n")) == (200, 150_001)
     assert server.process.wait(60) == 0
     assert list(server.log.parent.iterdir()) == [server.log]
+
+
+def test_ctrl_c_ends_it_quietly(serve, table_bundle_path, penguins_csv):
+    server = serve(table_bundle_path)
+    assert server.post("/predict", data=penguins_csv.read_bytes(), headers={"Content-Type": "text/csv"}).ok
+    os.killpg(server.process.pid, signal.SIGINT)
+    assert server.process.wait(60) == 0
+    assert {line["level"] for line in server.logs()} == {"info"}
 
 
 def test_a_client_that_stops_reading_is_dropped_short_of_the_stated_length(serve, table_bundle_path, batch):

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from formats.problems import Refusal
+from service.documents import MAX_DEPTH, read_document
+
+TEXT = st.text('[{"\\:}] aé', max_size=50)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+def depth(value):
+    items = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(depth, items), default=0) if isinstance(value, dict | list) else 0
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.dictionaries(TEXT, VALUES, max_size=3), st.integers(0, MAX_DEPTH), st.sampled_from([None, 1]))
+@example({"a": "[" * 99 + "\\"}, MAX_DEPTH - 1, None)
+@example({}, MAX_DEPTH, None)
+def test_a_document_reads_as_the_standard_library_reads_it(document, wrappings, indent):
+    for _ in range(wrappings):
+        document = {"rows": document}
+    data = json.dumps(document, indent=indent).encode()
+    if depth(document) <= MAX_DEPTH:
+        assert read_document(data, 1000) == document
+    else:
+        with pytest.raises(Refusal, match="nested"):
+            read_document(data, 1000)
