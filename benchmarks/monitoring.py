@@ -1,6 +1,6 @@
 """What a report adds, what recalibration costs beside training, and how often the alarm sounds.
 
-    python -m benchmarks.monitoring [reports] [recalibration] [alarms]
+    python -m benchmarks.monitoring [reports] [recalibration] [alarms] [forecast_alarms]
 
 The data are made up here: Friedman's first function with noise that varies, and seasonal random walks.
 """
@@ -21,11 +21,13 @@ from formats import read_table
 from formats.table import Table
 from models.bundle import load
 from models.evaluation import evaluate
-from training.recalibration import recalibrate_table
+from training.forecast.train import ForecastSettings, train_forecast
+from training.recalibration import recalibrate
 from training.table import TableSettings, train_table
 
 TABLES = ((300, 10), (10_000, 10), (1_000_000, 10), (3000, 1000))
-BUNDLES, EVALUATIONS = 100, 5
+SERIES = (1, 10_000)
+BUNDLES, EVALUATIONS, FORECASTERS = 100, 5, 40
 
 
 def friedman(rows: int, columns: int, seed: object, noise: float = 1.0) -> dict[str, np.ndarray]:
@@ -34,9 +36,27 @@ def friedman(rows: int, columns: int, seed: object, noise: float = 1.0) -> dict[
     mean = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4] + kind / 3
     y = mean + noise * (0.5 + x[0]) * rng.normal(size=rows)
     return {f"x{at}": values for at, values in enumerate(x)} | {
-        "kind": np.char.add("k", kind.astype(str)),
+        "kind": [f"k{each}" for each in kind],
         "y": y,
     }
+
+
+def walks(
+    series: int, length: int, seed: object, later: int = 0, noise: float = 1.0
+) -> dict[str, np.ndarray]:
+    """Half of each step's variance is common to all series. `noise` scales the last `later` steps."""
+    rng, times = np.random.default_rng(seed), np.arange(length)
+    shocks = (rng.normal(size=(series, length)) + rng.normal(size=length)) * np.where(
+        times < length - later, 1, noise
+    )
+    y = 500 + 10 * np.sin(times * np.pi / 6) + shocks.cumsum(axis=1)
+    months = np.datetime_as_string(np.datetime64("2000-01") + times)
+    return {"id": np.repeat(np.arange(series), length), "month": np.tile(months, series), "y": y.ravel()}
+
+
+def split(columns: dict[str, np.ndarray], later: int) -> list[dict[str, np.ndarray]]:
+    early = columns["month"] < np.unique(columns["month"])[-later]
+    return [{name: values[side] for name, values in columns.items()} for side in (early, ~early)]
 
 
 def written(columns: dict[str, np.ndarray], path: Path) -> Path:
@@ -72,6 +92,15 @@ def reports(folder: Path) -> None:
             effort = "standard" if rows * columns <= 100_000 else "fast"
             costs = report_costs(folder, ["train", past, "--target", "y", "--effort", effort], fresh)
             yield [f"{rows:,} rows x {columns:,} columns, {effort}", *costs]
+        for series in SERIES:
+            past, fresh = (
+                written(part, folder / f"{at}.csv") for at, part in enumerate(split(walks(series, 96, 0), 24))
+            )
+            options = ["--target", "y", "--time", "month", "--series", "id", "--horizon", 12]
+            yield [
+                f"{series:,} series x 72 months",
+                *report_costs(folder, ["train-forecast", past, *options], fresh),
+            ]
 
     header = ["Data", "Training report, s", "MB", "Evaluation report, s", "MB"]
     print_table(header, lines(), "What --report adds")
@@ -91,9 +120,7 @@ def recalibration(folder: Path) -> None:
             command = ["train", fresh, "--target", "y", "--effort", effort, "--jobs", 1, "-o", new]
             run("train", past, *command[2:-1], bundle)
             table, settings, old = read_table(fresh), TableSettings("y", effort), load(bundle)
-            inside = [
-                (work(train_table, table, settings), work(recalibrate_table, old, table)) for _ in range(2)
-            ]
+            inside = [(work(train_table, table, settings), work(recalibrate, old, table)) for _ in range(2)]
             whole = [(run(*command), run("recalibrate", bundle, fresh, "-o", new)) for _ in range(2)]
             for name, pairs in {"the work alone": inside, "the whole command": whole}.items():
                 training, recalibrating = np.min(pairs, axis=0).tolist()
@@ -108,7 +135,7 @@ def alarms(folder: Path) -> None:
     counts = {case: [0, 0] for case in cases}
     for seed in range(BUNDLES):
         trained = train_table(Table(friedman(1000, 10, (seed, 0))), TableSettings("y", "fast"))
-        recalibrated, _ = recalibrate_table(trained, Table(friedman(1000, 10, (seed, 1))))
+        recalibrated, _ = recalibrate(trained, Table(friedman(1000, 10, (seed, 1))))
         for at, (rows, noise) in enumerate(cases):
             for again in range(EVALUATIONS if noise == 1 else 1):
                 table = Table(friedman(rows, 10, (seed, 2 + at, again), noise))
@@ -128,10 +155,25 @@ def alarms(folder: Path) -> None:
     print_table(header, lines, f"The alarm, over {BUNDLES} bundles with 1,000 calibration rows")
 
 
+def forecast_alarms(folder: Path) -> None:
+    def lines() -> Iterator[list[object]]:
+        settings, noises = ForecastSettings("y", "month", 6, ("id",)), (1.0, 1.5, 3.0)
+        for series in (1, 20):
+            found = np.zeros(len(noises))
+            for seed in range(FORECASTERS):
+                parts = [split(walks(series, 144, seed, 24, noise), 24) for noise in noises]
+                bundle = train_forecast(Table(parts[0][0]), settings)
+                found += [evaluate(bundle, Table(later))["lost"] for _, later in parts]
+            yield [series, *(f"{count:.0f} of {FORECASTERS}" for count in found)]
+
+    header = ["Series", "Alarms, no change", "Noise x 1.5", "Noise x 3"]
+    print_table(header, lines(), "The alarm on 24 later months, at horizon 6")
+
+
 if __name__ == "__main__":
     limit_threads()
     print_hardware("matplotlib")
-    parts = {part.__name__: part for part in (reports, recalibration, alarms)}
+    parts = {part.__name__: part for part in (reports, recalibration, alarms, forecast_alarms)}
     with tempfile.TemporaryDirectory() as name:
         for part in sys.argv[1:] or parts:
             parts[part](Path(name))

@@ -24,26 +24,20 @@ def command(
 ) -> None:
     """Reset a bundle's intervals on fresh rows with their true values. Nothing is refitted."""
     from commands.console import say, warn
+    from commands.forecast_summaries import backtest_tables
+    from commands.summaries import methods_table
     from formats import read_table
     from formats.atomic import check_output
     from models.bundle import load, save
+    from training.recalibration import recalibrate
 
     check_output(output, data)
     old = load(bundle)
-    table = read_table(data, sheet=sheet, day_first=day_first)
-    if old.kind == "table":
-        from commands.summaries import methods_table
-        from training.recalibration import recalibrate_table
-
-        new, notices = recalibrate_table(old, table, allow_seen)
-        summary = methods_table(new.evaluation, new.model.recommended)
-    else:
-        from commands.forecast_summaries import backtest_tables
-        from training.forecast.train import recalibrate_forecast
-
-        trained = recalibrate_forecast(old, table)
-        new, notices, summary = trained.bundle, trained.notices, backtest_tables(trained.bundle.evaluation)
+    new, notices = recalibrate(old, read_table(data, sheet=sheet, day_first=day_first), allow_seen)
     save(new, output)
     warn(notices)
-    click.echo(summary)
+    is_table = new.kind == "table"
+    click.echo(
+        methods_table(new.evaluation, new.model.recommended) if is_table else backtest_tables(new.evaluation)
+    )
     say(f"Wrote {output} ({new.id}, from {old.id}).")

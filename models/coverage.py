@@ -33,6 +33,11 @@ class Healthy:
         """Coverage known only from a sample. The test is then Fisher's exact one."""
         return cls(max(covered / design_effect, 1e-9), (rows - covered) / design_effect + 1)
 
+    @classmethod
+    def around(cls, coverage: float, worth: float) -> "Healthy":
+        """For a calibration that is worth about this many independent rows."""
+        return cls(max(coverage * worth, 1e-9), (1 - coverage) * worth)
+
     def at_most(self, rows: int) -> Floats:
         """(rows + 1,): the chance that at most 0, 1, ... of the rows are covered."""
         counts = np.arange(rows + 1)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Flags
+from models.bundle import Bundle
 
 Labels = Any  # (rows,): equal for rows that belong together
 
@@ -39,3 +40,12 @@ def dependence(covered: Flags, labels: dict[str, Labels]) -> dict[str, dict[str,
 def design_effect(roles: dict[str, dict[str, float]]) -> float:
     """Kish's: this many of the rows are worth one independent row."""
     return 1 + sum(role["correlation"] * role["company"] for role in roles.values())
+
+
+def calibration_worth(bundle: Bundle) -> float:
+    """How many independent rows calibrated the bundle."""
+    model, evaluation = bundle.model, bundle.evaluation
+    if bundle.kind == "table":
+        return float(model.calibration_rows / design_effect(evaluation["dependence"]))
+    # A window of one horizon holds about two forecasts of the mean step.
+    return float(evaluation["calibration_windows"] * 2 * model.horizon / (model.horizon + 1))

@@ -9,8 +9,7 @@ from formats.table import Table
 from models.arrays import Floats
 from models.bundle import Bundle
 from models.coverage import OVERALL_ALARM, PARTS_ALARM, Healthy
-from models.dependence import company, correlation
-from models.forecast.history import History
+from models.dependence import calibration_worth, company, correlation
 from models.forecast.tested import Tested
 from models.outcomes import Outcomes, conclude
 
@@ -50,7 +49,7 @@ class JudgedForecast:
 
     result: dict[str, Any]
     tested: Tested
-    history: History
+    table: Table
 
 
 def outcomes_of(tested: Tested) -> Outcomes:
@@ -62,10 +61,8 @@ def judge_forecast(bundle: Bundle, table: Table, level: float | None = None) -> 
     tested = model.evaluate(table, level)
     overlap, outcomes = Overlap.of(tested), outcomes_of(tested)
     measured = outcomes.measure(level, overlap.overall)
-    # A window of one horizon holds about two forecasts of the mean step.
-    windows = bundle.evaluation["calibration_windows"] / overlap.across
-    worth = 1 + windows * 2 * model.horizon / (model.horizon + 1)
-    healthy = Healthy(level * worth, (1 - level) * worth)
+    worth = 1 + calibration_worth(bundle) / overlap.across
+    healthy = Healthy.around(level, worth)
     overall = healthy.test(measured["covered"], measured["rows"], OVERALL_ALARM, overlap.overall)
 
     steps, before = measure_steps(tested, overlap, level), bundle.evaluation["by_step"]
@@ -76,16 +73,15 @@ def judge_forecast(bundle: Bundle, table: Table, level: float | None = None) -> 
         step, rows = entry["step"], entry["rows"]
         entry |= {"held_out_coverage": None, "p_value": None, "lost": False}
         if held := backtested.get(step):
-            effect = max(held["rows"] / max(windows * model.horizon / step, 1), overlap.across)
-            healthy = Healthy.measured(held["covered"], held["rows"], effect)
+            # The kept bounds were calibrated after the backtest, so a surplus in it does not carry over.
+            healthy = Healthy.around(min(held["coverage"], level), worth)
             test = healthy.test(
                 entry["covered"], rows, budget / step, overlap.by_step[step - 1] * overlap.across
             )
-            entry |= {"held_out_coverage": held["coverage"], "p_value": test["p_value"]}
-            entry["lost"] = test["lost"] and entry["coverage"] < level
+            entry |= {"held_out_coverage": held["coverage"], "p_value": test["p_value"], "lost": test["lost"]}
     result = conclude(bundle, level, measured, overall, "step", steps, tested.warnings)
     result |= {"design_effect": overlap.overall, "series": len(np.unique(tested.series)), "by_step": steps}
-    return JudgedForecast(result, tested, model.read(table)[0])
+    return JudgedForecast(result, tested, table)
 
 
 def measure_steps(tested: Tested, overlap: Overlap, level: float) -> list[dict[str, Any]]:

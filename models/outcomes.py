@@ -10,7 +10,7 @@ from models.arrays import Flags, Floats, Ints
 from models.bundle import Bundle
 from models.coverage import FALSE_ALARM
 from models.scores import summarise
-from models.verdict import percent, verdict
+from models.verdict import looks_short, percent, verdict
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ def conclude(
         finding = "Rows that were trained on cannot show that coverage holds."
     elif not overall["alarm_below"]:
         finding = "There are too few rows to tell."
-    elif measured["coverage_high"] < level:
-        finding = f"Coverage is under {percent(level)}, but no further than calibration's own noise explains."
+    elif looks_short(level, measured):
+        finding = f"Coverage is under {percent(level)}, but no further than chance can explain."
     else:
         finding = "There is no sign of lost coverage."
     return {

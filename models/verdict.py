@@ -2,6 +2,9 @@
 
 from typing import Any
 
+# A shortfall in coverage that people would mind.
+SHORTFALL = 0.03
+
 
 def rounded(value: float, digits: int = 3) -> str:
     """As people write it: 410, 12,300 or 0.0456."""
@@ -22,8 +25,15 @@ def verdict(level: float, measured: dict[str, Any]) -> str:
     )
 
 
+def looks_short(level: float, measured: dict[str, Any]) -> bool:
+    """Whether coverage is under the level by enough to mention, or beyond doubt."""
+    return bool(measured["coverage"] < level - SHORTFALL or measured["coverage_high"] < level)
+
+
 def held_out_finding(level: float, measured: dict[str, Any]) -> str:
     """What training's own test says."""
     if measured["coverage_high"] < level:
         return "The intervals fall short of the level."
+    if looks_short(level, measured):
+        return "The intervals fell short here, though chance could explain it."
     return "The intervals are cautious." if measured["coverage_low"] > level else "The intervals hold."

@@ -1,4 +1,4 @@
-"""A made-up table whose noise can be turned up, for the tests of evaluation, recalibration and reports."""
+"""Made-up sales whose noise can be turned up, for the tests of evaluation, recalibration and reports."""
 
 import csv
 from functools import cache
@@ -9,6 +9,7 @@ from formats.table import Table, as_list
 from training.settings import TableSettings
 
 REGIONS = np.array(["east", "north", "south", "west"])
+SHOPS = ("<script>", *"BCDEFGHIJKL")
 
 
 def sales(count, seed, noise=1.0, shift=0.0):
@@ -31,6 +32,35 @@ def fit(table, **settings):
 @cache
 def trained():
     return fit(sales(3000, seed=0))
+
+
+def walks(later=0, seed=0, noise=1.0, shops=SHOPS):
+    """Random walks that share half their variance: 80 weeks of history, or the `later` weeks after them."""
+
+    def steps(rng, count):
+        return rng.normal(size=(len(shops), count)) + rng.normal(size=count)
+
+    past, future = steps(np.random.default_rng(0), 80), noise * steps(np.random.default_rng([1, seed]), later)
+    values = (500 + np.hstack([past, future]).cumsum(axis=1))[:, 80 * bool(later) :]
+    weeks = np.arange(values.shape[1]) + 80 * bool(later)
+    return Table(
+        {
+            "shop": np.repeat(shops, len(weeks)).tolist(),
+            "week": np.tile(weeks, len(shops)),
+            "sales": values.ravel(),
+        }
+    )
+
+
+def fit_walks(table, **settings):
+    from training.forecast.train import ForecastSettings, fit_forecast
+
+    return fit_forecast(table, ForecastSettings("sales", "week", 4, ("shop",), **settings))
+
+
+@cache
+def forecaster():
+    return fit_walks(walks())
 
 
 def write_csv(table, path):

@@ -10,21 +10,40 @@ from formats.table import Table, quote
 from models.arrays import Floats, Ints
 from models.bundle import Bundle
 from models.conformal import rows_needed
-from models.dependence import dependence, design_effect
+from models.dependence import calibration_worth, dependence
 from models.labelled import read_labelled
 from models.scores import wilson
 from models.table_model import TableModel
-from models.verdict import percent
+from models.verdict import SHORTFALL, percent
 from training.evaluation import Examiner
 from training.folds import MOST_HELD_OUT, make_folds
 from training.held_out import HeldOut
 
 FEWEST_ROWS = 12
-# Rows that leave the true coverage less sure than this draw a notice.
-LOOSE = 0.03
 
 
-def recalibrate_table(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
+def recalibrate(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
+    new, notices = _table(bundle, table, allow_seen) if bundle.kind == "table" else _forecast(bundle, table)
+    level, worth = new.model.level, max(calibration_worth(new), 1)
+    low, high = wilson(level * worth, worth)
+    if level - low > SHORTFALL:
+        found = f"On so few rows, the true coverage may lie from {low:.0%} to {high:.0%}"
+        notices.append(Notice("few_rows", f"{found}. More rows would bring it nearer {percent(level)}."))
+    return new, notices
+
+
+def _forecast(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
+    from training.forecast.train import recalibrate_forecast  # It loads much that a table never needs.
+
+    trained, level = recalibrate_forecast(bundle, table), bundle.model.level
+    if (worth := calibration_worth(trained.bundle)) < rows_needed(level):
+        found = f"These values amount to {int(worth)} independent forecasts"
+        advice = "Give more, or run train-forecast on the whole history."
+        raise Refusal("too_few_rows", f"{found}, and level {level:g} needs {rows_needed(level)}. {advice}")
+    return trained.bundle, trained.notices
+
+
+def _table(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[Bundle, list[Notice]]:
     model, labelled = bundle.model, read_labelled(bundle, table)
     count, needed = len(labelled.truth), max(FEWEST_ROWS, rows_needed(model.level))
     if count < needed:
@@ -42,14 +61,6 @@ def recalibrate_table(bundle: Bundle, table: Table, allow_seen: bool = False) ->
     labels = {role: None if codes is None else codes[used] for role, codes in labelled.labels.items()}
     model = model.recalibrated(features, truth)
     evaluation = _measure(model, features, truth, labels, bundle.evaluation)
-
-    worth = len(truth) / design_effect(evaluation["dependence"])
-    low, high = wilson(model.level * worth, worth)
-    if model.level - low > LOOSE:
-        found = f"On these {len(truth):,} rows, the true coverage may lie from {low:.0%} to {high:.0%}"
-        notices.append(
-            Notice("few_rows", f"{found}. More rows would bring it nearer {percent(model.level)}.")
-        )
     return Bundle(model, bundle.settings, evaluation, bundle.id), notices
 
 

@@ -11,7 +11,7 @@ from models.coverage import FALSE_ALARM
 from models.evaluation import evaluate
 from models.question import Question
 from tests.sales import fit, sales, trained
-from training.recalibration import recalibrate_table
+from training.recalibration import recalibrate
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_with_no_drift_the_alarm_keeps_its_stated_rate():
         if seed % 25 == 0:
             bundle = original = fit(sales(600, seed=(seed, 0))).bundle
         else:
-            bundle, _ = recalibrate_table(original, sales(200, seed=(seed, 1)))
+            bundle, _ = recalibrate(original, sales(200, seed=(seed, 1)))
         alarms += evaluate(bundle, sales(2000, seed=(seed, 2)))["lost"]
     assert alarms <= stats.binom.ppf(0.999, trials, FALSE_ALARM)
 
@@ -68,7 +68,7 @@ def test_a_loss_in_one_cluster_is_found_though_the_total_hides_it(bundle):
 
 def test_a_cluster_that_always_had_less_than_the_level_is_not_lost():
     bundle = fit(sales(3000, seed=0), bias=1.0, cluster_on=("size",), clusters=4, level=0.8).bundle
-    even, _ = recalibrate_table(
+    even, _ = recalibrate(
         replace(bundle, model=replace(bundle.model, recommended="baseline")), sales(3000, 1)
     )
     result = evaluate(even, sales(5000, seed=2))

@@ -7,12 +7,13 @@ import shutil
 import subprocess
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from formats.table import Table
 from models.bundle import save
-from tests.sales import fit, sales, write_csv
+from tests.sales import fit, fit_walks, forecaster, sales, walks, write_csv
 from tests.service.conftest import running
 from training.report.table import write_training_report
 
@@ -21,7 +22,6 @@ KEY = "open sesame"
 HOSTILE = "<script>document.title='it ran'</script><img src=x>"
 PHONE = {"width": 360, "height": 740}
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="No Chromium on PATH, so the playground is not tested.")
 expect.set_options(timeout=30_000)
 
 
@@ -37,6 +37,11 @@ def site(executable, tmp_path_factory):
     trained = fit(table)
     save(trained.bundle, folder / "a-shop.joblib")
     save(fit(sales(300, seed=0), prediction="mean").bundle, folder / "own.joblib")
+    save(forecaster().bundle, folder / "weekly.joblib")
+    priced = walks(shops=("A", "B"))
+    priced.columns["price"] = np.random.default_rng(0).uniform(4, 6, len(priced))
+    priced.columns["sales"] -= 30 * priced.columns["price"]
+    save(fit_walks(priced, known=("price",)).bundle, folder / "priced.joblib")
     write_training_report(folder / "report.html", trained, table)
     with running(
         executable, folder, *sorted(folder.glob("*.joblib")), env={"GIVEORTAKE_API_KEY": KEY}
@@ -47,6 +52,8 @@ def site(executable, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
+    if not CHROMIUM:
+        pytest.skip("There is no Chromium on PATH, so the playground is not tested in a browser.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
 
@@ -174,6 +181,45 @@ def test_the_users_own_model_shows_its_estimate_and_what_is_left_out(page, site)
     expect(page.locator("#headline strong")).to_contain_text("77.0")
     expect(page.locator("#drawing li bdi")).to_have_text(["baseline", "cluster", "adaptive"])
     expect(page.locator("#record")).to_contain_text("The variance method needs an ensemble")
+
+
+def test_a_forecast_is_drawn_after_its_past_and_goes_on_from_a_file(page, site, tmp_path):
+    page.set_viewport_size(PHONE)
+    enter(page, site, "weekly")
+    expect(page.locator("#subject")).to_have_text("sales · <script> · 80")
+    page.get_by_label("Series").select_option("C")
+    page.get_by_label("Steps ahead").fill("3")
+    expect(page.locator("#steps tr")).to_have_count(1 + 3)
+    asked = {"series": [{"shop": "C"}], "horizon": 3}
+    last = site.post("/models/weekly/forecast", json=asked).json()["forecasts"][-1]
+    shown = [float(cell) for cell in page.locator("#steps tr").last.locator("td").all_inner_texts()[:4]]
+    assert shown == pytest.approx([last[key] for key in ("week", "estimate", "lower", "upper")], abs=0.06)
+    page.locator("#drawing svg").press("ArrowRight")
+    week, value = page.locator("#drawing figcaption").inner_text().split(": ")
+    assert float(value) == pytest.approx(walks().columns["sales"][2 * 80 + int(week)], abs=0.06)
+    assert page.locator("#drawing .band").count() == 2 and fits(page)
+    with page.expect_download() as download:
+        page.get_by_label("Forecast from a file").set_input_files(
+            write_csv(walks(later=5), tmp_path / "new.csv")
+        )
+    rows = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())
+    assert [row["week"] for row in rows] == ["85", "86", "87"] * 12
+
+
+def test_a_known_driver_moves_the_forecast(page, site):
+    def estimate(price):
+        page.locator("#inputs").get_by_label("price").fill(price)
+        settle(page)
+        return float(page.locator("#headline strong").inner_text())
+
+    enter(page, site, "priced")
+    assert estimate("4.5") - estimate("5.5") == pytest.approx(30, rel=0.3)
+
+
+def test_the_history_needs_the_key_and_a_known_series(site):
+    assert site.get("/models/weekly/history?shop=C", headers={"Authorization": None}).status_code == 401
+    assert site.get("/models/weekly/history?shop=Z").json()["code"] == "unknown_series"
+    assert site.get("/models/own/history").json()["code"] == "wrong_kind"
 
 
 def test_only_the_pages_own_files_are_public(site):

@@ -9,7 +9,7 @@ from models.evaluation import evaluate
 from models.question import Question
 from models.stored import to_plain
 from tests.sales import fit, sales, trained
-from training.recalibration import recalibrate_table
+from training.recalibration import recalibrate
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def predict(bundle, table):
 
 @pytest.mark.parametrize("change", [{"noise": 3}, {"noise": 0.3}, {"shift": 6}])
 def test_every_method_covers_the_level_again_around_the_same_estimates(old, change):
-    new, _ = recalibrate_table(old, sales(4000, 1, **change))
+    new, _ = recalibrate(old, sales(4000, 1, **change))
     later = sales(10_000, 2, **change)
     assert np.array_equal(predict(new, later)["estimate"], predict(old, later)["estimate"])
     assert new.parent == old.id != new.id
@@ -34,7 +34,7 @@ def test_every_method_covers_the_level_again_around_the_same_estimates(old, chan
 
 def test_the_fresh_rows_are_covered_up_to_the_conformal_rank(old):
     fresh = sales(199, 1, noise=2)
-    methods = evaluate(recalibrate_table(old, fresh)[0], fresh)["methods"]
+    methods = evaluate(recalibrate(old, fresh)[0], fresh)["methods"]
     assert [methods[name]["covered"] for name in ("baseline", "variance", "cluster")] == [180] * 3
 
 
@@ -42,7 +42,7 @@ def test_the_evaluation_describes_the_new_bundle(old):
     def noise(columns):
         return np.where(columns["size"] < 3, 5, 1.5)
 
-    new, _ = recalibrate_table(old, sales(5000, 1, noise))
+    new, _ = recalibrate(old, sales(5000, 1, noise))
     stated, found = new.evaluation, evaluate(new, sales(20_000, 2, noise))
     assert new.describe()["calibration_rows"] == stated["recalibrated_on"] == 5000
     assert stated["rmse"] == pytest.approx(found["rmse"], rel=0.1)
@@ -56,7 +56,7 @@ def test_the_evaluation_describes_the_new_bundle(old):
 
 def test_a_cluster_with_no_fresh_rows_claims_no_coverage(old):
     fresh = sales(400, 1)
-    new, notices = recalibrate_table(old, fresh.take(np.flatnonzero(fresh.columns["mean"] < 70)))
+    new, notices = recalibrate(old, fresh.take(np.flatnonzero(fresh.columns["mean"] < 70)))
     last = new.evaluation["clusters"][-1]
     assert (last["rows"], last["covered"], last["width"]) == (0, 0, None)
     assert evaluate(new, sales(500, 2))["clusters"][-1]["p_value"] is None
@@ -66,14 +66,14 @@ def test_a_cluster_with_no_fresh_rows_claims_no_coverage(old):
 
 def test_an_automatic_floor_gives_way_to_negative_values(old):
     assert old.describe()["floor"] == 0
-    new, notices = recalibrate_table(old, sales(3000, 1, noise=40))
+    new, notices = recalibrate(old, sales(3000, 1, noise=40))
     assert new.describe()["floor"] is None and "floor_removed" in [notice.code for notice in notices]
     for method in evaluate(new, sales(10_000, 2, noise=40))["methods"].values():
         assert method["coverage"] == pytest.approx(0.9, abs=0.02)
 
 
 def test_the_users_own_floor_stays():
-    new, notices = recalibrate_table(fit(sales(300, 0), floor=0.0).bundle, sales(500, 1, noise=40))
+    new, notices = recalibrate(fit(sales(300, 0), floor=0.0).bundle, sales(500, 1, noise=40))
     assert predict(new, sales(100, 2))["lower"].min() == 0
     assert "outside_limits" in [notice.code for notice in notices]
 
@@ -81,7 +81,7 @@ def test_the_users_own_floor_stays():
 def test_intervals_around_the_users_own_model_recalibrate():
     old = fit(sales(1000, 0), prediction="mean").bundle
     later = sales(8000, 2, noise=2)
-    new, _ = recalibrate_table(old, sales(4000, 1, noise=2))
+    new, _ = recalibrate(old, sales(4000, 1, noise=2))
     before, after = evaluate(old, later), evaluate(new, later)
     assert before["lost"] and not after["lost"] and "variance" not in after["methods"]
     assert after["coverage"] == pytest.approx(0.9, abs=0.02)
@@ -92,12 +92,12 @@ def test_rows_that_were_trained_on_are_refused_unless_allowed(old):
     past, fresh = sales(3000, 0).columns, sales(1000, 1).columns
     appended = Table({name: [*past[name], *fresh[name]] for name in past})
     with pytest.raises(Refusal, match=r"About 7\d% of these rows were trained on"):
-        recalibrate_table(old, appended)
-    assert recalibrate_table(old, appended, allow_seen=True)[0].model.calibration_rows == 4000
+        recalibrate(old, appended)
+    assert recalibrate(old, appended, allow_seen=True)[0].model.calibration_rows == 4000
     assert evaluate(old, appended)["finding"] == "Rows that were trained on cannot show that coverage holds."
 
 
 def test_the_fewest_rows_work_and_one_fewer_is_refused(old):
-    assert recalibrate_table(old, sales(12, 1))[0].model.calibration_rows == 12
+    assert recalibrate(old, sales(12, 1))[0].model.calibration_rows == 12
     with pytest.raises(Refusal, match="needs 12 rows with true values, and there are 11"):
-        recalibrate_table(old, sales(11, 1))
+        recalibrate(old, sales(11, 1))

@@ -6,7 +6,9 @@ import pytest
 
 from formats.table import Table
 from models.evaluation import judge_table
-from tests.sales import fit, sales, trained
+from models.forecast_evaluation import judge_forecast
+from tests.sales import SHOPS, fit, fit_walks, forecaster, sales, trained, walks
+from training.report import forecast
 from training.report.importance import influences
 from training.report.table import write_evaluation_report, write_training_report
 from training.report.values import Values, traits
@@ -105,6 +107,30 @@ def test_a_tiny_constant_target_and_a_single_row_still_get_a_report(report):
     table.columns["sales"][:] = 7
     assert "typically give or take 0." in report(table).text["verdict"]
     assert "too few rows to tell" in report(sales(1, seed=1), trained().bundle).text["verdict"]
+
+
+def test_a_forecasters_report_draws_fans_and_steps_and_keeps_names_as_text(tmp_path):
+    forecast.write_training_report(tmp_path / "report.html", forecaster())
+    page = Page(tmp_path / "report.html")
+    assert f"covered {forecaster().bundle.evaluation['coverage']:.1%}" in page.text["verdict"]
+    assert "The forecast" in page.text["fans"] and "50%" in page.text["fans"] and "MASE" in page.text["steps"]
+    assert "script" not in page.tags
+
+
+def test_the_series_that_broke_is_named_and_drawn(tmp_path):
+    later, bundle = walks(later=60), forecaster().bundle
+    later.columns["sales"][:60] += np.arange(60) ** 3
+    forecast.write_evaluation_report(tmp_path / "report.html", bundle, judge_forecast(bundle, later))
+    page = Page(tmp_path / "report.html")
+    assert f"where shop is {SHOPS[0]}" in page.text["verdict"] and "script" not in page.tags
+    assert f"{SHOPS[0]} among the least covered" in page.text["fans"]
+
+
+def test_a_forecaster_with_no_backtest_claims_no_coverage(tmp_path):
+    table = walks(shops=("A",)).take(np.arange(9))
+    table.columns["sales"][:] = 3
+    forecast.write_training_report(tmp_path / "report.html", fit_walks(table))
+    assert "have not been tested" in Page(tmp_path / "report.html").text["verdict"]
 
 
 def test_a_cluster_is_described_by_what_sets_it_apart():

@@ -19,7 +19,7 @@ from models.verdict import held_out_finding, percent, verdict
 from training.report import forecast_charts
 from training.report.forecast_charts import Trace
 from training.report.page import Finding, short, write_page
-from training.report.slices import Cut, flag_weak
+from training.report.slices import Cut, flag_weak, least_covered_first
 
 if TYPE_CHECKING:
     from training.forecast.train import Trained
@@ -45,7 +45,7 @@ def write_training_report(path: Path, trained: "Trained") -> None:
 
 
 def write_evaluation_report(path: Path, bundle: Bundle, judged: JudgedForecast) -> None:
-    _write(path, bundle, judged.result, judged.tested, judged.history)
+    _write(path, bundle, judged.result, judged.tested, bundle.model.read(judged.table)[0])
 
 
 def _write(path: Path, bundle: Bundle, result: dict[str, Any], tested: Tested | None, past: History) -> None:
@@ -60,7 +60,12 @@ def _write(path: Path, bundle: Bundle, result: dict[str, Any], tested: Tested | 
             names = [short(", ".join(past.keys[at])) for at in places]
             effect = Overlap.of(tested).own
             by_series = Cut.of(
-                short(", ".join(model.schema.series)), members, names, outcomes_of(tested), effect, False
+                short(", ".join(model.schema.series)),
+                members,
+                names,
+                outcomes_of(tested),
+                effect,
+                least_covered_first,
             )
             findings = flag_weak([by_series], level, result["coverage"])
         chosen = _choose(tested, places, members)
@@ -110,12 +115,12 @@ def _choose(tested: Tested, places: Ints, members: Ints) -> dict[int, str]:
     """The series to draw, and why. The worst is among them, so that the pictures do not flatter."""
     if len(places) == 1:
         return {int(places[0]): ""}
-    counts = np.bincount(members)
+    counts, covered = np.bincount(members), np.bincount(members, outcomes_of(tested).covered)
     by_size = np.argsort(np.bincount(members, np.abs(tested.truth)) / counts)
     # The added rows keep a series with a single miss from being the worst.
-    coverage = (np.bincount(members, outcomes_of(tested).covered) + 4) / (counts + 5)
+    coverage = (covered + 4) / (counts + 5)
     picks = [(by_size[-1], "the largest"), (by_size[len(by_size) // 2 - 1], "of middling size")]
-    return {int(places[at]): why for at, why in [*picks, (coverage.argmin(), "the least covered")]}
+    return {int(places[at]): why for at, why in [*picks, (coverage.argmin(), "among the least covered")]}
 
 
 def _draw(model: Forecaster, past: History, at: int, tested: Tested | None, level: float) -> dict[str, Any]:
@@ -142,7 +147,9 @@ def _draw(model: Forecaster, past: History, at: int, tested: Tested | None, leve
     path = _taken(own, np.flatnonzero(own.origin == origin))
     ticks, band = origin + path.step, {percent(level): (path.lower, path.upper)}
     shown = trace(origin - before, int(ticks[-1]))
-    charts[f"Forecast from {label(origin)}"] = forecast_charts.fan(shown, ticks, path.estimate, band)
+    charts[f"From {label(origin)}, against what happened"] = forecast_charts.fan(
+        shown, ticks, path.estimate, band
+    )
     rows = np.flatnonzero((own.step == 1) & (own.origin >= origins[-1] - ONE_STEPS))
     if len(charts) < 2 and len(rows) > 1:
         ticks = own.origin[rows] + 1

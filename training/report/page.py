@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from formats.atomic import atomic
-from models.verdict import percent, rounded
+from models.verdict import looks_short, percent, rounded
 
 # The coverage that the left end of a gauge stands for, as a distance below the level.
 GAUGE_REACH = 0.3
@@ -45,6 +45,7 @@ def write_page(path: Path, template: str, **context: Any) -> None:
         thousands="{:,}".format,
         of=lambda value, most: f"{value / most if most else 0:.1%}",
     )
+    environment.globals.update(looks_short=looks_short)
     page = environment.get_template(template).render(context)
     with atomic(path) as file:
         file.write(page.encode(errors="replace"))

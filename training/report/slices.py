@@ -1,6 +1,6 @@
 """Coverage and width in parts of the rows, and which parts are weak."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,13 +9,12 @@ from scipy.special import betainc
 from models.arrays import Ints
 from models.outcomes import Outcomes
 from models.scores import wilson
+from models.verdict import SHORTFALL
 from training.report.page import Finding
 from training.report.values import Values
 
 # The chance that any slice of a report is called weak though all hold the level.
 FALSE_CALL = 0.05
-# With many rows, even a shortfall that nobody would mind is beyond chance.
-LEAST_SHORTFALL = 0.03
 SHOWN_SLICES, NAMED_SLICES = 8, 4
 
 
@@ -43,21 +42,33 @@ class Slice:
         return float(betainc(missed, self.covered / self.effect + 1, 1 - level)) if missed else 1.0
 
 
+Order = Callable[[Slice], float]
+
+
+def largest_first(each: Slice) -> float:
+    return -each.rows
+
+
+def least_covered_first(each: Slice) -> float:
+    """By the top of the range, so that a slice with one row and one miss is not the worst."""
+    return each.range[1]
+
+
 @dataclass
 class Cut:
-    """All the rows, sliced one way. `ordered` slices keep their order; others go largest first."""
+    """All the rows, sliced one way. `order` sorts slices that have no order of their own."""
 
     name: str
     slices: list[Slice]
-    ordered: bool = True
+    order: Order | None = None
 
     @classmethod
     def by(cls, values: Values, outcomes: Outcomes, effect: float) -> "Cut":
-        return cls.of(values.name, *values.cut(), outcomes, effect, not values.named)
+        return cls.of(values.name, *values.cut(), outcomes, effect, largest_first if values.named else None)
 
     @classmethod
     def of(
-        cls, name: str, codes: Ints, labels: list[str], outcomes: Outcomes, effect: float, ordered: bool
+        cls, name: str, codes: Ints, labels: list[str], outcomes: Outcomes, effect: float, order: Order | None
     ) -> "Cut":
         rows, covered = np.bincount(codes), np.bincount(codes, outcomes.covered)
         widths = np.bincount(codes, outcomes.upper - outcomes.lower) / rows
@@ -65,7 +76,7 @@ class Cut:
             Slice(label, int(rows[at]), int(covered[at]), float(widths[at]), effect)
             for at, label in enumerate(labels)
         ]
-        return cls(name, slices, ordered)
+        return cls(name, slices, order)
 
     @property
     def weak(self) -> bool:
@@ -73,9 +84,9 @@ class Cut:
 
     def shown(self) -> list[Slice]:
         """Weak and large slices, then the rest as one."""
-        if self.ordered:
+        if (order := self.order) is None:
             return self.slices
-        ranked = sorted(self.slices, key=lambda each: (not each.flag, -each.rows, each.coverage))
+        ranked = sorted(self.slices, key=lambda each: (not each.flag, order(each)))
         if len(ranked) <= SHOWN_SLICES + 1:
             return ranked
         rest = ranked[SHOWN_SLICES:]
@@ -88,7 +99,7 @@ def flag_weak(cuts: Sequence[Cut], level: float, overall: float) -> list[Finding
     """Flag the slices that fall short by more than chance, and name the clearest. When all the rows together
     fall short too, a slice must do worse than they do: flags on every slice would point nowhere."""
     usual, every = min(level, overall), [(cut.name, each) for cut in cuts for each in cut.slices]
-    chances = [each.chance(usual) if each.coverage < usual - LEAST_SHORTFALL else 1.0 for _, each in every]
+    chances = [each.chance(usual) if each.coverage < usual - SHORTFALL else 1.0 for _, each in every]
     weak = [every[at] for at in np.argsort(chances, kind="stable") if chances[at] * len(every) < FALSE_CALL]
     for _, each in weak:
         each.flag = each.flag or "weak"

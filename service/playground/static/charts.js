@@ -72,7 +72,7 @@ export function band(width, { points, past = [], labels, mark, title }) {
   const side = (which, end) => points.map((point) => [point.x, point.bands[which][end]]);
   const upright = (at, name) => svg("line", { class: name, x1: x(at), x2: x(at), y1: 4, y2: HEIGHT - 24 });
   const longest = Math.max(...labels(4).map(([, text]) => text.length));
-  const names = labels(Math.max(2, Math.floor((width - left) / (CHARACTER * longest + 40)))).map(([at, text]) => {
+  const names = labels(Math.max(2, Math.floor((width - left) / (CHARACTER * longest + 24)))).map(([at, text]) => {
     const half = (CHARACTER * text.length) / 2;
     const centre = Math.min(Math.max(x(at), half), width - half);
     return svg("text", { x: centre, y: HEIGHT - 6, "text-anchor": "middle" }, text);

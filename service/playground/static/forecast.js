@@ -8,25 +8,27 @@ import { rowFields } from "./row.js";
 const INNER_LEVEL = 0.5;
 const FEWEST_PAST = 36;
 
-/** Controls that name a series: a list if the description has them all, or else a box for each part of the key. */
-function seriesFields({ schema, history }) {
+/** Controls that name a series. The description lists the first ones; any other is typed in. */
+function seriesFields({ schema, history: { keys, series } }) {
   if (!schema.series.length) return { fields: [], read: () => ({}) };
-  if (history.keys.length === history.series) {
-    const list = choice(history.keys.map((key) => schema.series.map((name) => key[name]).join(", ")));
-    return { fields: [field(schema.series.join(", "), list)], read: () => history.keys[list.selectedIndex] };
-  }
-  const columns = schema.series.map((name) => {
-    const categories = [...new Set(history.keys.map((key) => key[name]))];
-    return { name, categories, levels: Infinity, hint: `${history.series.toLocaleString("en")} series` };
-  });
-  return rowFields(columns, history.keys[0], "series");
+  const labels = keys.map((key) => schema.series.map((name) => key[name]).join(", "));
+  const list = choice(keys.length < series ? [...labels, "(another)"] : labels);
+  const boxes = schema.series.map((name) => html("input", { value: keys[0][name], autocomplete: "off" }));
+  const typed = boxes.map((box, at) => field(schema.series[at], box));
+  const reveal = () => typed.forEach((each) => (each.hidden = list.selectedIndex < keys.length));
+  list.addEventListener("input", reveal);
+  reveal();
+  return {
+    fields: [field("Series", list, `one of ${series.toLocaleString("en")}`), ...typed],
+    read: () => keys[list.selectedIndex] ?? Object.fromEntries(schema.series.map((name, at) => [name, boxes[at].value])),
+  };
 }
 
 export function forecastView(model) {
   const { target, time, known } = model.schema;
   const path = modelPath(model.name, "forecast");
   const series = seriesFields(model);
-  const drivers = rowFields(known, model.example.instances?.[0] ?? {}, "drivers");
+  const drivers = rowFields(known, model.example.instances?.[0] ?? {});
   const horizon = html("input", { type: "number", min: 1, max: model.horizon, value: model.horizon });
   $("inputs").replaceChildren(
     html("h2", {}, "The forecast"),
@@ -36,7 +38,7 @@ export function forecastView(model) {
   );
   const steps = html("div", { id: "steps", tabindex: 0 });
   $("more").replaceChildren(html("h2", {}, "Step by step"), steps);
-  let stored = {};
+  let stored; // the history of the series in the last request
 
   function drawFan(rows, inner, { times, values }) {
     const from = Math.max(0, times.length - Math.max(FEWEST_PAST, 3 * model.horizon, 2 * Math.min(...model.seasons, 200)));
@@ -79,8 +81,7 @@ export function forecastView(model) {
 
     async request(level) {
       const key = series.read();
-      const address = `${modelPath(model.name, "history")}?${new URLSearchParams(key)}`;
-      if (stored.address !== address) stored = { address, ...(await get(address)) };
+      stored = await get(`${modelPath(model.name, "history")}?${new URLSearchParams(key)}`);
       const request = { horizon: Number(horizon.value), level, total: true };
       if (!known.length) return model.schema.series.length ? { series: [key], ...request } : request;
       const future = stored.next_times.slice(0, request.horizon);

@@ -50,7 +50,7 @@ async function open() {
   $("level").max = Math.min(99, Math.floor(100 * view.highestLevel));
   $("level").value = 100 * level;
   const { coverage, rows } = view.record;
-  const record = !rows ? "It has had no backtest." : `Asked for ${percent(level)}, it covered ${(100 * coverage).toFixed(1)}% of ${rows.toLocaleString("en")} held-out values.`;
+  const record = !rows ? "It has had no backtest." : `Asked for ${percent(level)}, it covered ${(100 * coverage).toFixed(1)}% of ${rows.toLocaleString("en")} held-out ${model.kind === "table" ? "rows" : "forecasts"}.`;
   $("record").textContent = [record, ...(model.notes ?? [])].join(" ");
   $("file-title").textContent = view.file.title;
   $("file-hint").textContent = view.file.hint;

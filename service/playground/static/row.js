@@ -25,7 +25,7 @@ function control(column, example, id) {
   if (listed) {
     element.setAttribute("list", id);
     const list = html("datalist", { id }, listed.map(([value]) => html("option", { value })));
-    return { element, read, list, hint: column.hint ?? `one of ${column.levels.toLocaleString("en")}` };
+    return { element, read, list, hint: `one of ${column.levels.toLocaleString("en")}` };
   }
   // A whole number under 10,000 may be a year, which takes no comma.
   const digits = (end) => ({ maximumSignificantDigits: Number.isInteger(end) ? 15 : 5, useGrouping: Math.abs(end) >= 1e4 });
@@ -34,8 +34,8 @@ function control(column, example, id) {
 }
 
 /** Labelled controls, a way to read them as a row, and a way to mark the column that was refused. */
-export function rowFields(columns, example, prefix) {
-  const controls = columns.map((column, at) => control(column, example[column.name], `${prefix}-${at}`));
+export function rowFields(columns, example) {
+  const controls = columns.map((column, at) => control(column, example[column.name], `categories-${at}`));
   return {
     fields: controls.map(({ element, hint, list }, at) => field(columns[at].name, element, hint, list)),
     read: () => Object.fromEntries(columns.map((column, at) => [column.name, controls[at].read()])),
@@ -45,7 +45,7 @@ export function rowFields(columns, example, prefix) {
 
 /** Fill `form` with a table model's row. A wide one gets a box to find a column by. */
 export function rowForm(form, columns, example) {
-  const row = rowFields(columns, example, "row");
+  const row = rowFields(columns, example);
   const filter = html("input", { type: "search", placeholder: `Find among ${columns.length} columns`, "aria-label": "Find a column" });
   filter.addEventListener("input", (event) => {
     event.stopPropagation();
