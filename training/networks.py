@@ -13,11 +13,11 @@ from models.networks import Networks, weight_count
 # Jacobian rows made at a time: they stay in the processor's cache.
 CHUNK = 512
 # The curvature only steers a step, so a sample of rows per weight is enough; the gradient uses all rows.
-CURVATURE_ROWS_PER_WEIGHT = 5
+CURVATURE_ROWS_PER_WEIGHT = 4
 CURVATURE_ROWS_AT_LEAST = 1000
 # The evidence rule needs a rough fit to start from, and changes slowly.
 EVIDENCE_FROM, EVIDENCE_EVERY = 5, 3
-SETTLED = 1e-5
+SETTLED = 1e-4
 
 
 def layers_of(theta: Singles, sizes: Sequence[int]) -> list[Singles]:

@@ -21,7 +21,7 @@ def plan(pilot: Pilot) -> Fit | None:
     if pilot.fast:
         return None
     leaf_rows = min(LEAF_ROWS, key=lambda rows: pilot.error(partial(fit, leaf_rows=rows, count=20)))
-    return partial(fit, leaf_rows=leaf_rows, count=80 if pilot.rows < 2500 else 32)
+    return partial(fit, leaf_rows=leaf_rows, count=80 if pilot.rows < 2500 else 28)
 
 
 def fit(sample: Sample, seed: int, *, leaf_rows: int, count: int) -> Trees:
