@@ -77,7 +77,8 @@ def data(shape, fresh=False):
     if shape in TABLES:
         return written(made_up.table(**TABLES[shape], seed=int(fresh)))
     count, length, *calendar = SERIES[shape]
-    frame = made_up.series(count, length + HORIZON, *calendar)
+    later = HORIZON * (1 if count > 1 else 12)  # Recalibration needs a dozen forecasts to judge.
+    frame = made_up.series(count, length + later, *calendar)
     return written(frame.filter((pl.int_range(pl.len()).over("sku") >= length) == fresh))
 
 
