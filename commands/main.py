@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-# Each is the `command` in the module of the same name. The summaries stand here so that --help imports nothing.
+# Each is the `command` in the module of its name. The summaries stand here so that --help imports nothing.
 SUBCOMMANDS = {
     "demo": "Train on the shipped examples, then serve them.",
     "train": "Train a model on a table.",

@@ -80,7 +80,7 @@ report = click.option("--report", type=PATH, metavar="FILE.html", help="Also wri
 def _floor(context: click.Context, option: click.Parameter, value: str | None) -> float | None:
     if value is None:
         return None
-    return float("-inf") if value.lower() == "none" else float(click.FLOAT.convert(value, option, context))
+    return float("-inf") if value.lower() == "none" else click.FLOAT(value, option, context)
 
 
 training = together(

@@ -10,7 +10,7 @@ import polars as pl
 
 from formats.dialect import Dialect, sniff, split_lines
 from formats.frames import to_frame
-from formats.layout import empty_row_notice, is_word
+from formats.layout import NOTE, empty_row_notice, is_word
 from formats.problems import Notice, Refusal
 from formats.table import Table, quote
 from formats.text import read_blocks
@@ -80,17 +80,31 @@ def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:
         columns[1:] = [column.str.strip_chars_start(" ") for column in columns[1:]]
     if quoted:
         columns = [column.replace("", None) if (column == "").any() else column for column in columns]
-    if all(column.has_nulls() for column in columns):
-        if pl.DataFrame(columns).select(pl.all_horizontal(pl.all().is_null()).any()).item():
-            return None
+    if _has_empty_row(columns):
+        return None
     return Table({name: columns[at] for at, name in dialect.names.items()}, range(line, line + frame.height))
+
+
+def _has_empty_row(columns: list[pl.Series]) -> bool:
+    rows = None
+    for column in columns:
+        cells = column if rows is None else column[rows]
+        # Only a cell that sorts before "!" can be blank.
+        if not cells.has_nulls() and cells.min() >= "!":  # type: ignore[operator]
+            return False
+        blank = (cells.str.strip_chars().fill_null("") == "").arg_true()
+        rows = blank if rows is None else rows[blank]
+        if not len(rows):
+            return False
+    return True
 
 
 def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, int, bytes]:
     """The block's rows, the next line's number, and the start of a row that goes on in the next block."""
     lines = split_lines(block).readlines()
-    table, rows = Table({}, []), []
+    table, rows = Table({}, []), list[list[str]]()
     named, done, after_gap = max(dialect.names) + 1, 0, False
+    skipped: dict[str, Notice] = {}
     reader = dialect.reader([*lines, _PROBE])
     try:
         for row in reader:
@@ -98,17 +112,16 @@ def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, i
                 break
             number, spanned, done = line + done, lines[done : reader.line_num], reader.line_num
             if len(spanned) > 1:
-                # A stray quote would silently swallow the rows below it.
-                next(dialect.reader([*spanned[:-1], spanned[-1].rstrip()], strict=True))
+                _check_quotes(spanned, dialect, number)
             if not "".join(row).strip() and not (named == 1 and _is_empty_cell(lines, done)):
-                if len(row) > 1 and not table.notices:
-                    table.notices.append(empty_row_notice(f"line {number}"))
+                if len(row) > 1:
+                    skipped.setdefault("empty", empty_row_notice(f"line {number}"))
                 after_gap = True
                 continue
-            if len(row) == 1 < named and (after_gap or row[0].startswith("#")) and _is_note(row[0]):
-                table.notices[1:] = [
-                    Notice("note_rows", f"Skipped the note on line {number}: {quote(row[0])}.")
-                ]
+            if len(row) == 1 < named and _is_note(row[0], after_gap):
+                skipped.setdefault(
+                    "note", Notice("note_rows", f"Skipped line {number}, a note: {quote(row[0])}.")
+                )
                 continue
             after_gap = False
             if len(row) != named:
@@ -118,11 +131,20 @@ def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, i
             rows.append(row)
             table.numbers.append(number)
     except csv.Error:
-        raise _open_quote(line + done - len(spanned) if done == reader.line_num else line + done) from None
+        raise _open_quote(line + done) from None
+    table.notices = list(skipped.values())
     cells = list(zip(*rows, strict=True)) or [()] * named
     for position, name in dialect.names.items():
         table.columns[name] = pl.Series(cells[position], dtype=pl.String).replace("", None)
     return table, line + done, "".join(lines[done:]).encode()
+
+
+def _check_quotes(lines: list[str], dialect: Dialect, line: int) -> None:
+    """A row of several lines is read strictly, or a stray quote would silently swallow the rows below it."""
+    try:
+        next(dialect.reader([*lines[:-1], lines[-1].rstrip()], strict=True))
+    except csv.Error:
+        raise _open_quote(line) from None
 
 
 def _is_empty_cell(lines: list[str], done: int) -> bool:
@@ -130,8 +152,8 @@ def _is_empty_cell(lines: list[str], done: int) -> bool:
     return '"' in lines[done - 1] or any(lines[at].strip() for at in range(done, min(done + 100, len(lines))))
 
 
-def _is_note(text: str) -> bool:
-    return is_word(text) and len(text.split()) > 1
+def _is_note(text: str, after_gap: bool) -> bool:
+    return bool(NOTE.match(text)) or (after_gap and is_word(text) and len(text.split()) > 2)
 
 
 def _count(block: bytes, character: str) -> int:

@@ -44,8 +44,8 @@ def split_lines(data: bytes) -> io.StringIO:
 
 
 def sniff(block: bytes) -> Dialect:
-    if b"\0" in block[:200]:
-        raise Refusal("unreadable", "This is not a table in a known format. Save it as CSV, Parquet or xlsx.")
+    if block.count(b"\0", 0, 200) > min(len(block), 200) / 10:
+        raise Refusal("unreadable", "This is not a table in a known format. Save it as UTF-8 CSV or xlsx.")
     head = block[: max(HEAD_BYTES >> 4, min(HEAD_BYTES, 20 * block.find(b"\n")))]
     lines = list(islice(split_lines(head), layout.HEAD_ROWS + 1))
     if len(lines) > 1 and (len(head) < len(block) or len(lines) > layout.HEAD_ROWS):

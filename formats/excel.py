@@ -1,7 +1,11 @@
 """Excel workbooks. A sheet is read whole."""
 
 import datetime
+import io
 import math
+import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -14,16 +18,23 @@ from formats.names import listing
 from formats.problems import Notice, Refusal
 from formats.table import Table, quote
 
+MAX_UNZIPPED_BYTES = 512 << 20
+MAX_CELLS = 30_000_000
 MAX_ROWS = 1_048_576
 MAX_CELL_CHARACTERS = 32_767
+
+_ROW = re.compile(rb'<row [^>]*?\br="(\d{1,9})"')
+_WIDE_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d')
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
     try:
-        book = fastexcel.read_excel(stream.read())
+        _check_size(data := stream.read())
+        book = fastexcel.read_excel(data)
         name, notices = _choose_sheet(book, sheet)
         table = _read_sheet(book, name)
-    except (fastexcel.FastExcelError, pl.exceptions.PanicException) as error:
+    except (fastexcel.FastExcelError, pl.exceptions.PanicException, *_BAD_ZIP) as error:
         cause = str(error).partition("\n")[0][:150]
         message = (
             f"This is not a workbook that can be read ({cause}). Unzip it, or save it again as xlsx or CSV."
@@ -31,6 +42,26 @@ def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
         raise Refusal("unreadable", message) from None
     table.notices[:0] = notices
     yield table
+
+
+def _check_size(data: bytes) -> None:
+    """The library holds every cell up to the last row and column, so one stray cell can ask for gigabytes."""
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
+            message = f"The workbook unpacks to over {MAX_UNZIPPED_BYTES >> 20} MB. Save it as CSV."
+            raise Refusal("body_too_large", message)
+        for part in archive.namelist():
+            sheet = archive.read(part) if "worksheets/" in part else b""
+            last_row = _ROW.match(sheet, max(sheet.rfind(b"<row "), 0))
+            letters = max(set(_WIDE_CELL.findall(sheet)), key=lambda found: (len(found), found), default=b"Z")
+            width = sum((letter - ord("@")) * 26**at for at, letter in enumerate(letters[::-1]))
+            if last_row and int(last_row[1]) * width > MAX_CELLS:
+                found = f"A sheet reaches row {int(last_row[1]):,} and column {letters.decode()}"
+                raise Refusal(
+                    "body_too_large", f"{found}, over {MAX_CELLS:,} cells. Delete any stray cell there."
+                )
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, list[Notice]]:
@@ -82,14 +113,12 @@ def _dates_as_dates(column: pl.Series) -> pl.Series:
 
 
 def write(tables: Iterable[Table], sink: IO[bytes]) -> None:
-    import io
-
     import xlsxwriter
 
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
         sheet, count = book.add_worksheet(), 0
-        styles = {
+        styles: dict[type, Any] = {
             datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
         }

@@ -43,8 +43,8 @@ def formula_notices(table: Table, names: Iterable[str]) -> list[Notice]:
         if column.dtype == pl.String and len(
             found := column.filter(column.str.contains(r"^\s*(=|[-+@].*[(|!])"))
         ):
-            risk = f"Column {quote(name)} holds {quote(found[0])}, which a spreadsheet would run from a CSV file."
-            notices.append(Notice("formula", f"{risk} Write .xlsx to open it in one.", name))
+            risk = f"Column {quote(name)} holds {quote(found[0])}, which a spreadsheet would run"
+            notices.append(Notice("formula", f"{risk} from a CSV file. Write .xlsx to open it in one.", name))
     return notices
 
 
@@ -77,7 +77,7 @@ def _as_text(value: Any) -> str | None:
     text = (
         json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, list | dict | bool) else value
     )
-    return str(text).encode(errors="replace").decode()
+    return str(text)
 
 
 @contextmanager

@@ -75,7 +75,12 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique, strict=False)
 
 def parse(data: bytes, line: int = 1) -> Any:
     try:
-        return _DECODER.decode(data.decode())
+        document = _DECODER.decode(data.decode())
+        if b"\\ud" in data or b"\\uD" in data:
+            json.dumps(document, ensure_ascii=False).encode()
+        return document
+    except UnicodeError:
+        cause = "it holds half of a Unicode character"
     except json.JSONDecodeError as error:
         line, cause = (
             line + error.lineno - 1,

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from formats.problems import Notice, Refusal
 from formats.table import check_width, quote
@@ -12,6 +13,9 @@ Row = Sequence[str]
 HEAD_ROWS = 200
 MAX_TITLE_ROWS = 40
 
+NOTE = re.compile(
+    r"(sources?|notes?|generated|exported|printed|copyright)\b|[#*©]\W*\w+\W+\w|```|\(\d+ rows", re.I
+)
 _VALUE = re.compile(r"[\W\d]*\d[\W\dTZeE]*|na|nan|null|n/a", re.I)
 _DECIMAL_COMMA = re.compile(
     r"-?((\d+|\d{1,3}([. \xa0\u202f]\d{3})+),(\d\d?|\d{4,})|(0|\d{4,}|\d+\.\d{3}),\d{3})"
@@ -38,7 +42,7 @@ def find_header(rows: Sequence[Row]) -> int:
     usual = lengths.most_common(1)[0][0]
     widest = max(counts[index] for index in used if len(rows[index]) <= usual)
     header = next(index for index in used if counts[index] > widest / 2)
-    for index, below in zip(used, used[1:MAX_TITLE_ROWS], strict=False):
+    for index, below in pairwise(used[:MAX_TITLE_ROWS]):
         if index <= header:
             continue
         names = [cell for cell in rows[index] if cell.strip()]

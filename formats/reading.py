@@ -16,7 +16,7 @@ from typing import IO, Any, cast
 from formats.problems import Refusal
 from formats.registry import BY_MEDIA_TYPE, BY_SUFFIX, CSV, FORMATS, JSON, Format
 from formats.table import Table, as_list, as_numbers, quote
-from formats.totals import without_totals
+from formats.trimming import trim
 
 Source = str | Path | bytes | IO[bytes]
 
@@ -67,7 +67,7 @@ def read_table(
         if table.faults:
             raise table.fault(min(table.faults))
         tables.append(table)
-    return without_totals(concatenate(tables))
+    return trim(concatenate(tables))
 
 
 def concatenate(tables: list[Table]) -> Table:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
 from formats.problems import Refusal
@@ -38,8 +39,9 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def _to_utf8(data: bytes) -> bytes:
-    if data.isascii():
-        return data
+    # Valid UTF-8 is never put to the vote, which Windows-1252 wins for text with a typographic minus.
+    with suppress(UnicodeDecodeError):
+        return data if data.isascii() else data.decode("utf_8_sig").encode()
     from charset_normalizer import from_bytes
 
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()

@@ -35,7 +35,7 @@ def write_tables(tables: Iterable[Table], sink: IO[bytes], media_type: str = CSV
 
 
 def save_tables(tables: Iterable[Table], path: str | Path | None) -> None:
-    """Write atomically, in the format that the path's ending names. With no path, CSV goes to standard output."""
+    """Write atomically, in the format that the path's ending names. No path means CSV on standard output."""
     if path is None or str(path) == "-":
         CSV.write(tables, sys.stdout.buffer)
         sys.stdout.buffer.flush()

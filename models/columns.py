@@ -12,9 +12,10 @@ from models.arrays import Floats
 from models.stored import stored
 from models.values.cells import MISSING, Errors, convert
 from models.values.dates import DAY, EPOCH
-from models.values.labels import label_key
-from models.values.numbers import YES_NO, NumberRule
-from models.values.times import TimeRule
+from models.values.labels import YES_NO, label_key
+from models.values.numbers import NumberRule
+from models.values.spelling import PERCENT
+from models.values.times import TimeRule, to_moment
 
 UNSEEN = -1.0
 # A number is unfamiliar once it is outside training's range by this share of that range.
@@ -61,12 +62,18 @@ class NumberColumn:
     def encode_one(self, value: Any) -> list[float]:
         return [self.rule.parse(value, self.name)]
 
+    def doubt(self, value: Any) -> str | None:
+        """Why a value that was read may not mean what training's values meant."""
+        if self.rule.unit == PERCENT and self.high > 1 and PERCENT not in str(value):
+            number = self.rule.parse(value)
+            if 0 < abs(number) < 1:
+                return f"is read as {number:g}%. If it means {100 * number:g}%, write it so, as training did"
+        return None
+
     def why_unfamiliar(self) -> str:
         return f"is far outside the range in training, {self.low:.6g} to {self.high:.6g}"
 
     def describe(self) -> dict[str, Any]:
-        if self.rule.yes_no:
-            return {"type": "boolean"}
         unit = {"unit": self.rule.unit} if self.rule.unit else {}
         return {"type": "number", "min": self.low, "max": self.high, **unit}
 
@@ -81,14 +88,16 @@ class CategoryColumn:
     labels: tuple[str, ...]
     typical: int
     had_missing: bool
+    # Whether the labels are "false" and "true", which may be written in any usual way.
+    boolean: bool = False
     codes: dict[str, float] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         keys = {label_key(label): float(code) for code, label in enumerate(self.labels)}
         # A spreadsheet drops the zeros from 01234, and a database turns "yes" into true.
-        aliases: dict[str, float] = {}
+        aliases = dict(YES_NO) if self.boolean else {}
         for key, code in keys.items():
-            if alias := _alias(key):
+            if not self.boolean and (alias := _alias(key)):
                 aliases[alias] = UNSEEN if alias in aliases else code
         spelled = {label: float(code) for code, label in enumerate(self.labels)}
         object.__setattr__(self, "codes", aliases | dict.fromkeys(MISSING, math.nan) | keys | spelled)
@@ -102,6 +111,9 @@ class CategoryColumn:
     def encode_one(self, value: Any) -> list[float]:
         return [self._code(value)]
 
+    def doubt(self, value: Any) -> str | None:
+        return None
+
     def _code(self, value: Any) -> float:
         if type(value) is str and value in self.codes:
             return self.codes[value]
@@ -111,10 +123,12 @@ class CategoryColumn:
         return "was not seen in training"
 
     def describe(self) -> dict[str, Any]:
+        if self.boolean:
+            return {"type": "boolean"}
         return {"type": "category", "levels": len(self.labels), "categories": list(self.labels[:100])}
 
     def example(self) -> Any:
-        return self.labels[self.typical]
+        return bool(self.typical) if self.boolean else self.labels[self.typical]
 
 
 def _alias(key: str) -> str | None:
@@ -162,10 +176,16 @@ class DateColumn:
         )
         return [values[CALENDAR_PARTS.index(part)] for part in self.parts]
 
+    def doubt(self, value: Any) -> str | None:
+        moment = to_moment(value) if "hour" in self.parts else None
+        if moment is None or (moment.offset is not None) == self.rule.zoned:
+            return None
+        if self.rule.zoned:
+            return "has no UTC offset, as training's times had, so it is read as UTC"
+        return "has a UTC offset, which training's times had not, so theirs count as UTC"
+
     def why_unfamiliar(self) -> str:
-        return (
-            f"is decades away from the dates in training, {self._show(self.first)} to {self._show(self.last)}"
-        )
+        return f"is decades away from training's dates, {self._show(self.first)} to {self._show(self.last)}"
 
     def describe(self) -> dict[str, Any]:
         return {"type": "date", "min": self._show(self.first), "max": self._show(self.last)}

@@ -1,5 +1,6 @@
 """What a model expects of a table, and the one road from a table to its matrix of features."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from formats.names import bind, find_column, fold, listing, suggest
 from formats.problems import Notice, Refusal
-from formats.table import Table, quote
+from formats.table import Table, as_list, quote
 from models.arrays import Flags, Floats
 from models.columns import CategoryColumn, Feature, InputColumn, NumberColumn
 from models.stored import stored
@@ -23,7 +24,7 @@ FEW_ROWS = 24
 
 
 class Encoded(NamedTuple):
-    """`matrix` is (n, features). A missing value is NaN, an unseen category -1, and a row in `errors` all NaN."""
+    """`matrix` is (n, features): NaN for a missing value or a row in `errors`, -1 for an unseen label."""
 
     matrix: Floats
     unfamiliar: Flags
@@ -54,7 +55,13 @@ class Schema:
             "_names": {column.name: column.name for column in self.columns},
             "_known": frozenset((self.target, *self.unused)),
             "_steps": [
-                (c.name, type(c) is NumberColumn, max(first.low, -LARGEST), min(first.high, LARGEST), c)
+                (
+                    c.name,
+                    type(c) is NumberColumn and not c.rule.unit,
+                    max(first.low, -LARGEST),
+                    min(first.high, LARGEST),
+                    c,
+                )
                 for c, (first, *_) in owned
             ],
             "_owners": [column for column, features in owned for _ in features],
@@ -63,7 +70,7 @@ class Schema:
             object.__setattr__(self, name, value)
 
     def encode(self, table: Table, on_error: str = "refuse", keep: tuple[str, ...] = ()) -> Encoded:
-        """Read the table by the rules of training. With `on_error="flag"`, a bad row is reported, not refused."""
+        """Read by the rules of training. With `on_error="flag"`, a bad row is reported, not refused."""
         size = len(table)
         if not size:
             raise Refusal("no_rows", "There are no rows. Give at least one.")
@@ -79,6 +86,7 @@ class Schema:
         parts: list[Floats] = []
         for column in self.columns:
             parts += self._encode_column(column, table, names, errors)
+            warnings += _doubts(column, table, names[column.name])
         bad = list(errors or ())
         unfamiliar = np.zeros(size, np.bool_)
         for at, values in enumerate(parts):
@@ -140,6 +148,8 @@ class Schema:
                     continue
                 try:
                     parts = column.encode_one(value)
+                    if column.doubt(value):
+                        return None
                 except (Unreadable, OverflowError):
                     return None
                 if not (low <= parts[0] <= high or (parts[0] != parts[0] and column.had_missing)):
@@ -187,6 +197,18 @@ class Schema:
             found = f"Column {quote(name)}, {table.place(int(empty.argmax()))}: the value is missing"
             warnings.append(Notice("missing_value", f"{found}, which it never was in training.", name))
         return outside
+
+
+def _doubts(column: InputColumn, table: Table, name: str) -> list[Notice]:
+    """A column is spelled alike throughout, so its first rows are enough to judge by."""
+    if isinstance(column, CategoryColumn) or (isinstance(column, NumberColumn) and not column.rule.unit):
+        return []
+    for row, value in enumerate(as_list(table.columns[name][:FEW_ROWS])):
+        with suppress(Unreadable):
+            if doubt := column.doubt(value):
+                message = f"Column {quote(name)}, {table.place(row)}: {quote(value)} {doubt}."
+                return [Notice("doubtful_value", message, name)]
+    return []
 
 
 def side_by_side(parts: list[Floats]) -> Floats:

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from formats.problems import Notice
+from formats.problems import Notice, Refusal
 from formats.table import Column, Table, quote
 from models.arrays import Floats
-from models.values.cells import NO_VALUE, Unreadable, distinct, is_polars, tidy
+from models.values.cells import MISSING, NO_VALUE, Errors, Unreadable, distinct, is_text, tidy
 from models.values.dates import DAY, Moment, from_number
-from models.values.numbers import YES_NO, NumberRule, plain_numbers
+from models.values.labels import YES_NO
+from models.values.numbers import NumberRule, cast_text, plain_numbers
 from models.values.spelling import Spelled, spell
-from models.values.times import TimeRule, to_moment
+from models.values.times import TimeRule, iso_times, to_moment
 
-_DATE_WORDS = {"date", "datetime", "timestamp", "dt", "ds", "datum", "fecha", "dob", "dteday"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "dt", "ds", "datum", "fecha", "dob"}
 _TIME_WORDS = _DATE_WORDS | {"time", "ts", "at", "epoch", "created", "updated", "day", "month", "period"}
+_PLACEHOLDERS = NO_VALUE - MISSING - {"none"}
 
 
 def words_of(name: str) -> list[str]:
@@ -26,117 +28,115 @@ def words_of(name: str) -> list[str]:
 
 def infer_numbers(table: Table, name: str, notices: list[Notice]) -> tuple[NumberRule, Floats]:
     """The rule for a column that must hold numbers, and its values. Any other cell is refused."""
-    rule = number_rule(table, name, notices)
-    values = rule.read(table, name)
+    rule, values = number_rule(table, name, notices, None)
     return with_sizes(rule, values), values
 
 
-def number_rule(table: Table, name: str, notices: list[Notice]) -> NumberRule:
-    """The marks and the unit that the column's text shows."""
-    texts = _spelled_cells(table.columns[name], table.decimal_comma)
-    if not texts:
-        return NumberRule()
+def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) -> tuple[NumberRule, Floats]:
+    """The marks and the unit that the column's text shows, and the values as read by them."""
+    column = table.columns[name]
+    if is_text(column) and not table.decimal_comma:
+        values, rest = cast_text(column)
+        if not len(rest):
+            return NumberRule(), values
+    texts = _spellings(column)
     spelled = {text: number for text in texts if (number := spell(text))}
-    if not spelled and any(text in YES_NO for text in texts):
-        return NumberRule(yes_no=True)
-    units, decimals = Counter[str](), Counter[str]()
+    decimals = Counter[str]()
     for text, number in spelled.items():
-        units[number.unit] += texts[text]
         decimals[number.decimal] += texts[text]
     del decimals[""]
-    unit = max((unit for unit in units if unit), key=units.__getitem__, default="")
-    # A unit on a few cells is a stray word, unless it is a sign.
-    if unit.isalpha() and units[unit] < len(table) / 20 + 1:
-        unit = ""
-    doubtful = {text: number for text, number in spelled.items() if number.grouped is not None}
+    decimal = max(decimals, key=decimals.__getitem__, default="," if table.decimal_comma and spelled else ".")
     marks = "".join(mark for mark in ".," if any(mark in number.marks for number in spelled.values()))
-    decimal = max(decimals, key=decimals.__getitem__) if decimals else _guess_decimal(table, name, doubtful)
-    rule = NumberRule(
-        decimal, marks, unit, yes_no=any(text in YES_NO for text in texts) and _only_flags(spelled)
+    yes_no = any(text in YES_NO for text in texts) and all(
+        number.value in (0, 1) for number in spelled.values()
     )
-    if doubtful and not decimals:
-        text, number = next(iter(doubtful.items()))
-        if (number.marks, decimal) != (".", "."):
+    rule = NumberRule(decimal, marks, _unit(spelled, texts), yes_no)
+    for text, number in spelled.items():
+        # Only here does nothing in the column settle what its marks mean.
+        if not decimals and number.grouped is not None and (number.marks, decimal) != (".", "."):
             reading = number.value if number.marks == decimal else number.grouped
             message = f"Column {quote(name)}: read {quote(text)} as {reading:.10g}, and the others like it."
             notices.append(Notice("number_format", message, name))
-    return rule
+            break
+    if placeholder := next((text for text in texts if text in _PLACEHOLDERS), None):
+        message = f"Column {quote(name)}: took {quote(placeholder)} as a missing value."
+        notices.append(Notice("words_as_missing", message, name))
+    return rule, rule.read(table, name, errors)
 
 
-def _only_flags(spelled: dict[str, Spelled]) -> bool:
-    return all(number.value in (0, 1) for number in spelled.values())
+def _unit(spelled: dict[str, Spelled], counts: Counter[str]) -> str:
+    units = Counter[str]()
+    for text, number in spelled.items():
+        units[number.unit] += counts[text]
+    unit = max((unit for unit in units if unit), key=units.__getitem__, default="")
+    # A word after a few numbers, as in "5 approx", is not the column's unit.
+    return "" if unit[-1:].isalpha() and units[unit] < units.total() / 4 else unit
 
 
-def _guess_decimal(table: Table, name: str, doubtful: dict[str, Spelled]) -> str:
-    """The decimal mark of a column in which every mark stands before exactly three digits."""
-    if table.decimal_comma:
-        return ","
-    return "."
+def _spellings(column: Column) -> Counter[str]:
+    """The column's tidied text, with counts. Of cells that differ only in digits, one stands for all."""
+    if is_text(column):
+        import polars as pl
 
-
-def _spelled_cells(column: Column, everything: bool) -> Counter[str]:
-    """The tidied text of the cells with their counts, unless all are plain numbers."""
-    if plain_numbers(column) is not None:
-        return Counter()
-    if is_polars(column) and str(column.dtype) == "String" and not everything:
-        rest = column.filter(column.cast(float, strict=False).is_null()).drop_nulls().unique()
-        if len(rest) < 100 and all(tidy(text) in NO_VALUE for text in rest):
-            return Counter()
-    values, rows = distinct(column)
+        shape = pl.col("text").str.replace_many(list("23456789"), "1").alias("shape")
+        shapes = column.drop_nulls().to_frame("text").group_by(shape, maintain_order=True)
+        pairs = shapes.agg(pl.col("text").max(), pl.len()).select("text", "len").rows()
+    elif plain_numbers(column) is None:
+        values, rows = distinct(column)
+        pairs = list(zip(values, np.bincount(rows).tolist(), strict=True))
+    else:
+        pairs = []
     texts = Counter[str]()
-    for value, count in zip(values, np.bincount(rows).tolist(), strict=True):
-        if value is not None and type(value) not in (int, float):
+    for value, count in pairs:
+        if value is not None and type(value) is not float:
             texts[tidy(str(value))] += count
     return texts
 
 
 def with_sizes(rule: NumberRule, values: Floats) -> NumberRule:
     """Add what tells a likely reading of `1,234` from an unlikely one."""
-    present = values[~np.isnan(values)]
-    sample = np.abs(present[:: len(present) // 20_000 + 1])
-    sizes = sample[sample > 0]
-    whole = bool((present == np.rint(present)).all())
-    if not len(sizes):
-        return replace(rule, whole=whole)
-    flags = whole and not rule.unit and present.min() == 0 and present.max() == 1
-    small, large = float(np.quantile(sizes, 0.02)), float(np.abs(present).max())
-    return replace(rule, small=small, large=large, whole=whole, yes_no=rule.yes_no or bool(flags))
+    sample = values[:: len(values) // 5000 + 1]
+    whole = not (sample % 1 > 0).any() and not (np.abs(values - np.rint(values)) > 0).any()
+    sizes = np.sort(np.abs(sample[np.abs(sample) > 0]))
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    flags = whole and not rule.unit and (low, high) == (0, 1)
+    rule = replace(rule, whole=whole, yes_no=rule.yes_no or flags)
+    return replace(rule, small=float(sizes[len(sizes) // 50]), large=max(-low, high)) if len(sizes) else rule
 
 
 def infer_times(table: Table, name: str, notices: list[Notice]) -> tuple[TimeRule, Floats]:
     """The rule for a column that must hold times, and its values. Plain numbers are allowed, as steps."""
-    numbers = _as_numbers(table, name)
-    if numbers is not None and not are_dates(name, numbers, declared=True):
-        return TimeRule(calendar=False), numbers
-    values, _ = distinct(table.columns[name])
-    moments = [(value, moment) for value in values if (moment := moment_or_none(value))]
-    zoned = any(moment.offset is not None for _, moment in moments)
-    rule = TimeRule(True, _day_first(table, name, moments, notices), zoned)
+    column = table.columns[name]
+    sample = distinct(column[:: len(column) // 50 + 1])[0]
+    if not any(moment_or_none(value) and not spell(tidy(str(value))) for value in sample):
+        steps, errors = TimeRule(calendar=False), dict[int, Refusal]()
+        numbers = steps.read(table, name, errors)
+        if errors and len(errors) <= len(table) / 2:
+            raise errors[min(errors)]
+        if not errors and not are_dates(name, numbers, declared=True):
+            return steps, numbers
+    rule = time_rule(table, name, notices)
     return rule, rule.read(table, name)
 
 
-def _as_numbers(table: Table, name: str) -> Floats | None:
+def time_rule(table: Table, name: str, notices: list[Notice]) -> TimeRule:
     column = table.columns[name]
-    if any(moment_or_none(value) and not spell(str(value)) for value in distinct(column[:20])[0]):
-        return None
-    errors: dict[int, Any] = {}
-    numbers = NumberRule(whole=True).read(table, name, errors)
-    if len(errors) > len(table) / 2:
-        return None
-    if errors:
-        raise errors[min(errors)]
-    return numbers
+    iso = iso_times(column)
+    values, _ = distinct(column if iso is None else column[iso.rest])
+    moments = [(value, moment) for value in values if (moment := moment_or_none(value))]
+    zoned = any(moment.offset is not None for _, moment in moments) or (iso is not None and iso.zoned)
+    return TimeRule(True, _day_first(table, name, moments, notices), zoned)
 
 
 def are_dates(name: str, numbers: Floats, declared: bool = False) -> bool:
-    """Whether numbers are dates, such as 20240331 or a spreadsheet's serials. `declared` says they are times."""
+    """Whether numbers are dates, such as 20240331 or serials. `declared` says that they are times."""
     words = set(words_of(name))
     if not declared and not words & _TIME_WORDS:
         return False
     forms = set()
     for number in np.unique(numbers[~np.isnan(numbers)]).tolist():
         found = from_number(number)
-        forms.add(found and found[0])
+        forms.add(found[0] if found else None)
         if found is None or len(forms) > 1:
             return False
     if forms == {"spreadsheet"}:

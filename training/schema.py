@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formats.names import find_column
+from formats.names import find_column, fold
 from formats.problems import Notice, Refusal
 from formats.table import Table, quote
 from models.arrays import Floats, Ints
 from models.schema import Schema, side_by_side
+from models.values.cells import require
 from models.values.labels import read_labels
 from models.values.numbers import NumberRule
 from training.columns import (
@@ -22,6 +23,7 @@ from training.columns import (
     force_numbers,
     infer_column,
 )
+from training.kinds import advise
 from training.rules import infer_numbers, infer_times, number_rule, with_sizes
 
 COPY_CORRELATION = 0.9999
@@ -55,76 +57,39 @@ def infer_schema(
 ) -> Understood:
     if not len(table):
         raise Refusal("no_rows", "The table has no rows to learn from.")
-    target = find_column(table, target)
-    numeric = [name for name in (find_column(table, name) for name in numeric)]
-    single = {"--group": group, "--time": time, "--weight": weight, "--prediction": prediction}
+    single = {
+        "--target": target,
+        "--group": group,
+        "--time": time,
+        "--weight": weight,
+        "--prediction": prediction,
+    }
     named = {option: find_column(table, name) for option, name in single.items() if name is not None}
-    roles = _roles(table, {"--target": [target], **{option: [name] for option, name in named.items()}})
-    ignored = {find_column(table, name) for name in ignore}
-    forced = _roles(
-        table, {"--categorical": categorical, "--numeric": [n for n in numeric if n not in roles]}
-    )
-    for name in (ignored | forced.keys()) & {target, named.get("--prediction")}:
-        raise Refusal(
-            "bad_option",
-            f"Column {quote(name)} is the {roles[name]}, so it cannot also be ignored or a category.",
-        )
+    target = named["--target"]
+    numeric = [find_column(table, name) for name in numeric]
+    roles = _roles(table, {option: [name] for option, name in named.items()})
+    overrides = _roles(table, {"--ignore": ignore, "--categorical": categorical, "--numeric": numeric})
+    for name in (target, named.get("--prediction", target)):
+        if overrides.get(name, "--numeric") != "--numeric":
+            raise _two_options(name, roles[name], overrides[name])
 
     notices = list(table.notices)
     target_rule, values = _read_target(table, target, target in numeric, notices)
-    rows = np.flatnonzero(~np.isnan(values))
+    rows = _usable_rows(table, target, values, notices)
     if len(rows) < len(table):
-        first = table.place(int(np.isnan(values).argmax()))
-        count = f"{len(table) - len(rows):,} of {len(table):,} rows"
-        notices.append(
-            Notice("rows_dropped", f"Dropped {count} that have no {quote(target)}, first {first}.", target)
-        )
         table, values = table.take(rows), values[rows]
 
-    fitted: list[Fitted] = []
-    counters: dict[str, Notice] = {}
+    fitted = [_fit_prediction(table, named["--prediction"], notices)] if prediction is not None else []
     times = None
+    if time is not None:
+        times, timed = _fit_time(table, named["--time"], notices)
+        fitted += [] if overrides.get(named["--time"]) == "--ignore" else timed
     # Features stand in the order of their names, so that the order of the columns cannot matter.
-    for name in sorted(table.columns, key=lambda name: (roles.get(name) != "--prediction", _order(name))):
-        role = roles.get(name)
-        try:
-            if role == "--time":
-                rule, times = infer_times(table, name, notices)
-                _require(table, name, times, "a time")
-                if name not in ignored:
-                    counted = with_sizes(NumberRule(), times)
-                    fitted.append(
-                        fit_dates(name, rule, times, bounded=False)
-                        if rule.calendar
-                        else fit_numbers(table, name, counted, times, bounded=False)
-                    )
-            elif role == "--prediction":
-                fitted.append(_fit_prediction(table, name, notices))
-            elif role or name in ignored:
-                continue
-            elif forced.get(name) == "--categorical":
-                fitted.append(fit_categories(table, name))
-            elif name in forced:
-                fitted.append(fit_numbers(table, name, *force_numbers(table, name, notices)))
-            else:
-                fitted.append(infer_column(table, name, notices))
-                notices += _copy_notices(fitted[-1], values, target)
-        except LeftOut as reason:
-            code, why = reason.args
-            option = {"row_number": "--numeric", "identifier": "--categorical"}.get(code)
-            advice = f" Pass {option} {quote(name)} to use it." if option else ""
-            notices.append(Notice(code, f"Left out {quote(name)}: {why}.{advice}", name))
-            if code == "row_number":
-                counters[name] = notices[-1]
-    if not fitted and counters:
-        # With nothing else to learn from, a column that counts up is meant as the feature.
-        fitted = [fit_numbers(table, name, *infer_numbers(table, name, notices)) for name in counters]
-        notices = [notice for notice in notices if notice not in counters.values()]
-    if not fitted:
-        reasons = " ".join(notice.message for notice in notices[-3:] if notice.message.startswith("Left out"))
-        raise Refusal(
-            "no_features", f"No column is left to predict {quote(target)} from. {reasons or 'Add one.'}"
-        )
+    for name in sorted(table.columns.keys() - roles.keys(), key=lambda name: (fold(name), name)):
+        if each := _fit_feature(table, name, overrides.get(name), notices):
+            fitted.append(each)
+            notices += _copy_notices(each, values, target)
+    fitted = fitted or _last_resort(table, target, notices)
 
     used = {each.column.name for each in fitted} | {target}
     unused = tuple(sorted(name for name in table.columns if name not in used))
@@ -137,10 +102,67 @@ def infer_schema(
     return Understood(schema, features, np.array(values), groups, times, weights, rows, notices)
 
 
-def _order(name: str) -> tuple[str, str]:
-    from formats.names import fold
+def _usable_rows(table: Table, target: str, values: Floats, notices: list[Notice]) -> Ints:
+    known = ~np.isnan(values)
+    rows = np.flatnonzero(known)
+    if len(rows) < len(table):
+        found = f"{len(table) - len(rows):,} of {len(table):,} rows that have no {quote(target)}"
+        notices.append(
+            Notice("rows_dropped", f"Dropped {found}, first {table.place(int(known.argmin()))}.", target)
+        )
+    above, last = values[rows[:-1]], values[rows[-1]]
+    if (
+        np.count_nonzero(above) >= 10
+        and np.isclose(above.sum(), last, 1e-6, 0)
+        and last > 2 * above.max() > 0
+    ):
+        found = f"its {quote(target)} is the sum of all the others, and totals are not data"
+        notices.append(Notice("total_row", f"Left out {table.place(rows[-1])}: {found}.", target))
+        return rows[:-1]
+    return rows
 
-    return fold(name), name
+
+def _fit_feature(table: Table, name: str, override: str | None, notices: list[Notice]) -> Fitted | None:
+    try:
+        if override == "--categorical":
+            return fit_categories(table, name)
+        if override == "--numeric":
+            return fit_numbers(table, name, *force_numbers(table, name, notices))
+        return None if override else infer_column(table, name, notices)
+    except LeftOut as reason:
+        code, why = reason.args
+        option = {"row_number": "--numeric", "identifier": "--categorical or --numeric"}.get(code)
+        advice = f" To use it, name it with {option}." if option else ""
+        notices.append(Notice(code, f"Left out {quote(name)}: {why}.{advice}", name))
+        return None
+
+
+def _fit_time(table: Table, name: str, notices: list[Notice]) -> tuple[Floats, list[Fitted]]:
+    rule, times = infer_times(table, name, notices)
+    if np.ptp(require(table, name, times, "a time")) == 0:
+        message = f"Column {quote(name)} has the same time in every row. Leave out --time."
+        raise Refusal("bad_option", message, name)
+    if rule.calendar:
+        return times, [fit_dates(name, rule, times, bounded=False)]
+    return times, [fit_numbers(table, name, with_sizes(NumberRule(), times), times, bounded=False)]
+
+
+def _last_resort(table: Table, target: str, notices: list[Notice]) -> list[Fitted]:
+    """With nothing else to learn from, a column that counts up is meant as the feature."""
+    counters = [notice.column for notice in notices if notice.code == "row_number" and notice.column]
+    if not counters:
+        reasons = " ".join(notice.message for notice in notices[-2:] if notice.message.startswith("Left out"))
+        raise Refusal(
+            "no_features", f"No column is left to predict {quote(target)} from. {reasons or 'Add one.'}"
+        )
+    notices[:] = [notice for notice in notices if notice.code != "row_number"]
+    return [fit_numbers(table, name, *infer_numbers(table, name, notices)) for name in counters]
+
+
+def _two_options(name: str, first: str, second: str) -> Refusal:
+    return Refusal(
+        "bad_option", f"Column {quote(name)} is given to both {first} and {second}. Choose one.", name
+    )
 
 
 def _roles(table: Table, options: dict[str, Sequence[str]]) -> dict[str, str]:
@@ -149,8 +171,7 @@ def _roles(table: Table, options: dict[str, Sequence[str]]) -> dict[str, str]:
     for option, names in options.items():
         for name in (find_column(table, name) for name in names):
             if roles.setdefault(name, option) != option:
-                message = f"Column {quote(name)} is given to both {roles[name]} and {option}. Choose one."
-                raise Refusal("bad_option", message, name)
+                raise _two_options(name, roles[name], option)
     return roles
 
 
@@ -158,14 +179,21 @@ def _read_target(table: Table, name: str, forced: bool, notices: list[Notice]) -
     if forced:
         rule, values = force_numbers(table, name, notices)
     else:
-        rule, errors = number_rule(table, name, notices), dict[int, Refusal]()
-        values = rule.read(table, name, errors)
+        errors: dict[int, Refusal] = {}
+        rule, values = number_rule(table, name, notices, errors)
+        if rule.yes_no and not errors:
+            notices.append(
+                Notice("yes_no_target", f"Read the target {quote(name)} as 1 for yes and 0 for no.", name)
+            )
         if errors and len(errors) > np.count_nonzero(~np.isnan(values)):
             row = min(errors)
-            found = f"The target {quote(name)} holds text, such as {quote(table.cell(name, row))} ({table.place(row)})."
-            raise Refusal("text_target", f"{found} Choose a column of numbers.", name, table.number(row))
+            found = f"The target {quote(name)} holds text, such as {quote(table.cell(name, row))}"
+            message = f"{found} on {table.place(row)}. Choose a column of numbers."
+            raise Refusal("text_target", message, name, table.number(row))
         if errors:
-            raise errors[min(errors)]
+            refusal = errors[min(errors)]
+            advice = f"Or pass --numeric {quote(name)} to drop such rows."
+            raise advise(refusal, advice) if refusal.code == "not_a_number" else refusal
     if np.isnan(values).all():
         raise Refusal(
             "no_rows", f"The target {quote(name)} is empty in every row. Give rows where it is known.", name
@@ -176,7 +204,7 @@ def _read_target(table: Table, name: str, forced: bool, notices: list[Notice]) -
 
 def _fit_prediction(table: Table, name: str, notices: list[Notice]) -> Fitted:
     rule, values = infer_numbers(table, name, notices)
-    _require(table, name, values, "an estimate")
+    require(table, name, values, "an estimate")
     try:
         return fit_numbers(table, name, rule, values)
     except LeftOut as reason:
@@ -187,13 +215,13 @@ def _fit_prediction(table: Table, name: str, notices: list[Notice]) -> Fitted:
 
 def _read_groups(table: Table, name: str) -> Ints:
     codes, _, _ = read_labels(table, name, missing=frozenset({""}))
-    _require(table, name, np.where(codes < 0, np.nan, 0.0), "a group")
+    require(table, name, np.where(codes < 0, np.nan, 0.0), "a group")
     return codes
 
 
 def _read_weights(table: Table, name: str, notices: list[Notice]) -> Floats:
     _, weights = infer_numbers(table, name, notices)
-    _require(table, name, weights, "a weight")
+    require(table, name, weights, "a weight")
     check_size(table, name, weights)
     if weights.min() < 0 or not weights.any():
         row = int(weights.argmin())
@@ -202,22 +230,16 @@ def _read_weights(table: Table, name: str, notices: list[Notice]) -> Floats:
     return np.array(weights)
 
 
-def _require(table: Table, name: str, values: Floats, what: str) -> None:
-    if (missing := np.isnan(values)).any():
-        reason = f"the cell is empty, but every row needs {what}. Fill it in, or remove the row."
-        raise table.refusal("missing_value", name, int(missing.argmax()), reason)
-
-
 def _copy_notices(fitted: Fitted, target: Floats, target_name: str) -> list[Notice]:
-    """A warning if the column is the target again, in any unit or under any transform that keeps the order."""
-    step = len(target) // 5000 + 1
+    """A warning if the column is the target again, in any unit or on any scale that keeps the order."""
+    step = len(target) // 2000 + 1
     values, target = fitted.features[0][::step], target[::step]
     known = ~np.isnan(values)
     values, target = values[known], target[known]
     if len(values) < 10 or np.ptp(values) == 0 or np.ptp(target) == 0:
         return []
-    ranks = [np.searchsorted(np.sort(each), each) for each in (values, target)]
-    if abs(np.corrcoef(*ranks)[0, 1]) < COPY_CORRELATION:
+    ranks = np.array([np.searchsorted(np.sort(each), each) for each in (values, target)], np.float64)
+    if abs(np.min(np.corrcoef(ranks))) < COPY_CORRELATION:
         return []
     name = fitted.column.name
     found = f"Column {quote(name)} looks like a copy of the target {quote(target_name)}."

@@ -44,6 +44,11 @@ def is_polars(column: Column) -> bool:
     return hasattr(column, "to_physical")
 
 
+def is_text(column: Column) -> bool:
+    """Whether this is a polars column of strings, as every column of a CSV file is."""
+    return is_polars(column) and str(column.dtype) == "String"
+
+
 def distinct(column: Column) -> tuple[list[Any], Ints]:
     """Values, few if many repeat, and the index of each row's value among them."""
     if is_polars(column) and not column.dtype.is_nested():
@@ -62,11 +67,12 @@ def _distinct_series(column: Any) -> tuple[list[Any], Ints]:
 
     if column.dtype in (pl.Categorical, pl.Enum, pl.Null):
         column = column.cast(pl.String)
-    values = column.drop_nulls().unique(maintain_order=True)
+    present = column.drop_nulls()
     if column.dtype == pl.String:
+        values = present.unique(maintain_order=True)
         codes = column.cast(pl.Enum(values)).to_physical()
     else:
-        values = values.sort()
+        values = present.unique().sort()
         codes = column.to_physical().rank("dense") - 1
     nulls = [None] if column.has_nulls() else []
     return values.to_list() + nulls, codes.cast(pl.Int64).fill_null(len(values)).to_numpy()
@@ -84,12 +90,20 @@ def convert(
             parsed.append(parse(value))
         except Unreadable as problem:
             parsed.append(np.nan)
-            bad[at] = problem.args
+            bad[at] = problem.args[0], f"{quote(value)} {problem.args[1]}"
     if bad:
         for at in np.flatnonzero(np.isin(codes, list(bad))).tolist():
             row, (code, reason) = at if rows is None else int(rows[at]), bad[codes[at]]
-            report(errors, row, table.refusal(code, name, row, f"{quote(values[codes[at]])} {reason}"))
+            report(errors, row, table.refusal(code, name, row, reason))
     return np.array(parsed, np.float64)[codes]
+
+
+def require(table: Table, name: str, values: Floats, what: str) -> Floats:
+    """The values, if none is missing."""
+    if (missing := np.isnan(values)).any():
+        reason = f"the cell is empty, but every row needs {what}. Fill it in, or remove the row."
+        raise table.refusal("missing_value", name, int(missing.argmax()), reason)
+    return values
 
 
 def report(errors: Errors, row: int, refusal: Refusal) -> None:

@@ -26,8 +26,10 @@ _MONTH_NAMES = (
     "dec december dezember dez décembre déc diciembre dic",
 )
 _MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|de|at)\b|日")
+_FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|de|at|fy)\b|^fy|日")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_年月]+|[^-/.,' 年月]")
+# How pandas writes a weekly period.
+_WEEK = re.compile(r"\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
 _TIME = re.compile(
     r"(.+?)[ t](\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]m)"
     r" ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?([0-5]\d)?)?",
@@ -42,7 +44,7 @@ _ORDERS = {
 
 
 class Moment(NamedTuple):
-    """Seconds since 1970 on the writer's clock, read day first and month first. An impossible reading is None."""
+    """Seconds since 1970 on the writer's clock, read day first and month first. None is impossible."""
 
     day_first: float | None
     month_first: float | None
@@ -65,7 +67,9 @@ def parse_moment(text: str) -> Moment | None:
     """Read tidied text, or return None if it is no date."""
     if len(text) > MAX_CHARACTERS:
         return None
-    if text[4:5] == "-" and text[10:11] in "t ":
+    if _WEEK.fullmatch(text):
+        text = text[:10]
+    if (text[4:5] == "-" and text[10:11] in "t ") or (text[8:9] == "t" and text[:8].isdigit()):
         try:
             return moment_of(datetime.datetime.fromisoformat(text.upper()))
         except ValueError:

@@ -11,6 +11,10 @@ from formats.table import Table, quote
 from models.arrays import Ints
 from models.values.cells import MISSING, Unreadable, check_single, distinct, tidy
 
+YES_NO = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "wahr", "vrai", "ja", "oui"), 1.0),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "faux", "nein", "non"), 0.0),
+}
 _FRACTION = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.(\d+)|,(\d\d?))", re.A)
 
 
@@ -29,11 +33,11 @@ def label_key(value: Any) -> str:
 
 def label_text(value: Any) -> str:
     """A label as it is shown."""
-    if isinstance(value, float | Decimal) and abs(value) < 1e16:
+    if isinstance(value, float | Decimal) and abs(float(value)) < 1e16:
         return np.format_float_positional(float(value), trim="-")
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ")
-    return str(value).strip().encode(errors="replace").decode()
+    return str(value).strip()
 
 
 def read_labels(

@@ -11,19 +11,18 @@ from typing import Any
 import numpy as np
 
 from formats.table import Column, Table, quote
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 from models.stored import stored
-from models.values.cells import NO_VALUE, Errors, Unreadable, check_single, convert, is_polars, tidy
+from models.values.cells import NO_VALUE, Errors, Unreadable, check_single, convert, is_polars, is_text, tidy
+from models.values.labels import YES_NO
 from models.values.spelling import CLOCK, PERCENT, Spelled, is_currency, singular, spell
 
-YES_NO = {
-    **dict.fromkeys(("true", "t", "yes", "y", "wahr", "vrai", "ja", "oui"), 1.0),
-    **dict.fromkeys(("false", "f", "no", "n", "falsch", "faux", "nein", "non"), 0.0),
-}
 _PLAIN = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.A)
 _PLAIN_TYPES = {float, int, type(None)}
 # How far beyond the sizes seen in training a reading still counts as likely.
 LIKELY_FACTOR = 5.0
+# Up to here, parsing cells one by one costs less than compiling a pattern for them.
+FEW_CELLS = 200
 
 
 @stored("number_rule")
@@ -50,27 +49,35 @@ class NumberRule:
         def parse(value: Any) -> float:
             return self.parse(value, name, table.decimal_comma)
 
-        if is_polars(column) and column.dtype.is_(_string()):
-            return self._read_text(table, name, parse, errors)
-        values = plain_numbers(column)
-        return convert(table, name, parse, errors) if values is None or np.isinf(values).any() else values
-
-    def _read_text(self, table: Table, name: str, parse: Any, errors: Errors) -> Floats:
-        """Cast what is plain, and parse only the rest."""
-        column = table.columns[name]
-        points_in_doubt = table.decimal_comma or self.decimal == ","
-        cast = column.cast(float, strict=False)
-        if not points_in_doubt and cast.null_count() == column.null_count():
-            values: Floats = cast.to_numpy()
-            if not np.isinf(values).any():
-                return values
-        left = (cast.is_null() & column.is_not_null()) | cast.is_infinite()
-        if points_in_doubt:
-            left = left | column.str.contains(r"\.\d{3}$")
-        values = cast.to_numpy(writable=True)
-        rows = left.arg_true().to_numpy().astype(np.int64)
-        values[rows] = convert(table, name, parse, errors, rows)
+        if not is_text(column):
+            plain = plain_numbers(column)
+            return convert(table, name, parse, errors) if plain is None or np.isinf(plain).any() else plain
+        # Cast what is plain, then what is spelled as usual, and parse only the rest.
+        comma = table.decimal_comma or self.decimal == ","
+        values, rest = (np.full(len(column), np.nan), np.arange(len(column))) if comma else cast_text(column)
+        if len(rest) > FEW_CELLS:
+            values[rest] = usual = self._cast_usual(column[rest], comma)
+            rest = rest[np.isnan(usual)]
+        if len(rest):
+            values[rest] = convert(table, name, parse, errors, rest)
         return values
+
+    def _cast_usual(self, column: Column, comma: bool) -> Floats:
+        """Cells such as `-$1,234.50` or `1.234,5 €` as numbers, and NaN for any that needs more thought."""
+        decimal, group = ",." if comma else ".,"
+        unit = self.unit if self.unit in ("$", "€", "£", PERCENT) else ""
+        digits = rf"([0-9]{{1,30}}|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{1,9}})([{decimal}][0-9]{{1,30}})?"
+        before = "" if unit == PERCENT else f"({re.escape(unit)})?"
+        usual = column.str.contains(rf"^-?({before}{digits}|{digits} ?{re.escape(unit)})$")
+        for mark in ".,":
+            if decimal != self.decimal or not self._knows(mark):
+                usual &= ~column.str.contains(rf"^[^0-9]*[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}[^0-9.,]*$")
+        marks = {group: "", " ": "", decimal: "."} | ({unit: ""} if unit else {})
+        numbers = column.str.replace_many(marks).cast(float, strict=False).to_numpy()
+        return np.where(usual.fill_null(False).to_numpy(), numbers, np.nan)
+
+    def _knows(self, mark: str) -> bool:
+        return mark in self.marks or mark == self.decimal
 
     def parse(self, value: Any, name: str = "", decimal_comma: bool = False) -> float:
         if isinstance(value, str):
@@ -106,7 +113,7 @@ class NumberRule:
         elif self._accepts(spelled.unit, name):
             number = spelled.value if spelled.grouped is None else self._settle(spelled, decimal_comma)
             fraction = spelled.unit == PERCENT != self.unit and self.large <= 1
-            return float(f"{number!r}e-2") if fraction and "e" not in repr(number) else number
+            return float(Decimal(repr(number)) / 100) if fraction else number
         elif self.unit:
             raise Unreadable(
                 "wrong_unit", f"is not in {quote(self.unit)}, the column's unit. Convert it first."
@@ -124,7 +131,7 @@ class NumberRule:
         assert spelled.grouped is not None
         by_rule = spelled.value if spelled.marks == self.decimal else spelled.grouped
         by_file = spelled.value if spelled.marks == "," else spelled.grouped
-        familiar = spelled.marks in self.marks or spelled.marks == self.decimal
+        familiar = self._knows(spelled.marks)
         if familiar and (not decimal_comma or by_file == by_rule):
             return by_rule
         likely = [number for number in (spelled.value, spelled.grouped) if self._is_likely(number)]
@@ -166,7 +173,10 @@ def plain_numbers(column: Column) -> Floats | None:
     return np.asarray(column, np.float64) if column.dtype.kind in "fiu" else None
 
 
-def _string() -> Any:
-    import polars as pl
-
-    return pl.String
+def cast_text(column: Column) -> tuple[Floats, Ints]:
+    """The plain numbers in a column of text, and the rows that hold anything else. With none, read-only."""
+    cast = column.cast(float, strict=False)
+    if cast.null_count() == column.null_count() and not np.isinf(values := cast.to_numpy()).any():
+        return values, np.empty(0, np.int64)
+    rest = (cast.is_null() & column.is_not_null()) | cast.is_infinite()
+    return cast.to_numpy(writable=True), rest.arg_true().to_numpy().astype(np.int64)

@@ -30,7 +30,7 @@ MAX_CHARACTERS = 80
 
 
 class Spelled(NamedTuple):
-    """A written number. `1,234` is 1.234 here, with 1234 as its `grouped` reading and no proven decimal mark."""
+    """A written number. `1,234` is 1.234 here, with 1234 as `grouped` and no proven decimal mark."""
 
     value: float
     unit: str = ""

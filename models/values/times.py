@@ -5,16 +5,27 @@ import math
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from formats.table import Table
-from models.arrays import Floats
+import numpy as np
+
+from formats.table import Column, Table
+from models.arrays import Floats, Ints
 from models.stored import stored
-from models.values.cells import NO_VALUE, Errors, Unreadable, check_single, convert, tidy
+from models.values.cells import NO_VALUE, Errors, Unreadable, check_single, convert, is_polars, is_text, tidy
 from models.values.dates import Moment, from_number, moment_of, parse_moment
-from models.values.numbers import NumberRule
+from models.values.numbers import FEW_CELLS, NumberRule
 
 _NUMBER = re.compile(r"\d+|\d{4}\.0|\d{5,}\.\d+", re.A)
+_ISO = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_CLOCK = r"[0-9]{2}:[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?"
+# A pattern that admits only what `parse` reads the same way, and the format for it.
+_ISO_FORMS = [(rf"{_ISO}$", "%Y-%m-%d")] + [
+    (f"{_ISO}{gap}{_CLOCK}{zone}$", f"%Y-%m-%d{gap}%H:%M:%S%.f{code}")
+    for gap in "T "
+    for zone, code in (("", ""), ("(Z|[-+][01][0-9]:[0-5][0-9])", "%#z"))
+]
 _NO_DATE = NO_VALUE | {"0000-00-00", "0000-00-00 00:00:00"}
 
 
@@ -29,13 +40,21 @@ class TimeRule:
     zoned: bool = False
 
     def read(self, table: Table, name: str, errors: Errors = None) -> Floats:
-        """(n,) seconds since 1970 in UTC, with NaN for a missing value. A time with no offset counts as UTC."""
+        """(n,) seconds since 1970 in UTC, with NaN for a missing value. No offset means UTC."""
         if not self.calendar:
             return NumberRule(whole=True).read(table, name, errors)
-        return convert(table, name, lambda value: self.parse(value, table.day_first), errors)
+        parse = partial(self.parse, day_first=table.day_first)
+        if (iso := iso_times(table.columns[name])) is None:
+            return convert(table, name, parse, errors)
+        iso.seconds[iso.rest] = convert(table, name, parse, errors, iso.rest)
+        return iso.seconds
 
     def offsets(self, table: Table, name: str) -> Floats:
         """(n,) seconds by which each time's own clock is ahead of UTC, with NaN where none was written."""
+
+        iso = iso_times(table.columns[name])
+        if iso is not None and not iso.zoned and not len(iso.rest):
+            return np.full(len(table), np.nan)
 
         def offset(value: Any) -> float:
             moment = to_moment(value) if self.calendar else None
@@ -64,6 +83,34 @@ class TimeRule:
         return seconds - (moment.offset or 0.0)
 
 
+class IsoTimes(NamedTuple):
+    seconds: Floats
+    zoned: bool
+    # The rows that are written some other way.
+    rest: Ints
+
+
+def iso_times(column: Column) -> IsoTimes | None:
+    """The quick way for a long column that is typed as times, or that starts with one in ISO 8601."""
+    if not is_polars(column) or column.count() <= FEW_CELLS:
+        return None
+    import polars as pl
+
+    if is_text(column):
+        first = column.drop_nulls()[0]
+        if (form := next((form for form in _ISO_FORMS if re.match(form[0], first)), None)) is None:
+            return None
+        times = column.str.to_datetime(form[1], time_unit="us", strict=False)
+        times = times.set(~column.str.contains(form[0]).fill_null(False), None)
+    elif column.dtype in (pl.Date, pl.Datetime):
+        times = column.cast(pl.Datetime("us")) if column.dtype == pl.Date else column
+        times = times.set(~times.dt.year().is_between(1, 9999).fill_null(False), None)
+    else:
+        return None
+    rest = (times.is_null() & column.is_not_null()).arg_true().to_numpy().astype(np.int64)
+    return IsoTimes(times.dt.epoch("us").to_numpy() / 1e6, times.dtype.time_zone is not None, rest)
+
+
 def to_moment(value: Any) -> Moment | None:
     """Any cell as a moment, or None if it is missing."""
     moment = None
@@ -82,7 +129,7 @@ def to_moment(value: Any) -> Moment | None:
     check_single(value)
     if (
         isinstance(value, int | float | Decimal)
-        and abs(value) < 1e19
+        and -1e19 < value < 1e19
         and (found := from_number(float(value)))
     ):
         moment = found[1]

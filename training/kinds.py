@@ -1,0 +1,152 @@
+"""The evidence for what a column is: the look of its cells, its name, and how its values repeat."""
+
+import re
+
+import numpy as np
+
+from formats.problems import Notice, Refusal
+from formats.table import Table, as_list, quote
+from models.arrays import Floats
+from models.values.cells import NO_VALUE, distinct, is_polars, is_text, tidy
+from models.values.numbers import NumberRule, names_unit, plain_numbers
+from models.values.spelling import CLOCK, PERCENT, is_currency, spell
+from training.rules import moment_or_none, words_of
+
+_CODE_WORDS = {
+    "id",
+    "code",
+    "zip",
+    "zipcode",
+    "postcode",
+    "sku",
+    "uuid",
+    "guid",
+    "fips",
+    "phone",
+    "isbn",
+    "ean",
+}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "#"}
+_JOINED_ID = re.compile(
+    r"(user|cust|customer|client|order|product|item|store|case|record|row|resp|emp|hh|p)id"
+)
+_ORDERED_WORDS = {
+    "year",
+    "yr",
+    "quarter",
+    "month",
+    "week",
+    "day",
+    "hour",
+    "time",
+    "t",
+    "period",
+    "step",
+    "age",
+    "rank",
+}
+# With up to this many different values, numbers mixed with words are a scale such as 1, 2, 3+.
+FEW_LABELS = 15
+SAMPLE_ROWS = 1000
+# This many different whole numbers do not crowd into twice as many places by chance.
+CROWDED_ROWS = 30
+
+
+class LeftOut(Exception):
+    """The column is no feature. The arguments are a notice's code, and the reason."""
+
+
+def likely_kind(table: Table, name: str) -> str:
+    """Which of number, date and label an even sample of the cells looks like."""
+    column = table.columns[name]
+    if not is_text(column) and plain_numbers(column) is not None:
+        return "number"
+    column = (
+        column.drop_nulls() if is_polars(column) else [cell for cell in as_list(column) if cell is not None]
+    )
+    values, rows = distinct(column[:: len(column) // SAMPLE_ROWS + 1])
+    numbers, dates, words = list[int](), list[int](), list[int]()
+    for value, count in zip(values, np.bincount(rows).tolist(), strict=True):
+        text = tidy(str(value))
+        if text not in NO_VALUE:
+            is_number = spell(text) or plain_numbers([value]) is not None
+            (numbers if is_number else dates if moment_or_none(value) else words).append(count)
+    cells = sum(numbers + dates + words)
+    if dates and sum(dates) + sum(numbers) > 0.8 * cells and sum(dates) > 0.3 * cells:
+        return "date"
+    # Many different numbers are a measurement, however often a few words stand in for it.
+    measured = len(numbers) > FEW_LABELS and (len(words) <= 5 or sum(numbers) > cells / 5)
+    return "number" if sum(numbers) >= cells / 2 or measured else "label"
+
+
+def has_leading_zeros(table: Table, name: str) -> bool:
+    """Whether the column holds codes such as 01234, and not numbers of which one or two were typed so."""
+    column = table.columns[name]
+    if is_text(column):
+        if not (column < "0:").any():
+            return False
+        padded = int(column.str.contains(r"^ *0[0-9]+ *$").sum())
+        one_width = bool(padded) and column.str.len_bytes().drop_nulls().n_unique() == 1
+    elif isinstance(column, list) or plain_numbers(column) is None:
+        texts = [cell.strip() for cell in as_list(column) if isinstance(cell, str)]
+        padded = sum(text[:1] == "0" and text[1:].isdigit() for text in texts)
+        one_width = len(set(map(len, texts))) == 1 and len(texts) > len(column) / 2
+    else:
+        return False
+    return padded > 0 and (one_width or padded > len(column) / 50 or _is_named_code(name))
+
+
+def are_codes(name: str, rule: NumberRule, values: Floats) -> bool:
+    """Whether numbers only name things. Those that name the rows are left out."""
+    if rule.unit and rule.unit not in (PERCENT, CLOCK) and not is_currency(rule.unit):
+        return not names_unit(name, rule.unit) and len(np.unique(values)) <= FEW_LABELS
+    if not rule.whole or rule.unit or rule.yes_no or len(values) < 10:
+        return False
+    words, span = words_of(name), np.ptp(values) + 1
+    in_order = span == len(values) and len(set(np.diff(values[:CROWDED_ROWS]))) == 1
+    crowded = len(values) <= span <= 2 * len(values) and (in_order or len(values) >= CROWDED_ROWS)
+    if crowded and not _ORDERED_WORDS.intersection(words) and _all_differ(values):
+        raise LeftOut("row_number", "it only numbers the rows")
+    serial = _SERIAL_WORDS.intersection(words[-1:]) or words in (["index"], ["key"], ["row"], ["unnamed"])
+    if (serial or _is_named_code(name)) and _all_differ(values):
+        raise LeftOut("identifier", "every row has a number of its own, like an id")
+    return _is_named_code(name)
+
+
+def allow_labels(
+    table: Table, name: str, values: Floats, errors: dict[int, Refusal], notices: list[Notice]
+) -> None:
+    """Numbers or dates mixed with words are labels only if they look like a scale or codes, and say so."""
+    cells, row = as_list(table.columns[name]), min(errors)
+    if errors[row].code in ("not_finite", "nested_value", "ambiguous_date"):
+        raise errors[row]
+    words = {tidy(str(cells[row])) for row in errors}
+    numbers = len(np.unique(values[~np.isnan(values)]))
+    scale = numbers + len(words) <= FEW_LABELS and len(errors) >= max(3, len(values) / 50)
+    varied = len(words) > max(5, numbers / 10) and len(errors) > len(values) / 10
+    named = _is_named_code(name) or _SERIAL_WORDS.intersection(words_of(name)[-1:])
+    dated = errors[row].code == "not_a_date"
+    otherwise = (
+        f"--ignore {quote(name)}" if dated else f"--numeric {quote(name)} to take such cells as missing"
+    )
+    if not (scale or varied or named):
+        raise advise(errors[row], f"Or pass --categorical {quote(name)}, or {otherwise}.")
+    kind = "date" if dated else "number"
+    found = f"Column {quote(name)}, {table.place(row)}: {quote(cells[row])} is not a {kind}"
+    notices.append(
+        Notice("mixed_column", f"{found}, so the column is read as labels. Or pass {otherwise}.", name)
+    )
+
+
+def advise(refusal: Refusal, advice: str) -> Refusal:
+    return Refusal(refusal.code, f"{refusal.message} {advice}", refusal.column, refusal.row)
+
+
+def _is_named_code(name: str) -> bool:
+    words = words_of(name) or [""]
+    named = words[-1] in _CODE_WORDS or words[0] == "id" or _JOINED_ID.fullmatch(words[-1]) is not None
+    return named and "of" not in words
+
+
+def _all_differ(values: Floats) -> bool:
+    return len(np.unique(values)) == len(values)
