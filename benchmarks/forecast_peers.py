@@ -2,7 +2,6 @@
 
 import time
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -24,14 +23,14 @@ def run_peer(name: str, data: SeriesSet) -> tuple[Floats, float]:
     return np.stack(forecasts, axis=1), time.process_time() - start
 
 
-def run_peers(names: list[str], data: SeriesSet) -> Iterator[tuple[str, Floats, float]]:
+def run_peers(names: list[str], data: SeriesSet) -> list[tuple[str, Floats, float]]:
     """Each named model, then the medians of the first three and of all four automatic ones."""
     results = {name: run_peer(name, data) for name in names}
-    yield from ((name, *result) for name, result in results.items())
     for count in (3, 4):
         if set(COMBINED[:count]) <= set(names):
             forecasts, seconds = zip(*(results[name] for name in COMBINED[:count]), strict=True)
-            yield f"Median of {count}", np.median(forecasts, axis=0), sum(seconds)
+            results[f"Median of {count}"] = np.median(forecasts, axis=0), sum(seconds)
+    return [(name, *result) for name, result in results.items()]
 
 
 def _forecast(model: Any, past: Floats, horizon: int) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, Singles
 from models.stored import stored
 
 
@@ -18,7 +18,7 @@ class Spread:
     lowest: Floats
     highest: Floats
 
-    def factor(self, features: Floats) -> Floats:
+    def factor(self, features: Floats | Singles) -> Floats:
         if not len(self.slopes):
             return np.ones(features.shape[:-1])
         return np.exp(

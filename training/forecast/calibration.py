@@ -15,8 +15,10 @@ MOST_CASES = 30_000
 BAND, MOST_SCORES = 3000, 20_000
 # Series of one kind, ordinary or intermittent, need this many scores to be calibrated on their own.
 KIND = 300
-# The share of a lean in past errors, up or down, that is expected to go on.
-LEAN = 0.5
+# The scores' shape is drawn towards a logistic's, which counts as this many true values.
+SHAPE_VALUES = 1000
+# Later errors are larger than a backtest's when it has few windows, and when it spans few horizons.
+FEW_WINDOWS, SHORT_SPAN = 0.12, 0.12
 
 
 def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
@@ -32,6 +34,8 @@ def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
 
 
 def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
+    if not len(cases):
+        return Calibration.blank(horizon), Calibration.blank(horizon)
     bands, members = np.zeros((2, horizon), np.int64), list[Ints]()
     mixed = min(cases.sparse.sum(), (~cases.sparse).sum()) >= KIND
     for kind in range(1 + int(mixed)):
@@ -40,10 +44,16 @@ def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple
         bands[kind:] = own + len(members)
         members += [rows[own[cases.step[rows]] == band] for band in range(own.max() + 1)]
 
-    def scores(errors: Errors) -> tuple[Floats, ...]:
-        return tuple(_sorted(errors.score[rows], cases.sparse[rows].any()) for rows in members)
+    evidence = cases.distinct_values(), len(np.unique(cases.series)), horizon
 
-    return Calibration(steps, bands, scores(cases.steps)), Calibration(totals, bands, scores(cases.totals))
+    def calibrated(spread: Spread, errors: Errors) -> Calibration:
+        scores = errors.error / spread.factor(errors.features)
+        sorted_ = tuple(
+            _sorted(scores[rows], *evidence, bool(cases.sparse[rows].mean() > 0.5)) for rows in members
+        )
+        return Calibration(spread, bands, sorted_)
+
+    return calibrated(steps, cases.steps), calibrated(totals, cases.totals)
 
 
 def fit_spread(errors: Errors, rows: Ints, ridge: float) -> Spread:
@@ -74,8 +84,15 @@ def _bands(counts: Ints) -> Ints:
     return band - bands
 
 
-def _sorted(scores: Floats, skewed: bool) -> Floats:
+def _sorted(scores: Floats, values: int, series: int, horizon: int, skewed: bool) -> Floats:
+    """Scores of `values` true values in `series` series overlap, so they say less than their count suggests."""
     scores = np.sort(scores)
-    if len(scores) and not skewed:
-        scores -= (1 - LEAN) * np.median(scores)
-    return scores[np.linspace(0, len(scores) - 1, min(len(scores), MOST_SCORES)).round().astype(np.int64)]
+    scores = scores[np.linspace(0, len(scores) - 1, min(len(scores), MOST_SCORES)).round().astype(np.int64)]
+    if not skewed:
+        ranks = np.arange(1, len(scores) + 1)
+        logistic = np.log(ranks / ranks[::-1]) * np.abs(scores).mean() / np.log(4)
+        scores += (logistic - scores) * SHAPE_VALUES / (SHAPE_VALUES + values)
+    margin: float = (
+        1 + FEW_WINDOWS * np.sqrt(horizon / values) + SHORT_SPAN * min(horizon * series / values, 2)
+    )
+    return scores * margin

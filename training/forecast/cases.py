@@ -14,10 +14,9 @@ from models.forecast.windows import known_or_zero
 
 @dataclass(frozen=True)
 class Errors:
-    """Errors over their expected size, and over the spread that was believed at the time."""
+    """Errors over their expected size, and what their spread is judged from."""
 
     error: Floats
-    score: Floats
     features: Singles
 
 
@@ -68,16 +67,8 @@ class Cases:
             outlook.context[cells],
             base_error,
             believed.correction[cells],
-            Errors(
-                error,
-                error * outlook.error[cells] / believed.scale[cells],
-                believed.features()[cells].astype(np.float32),
-            ),
-            Errors(
-                total_error,
-                total_error / believed.totals.spread.factor(total_features[cells]),
-                total_features[cells].astype(np.float32),
-            ),
+            Errors(error, believed.features()[cells].astype(np.float32)),
+            Errors(total_error, total_features[cells].astype(np.float32)),
         )
 
     def distinct_values(self) -> int:

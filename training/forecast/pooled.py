@@ -15,7 +15,7 @@ from training.networks import fit_network
 MEMBERS, CASES = (2, 5), (12_000, 25_000)
 NODES, ITERATIONS, HUBER = 4, 14, 0.6
 # Weight decay for each time that a true value comes up among the cases.
-DECAY = 12.0
+DECAY = 2.0
 LEAVES, LEAF_CASES, TREE_SHARE = 10, 400, 0.25
 # Errors count up to here, in expected errors. The tree has no robust loss, so it gets the lower limit.
 LARGEST, TREE_LARGEST = 6.0, 2.5
@@ -67,5 +67,5 @@ def _trust(cases: Cases, trusts: Floats, values: int) -> float:
     opinion, error = cases.correction[tried] / trusts[cases.round[tried]], cases.base_error[tried]
     for _ in range(5):
         weights = opinion * HUBER / np.maximum(np.abs(error - trust * opinion), HUBER) * values / len(cases)
-        trust = (weights @ error + FIRMNESS * prior) / (weights @ opinion + FIRMNESS)
+        trust = float((weights @ error + FIRMNESS * prior) / (weights @ opinion + FIRMNESS))
     return float(np.clip(trust, 0.1, 1))

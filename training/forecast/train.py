@@ -71,19 +71,20 @@ def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | 
 def recalibrate_forecast(bundle: Bundle, table: Table) -> Trained:
     """Scores from the values after the stored history, which then takes those values in. Nothing is refitted.
 
-    The evaluation is that of the old intervals on these values, since the new ones have seen them.
+    The evaluation is that of the new intervals, on the very values that calibrated them.
     """
     old: Forecaster = bundle.model
     history, places, notices = old.read(table, keep_all=True)
     origins = old.later_origins(history, places)
-    cases, judged = forecast_from(old.method, history.panel, origins, places, old.level, 0)
+    cases, _ = forecast_from(old.method, history.panel, origins, places, old.level, 0)
     steps, totals = rescored(old.method.steps.spread, old.method.totals.spread, cases, old.horizon)
     past = replace(history, panel=history.panel.tail(old.method.base.width))
     model = replace(old, method=replace(old.method, steps=steps, totals=totals), past=past)
     _require_scores(model)
     notices += _untested_notices(cases, old.horizon)
-    tested = Tested.join(judged) if judged else None
+    tested = Tested.join(forecast_from(model.method, history.panel, origins, places, old.level, 0)[1])
     evaluation = summarise_backtest(tested, cases, old.level, old.horizon)
+    evaluation["recalibrated_on"] = cases.distinct_values()
     evaluation["notices"] = [asdict(notice) for notice in notices]
     return Trained(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices)
 

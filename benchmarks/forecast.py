@@ -1,0 +1,180 @@
+"""Accuracy, coverage and CPU time of forecasts, beside statsforecast's, on held-out test parts.
+
+python -m benchmarks.forecast SERIES_FOLDER [--chronos SCORES.csv] [--only PART]...
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from benchmarks import forecast_peers
+from benchmarks.forecast_sets import LEVEL, SeriesSet, frequent_sets, further_sets, main_sets
+from benchmarks.hardware import print_hardware, print_table
+from formats.table import Table
+from models.question import Question
+from training.forecast.train import ForecastSettings, fit_forecast
+
+FIGURES = ("sMAPE", "MASE", "MSIS")
+OURS, ALONE = "giveortake", "giveortake, one series at a time"
+AUTOMATIC = ["AutoETS", "AutoTheta", "AutoCES"]
+
+
+def run_ours(data, recipe="pooled"):
+    """(3, series, horizon), the CPU seconds from table to forecast, and the bundle."""
+    table, start = data.table(), time.process_time()
+    bundle = fit_forecast(
+        table, ForecastSettings("y", "time", data.horizon, ("series",), recipe=recipe)
+    ).bundle
+    columns = bundle.model.forecast(None, Question(level=LEVEL)).columns
+    forecasts = np.array([columns[name].reshape(-1, data.horizon) for name in ("estimate", "lower", "upper")])
+    return forecasts, time.process_time() - start, bundle
+
+
+def run_alone(data):
+    runs = [run_ours(replace(data, series=[values])) for values in data.series]
+    return np.concatenate([run[0] for run in runs], axis=1), sum(run[1] for run in runs)
+
+
+def compare(data, peers, run_peers, alone, published=None):
+    runs = {OURS: run_ours(data)[:2]} | ({ALONE: run_alone(data)} if alone else {})
+    runs |= {name: run for name, *run in run_peers(peers, data)}
+    scores = {
+        name: data.score(*forecasts) | {"CPU s": seconds} for name, (forecasts, seconds) in runs.items()
+    }
+    return scores | (published or {})
+
+
+def report(title, results):
+    """`results` maps each set to its contenders' scores."""
+    rows = [
+        [
+            data,
+            name,
+            f"{s['sMAPE']:.2f}",
+            f"{s['MASE']:.3f}",
+            f"{s['MSIS']:.2f}",
+            f"{s['coverage']:.3f}",
+            s["CPU s"],
+        ]
+        for data, scores in results.items()
+        for name, s in scores.items()
+    ]
+    print_table(["Set", "Method", *FIGURES, "Coverage", "CPU s"], rows, title)
+    ratios = {
+        data: [
+            scores[OURS][figure] / min(s[figure] for name, s in scores.items() if name not in (OURS, ALONE))
+            for figure in FIGURES
+        ]
+        + ([scores[ALONE]["MASE"] / scores["AutoETS"]["MASE"]] if ALONE in scores else [])
+        for data, scores in results.items()
+    }
+    ratios["Geometric mean"] = np.exp(np.log(list(ratios.values())).mean(axis=0))
+    header = [*(f"{figure} / best peer" for figure in FIGURES), "MASE alone / AutoETS"][
+        : len(ratios["Geometric mean"])
+    ]
+    print_table(["Set", *header], ([data, *(f"{x:.3f}" for x in row)] for data, row in ratios.items()))
+
+
+def published_scores(path, name):
+    """Chronos-2's scores on the same split, measured elsewhere; its CPU time is not comparable."""
+    rows = (
+        pl.read_csv(path).filter(pl.col("dataset") == name, pl.col("peer").str.starts_with("Chronos"))
+        if path
+        else None
+    )
+    names = {"sMAPE": "smape", "MASE": "mase", "MSIS": "msis90", "coverage": "coverage90"}
+    return {
+        row["peer"]: {ours: row[theirs] for ours, theirs in names.items()} | {"CPU s": None}
+        for row in ([] if rows is None else rows.to_dicts())
+    }
+
+
+def promotions(count, known, seed, weeks=156, horizon=13):
+    """Promotions in 8% of weeks lift sales 2.5 times. Gives each future week's promotion, cover and error."""
+    rng, shape = np.random.default_rng(seed), (count, weeks + horizon)
+    promoted = rng.random(shape) < 0.08
+    wave = 0.2 * np.sin(2 * np.pi * (np.arange(shape[1]) / 52 + rng.random((count, 1))))
+    level = rng.normal(5, 0.7, (count, 1)) + rng.normal(0, 0.015, shape).cumsum(axis=1)
+    sales = np.exp(level + wave + rng.normal(0, 0.12, shape)) * np.where(promoted, 2.5, 1)
+    columns = {
+        "sku": np.repeat(np.arange(count), shape[1]),
+        "week": np.tile(np.datetime64("2021-01-04") + 7 * np.arange(shape[1]), count),
+        "promotion": promoted.ravel().astype(float),
+        "sales": np.where(np.arange(shape[1]) < weeks, sales, np.nan).ravel(),
+    }
+    settings = ForecastSettings("sales", "week", horizon, ("sku",), known=("promotion",) * known)
+    answer = fit_forecast(Table(columns), settings).bundle.model.forecast(None, Question(level=LEVEL)).columns
+    order = np.argsort(np.array(answer["sku"], int), kind="stable")
+    truth, (estimate, lower, upper) = (
+        sales[:, weeks:].ravel(),
+        (answer[n][order] for n in ("estimate", "lower", "upper")),
+    )
+    return promoted[:, weeks:].ravel(), (lower <= truth) & (truth <= upper), np.abs(estimate / truth - 1)
+
+
+def report_promotions():
+    rows = []
+    for count, repeats in ((200, 2), (1, 100)):
+        for known in (False, True):
+            runs = [promotions(count, known, seed) for seed in range(repeats)]
+            promoted, covered, error = (np.concatenate(part) for part in zip(*runs, strict=True))
+            shares = (
+                f"{each[weeks].mean():.1%}" for each in (covered, error) for weeks in (promoted, ~promoted)
+            )
+            rows.append([count, "yes" if known else "no", int(promoted.sum()), *shares])
+    header = [
+        "Series",
+        "--known",
+        "Promotion weeks",
+        "Covered",
+        "Other weeks covered",
+        "Error",
+        "Other weeks' error",
+    ]
+    print_table(header, rows, "Simulated promotions")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds nn3.csv, m3_quarterly.csv and m3_yearly.csv")
+    parser.add_argument("--chronos", type=Path, help="a CSV file of Chronos-2's scores")
+    parser.add_argument("--only", action="append", choices=["main", "further", "frequent", "promotions"])
+    parser.add_argument("--cache", type=Path, help="keep the peers' results in this folder")
+    options = parser.parse_args()
+    only, run_peers = (
+        options.only or ["main"],
+        joblib.Memory(options.cache, verbose=0).cache(forecast_peers.run_peers),
+    )
+    print_hardware("statsforecast")
+    run_ours(SeriesSet("warm-up", "1q", 4, list(np.random.default_rng(0).random((20, 40)))))
+    if "main" in only:
+        results = {}
+        for data in main_sets(options.folder):
+            peers = ["SeasonalNaive", *AUTOMATIC] + ["AutoARIMA"] * (data.name == "nn3")
+            results[data.name] = compare(
+                data, peers, run_peers, True, published_scores(options.chronos, data.name)
+            )
+        report("NN3 and M3", results)
+    if "further" in only:
+        report(
+            "Further competition sets",
+            {d.name: compare(d, AUTOMATIC, run_peers, False) for d in further_sets()},
+        )
+    if "frequent" in only:
+        peers = ["AutoETS", "AutoTheta", "MSTL"]
+        report(
+            "Weekly, daily and hourly", {d.name: compare(d, peers, run_peers, True) for d in frequent_sets()}
+        )
+    if "promotions" in only:
+        report_promotions()
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
