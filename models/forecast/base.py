@@ -52,7 +52,7 @@ class Base:
 
     @property
     def width(self) -> int:
-        """How much of the past counts: eight of the longest cycle, or as few as three when it is very long."""
+        """How much of the past counts: eight of the longest cycle, or three if it is very long."""
         longest = max(self.periods, default=1)
         return int(max(RECENT, 3 * self.horizon, min(8 * longest, max(1500, 3 * longest))))
 
@@ -83,6 +83,8 @@ class Base:
         leads = [member - trend for member in members[:3]] + _leads(recent, level, trend, patterns, span)
         context = _context(smoothed, traits, error)
         risks = _risks(recent, smoothed, traits, trend, error, patterns, span)
+        step, rate, _, noise, *_ = context
+        risks += [step * rate, noise**2]
         coming = list(np.arcsinh(drivers[:, width:]).transpose(2, 0, 1))
         if coming:
             change = lift[:, width:] - mean(lift[:, :width] + 0 * windows, span)
@@ -158,6 +160,9 @@ def _risks(
         np.log(np.sqrt(mean((recent - mean(recent)) ** 2)) / error + 0.1),
         np.log(np.abs(recent[:, -1:] - smoothed.paths[LEVEL, :, :1]) / error + 0.5),
         np.log(np.maximum(1 + POWER * trend, 0.05)),
+        np.log(np.sqrt(mean(moves**2)) / usual + 0.1),
+        np.log(smoothed.paths.std(axis=0) / error + 0.1),
+        smoothed.beliefs[DAMPED],
         8 / traits.count,
         *(np.log(smoothed.variances[family] / error**2 + 1e-3) / 2 for family in (LEVEL, REVERTING)),
         *(part for pattern in patterns for part in (pattern.unrest, pattern.future)),

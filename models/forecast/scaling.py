@@ -9,8 +9,10 @@ from models.forecast.windows import mean
 
 # Box-Cox power. Between 0.25 and 0.5, validation error hardly moves.
 POWER = 0.4
-# Shares of zeros. Past the first, a power would bias small counts down; past the second, demand is intermittent.
+# Shares of zeros. Past the first, a power would bias estimates down; past the second, demand is intermittent.
 SOME_ZEROS, MANY_ZEROS = 0.01, 0.3
+# Counts that reach zero and average less than this are treated as intermittent too.
+SMALL_COUNTS = 5
 
 
 @dataclass(frozen=True)
@@ -53,4 +55,5 @@ class Traits:
         smallest = np.where(windows > 0, windows, highest).min(axis=1, keepdims=True)
         curved = (lowest >= 0) & (zeros <= SOME_ZEROS)
         grain = np.where(lowest == 0, smallest, 0.0)
-        return Traits(count, np.where(size > 0, size, 1.0), curved, zeros > MANY_ZEROS, steady, grain)
+        sparse = (zeros > MANY_ZEROS) | ((grain == 1) & (size < SMALL_COUNTS))
+        return Traits(count, np.where(size > 0, size, 1.0), curved, sparse, steady, grain)

@@ -13,6 +13,7 @@ from models.forecast.calendar import Calendar
 from models.forecast.drivers import Driver
 from models.schema import LARGEST
 from models.stored import stored
+from models.values.cells import require
 from models.values.labels import read_labels
 from models.values.numbers import NumberRule
 from models.values.times import TimeRule
@@ -63,7 +64,8 @@ class SeriesSchema:
             notices.append(Notice("extra_column", message, extra[0]))
         keys, series = read_keys(table, self.series)
         time = find_column(table, self.time)
-        times = required(table, time, self.time_rule.read(table, time), "a time")
+        times = self.time_rule.read(table, time)
+        require(table, time, times, "a time")
         # A table may bring the future's drivers alone, or the latest values alone.
         drivers = [
             driver.read(table, names[name], notices)
@@ -117,20 +119,13 @@ def check_rows(table: Table) -> None:
         raise table.fault(row)
 
 
-def required(table: Table, name: str, values: Floats, what: str) -> Floats:
-    if (missing := np.isnan(values)).any():
-        reason = f"the cell is empty, but every row needs {what}. Fill it in, or remove the row."
-        raise table.refusal("missing_value", name, int(missing.argmax()), reason)
-    return values
-
-
 def read_keys(table: Table, columns: Sequence[str]) -> tuple[list[Key], Ints]:
     """The distinct keys in sorted order, and each row's place among them."""
     keys: list[Key] = [()]
     series = np.zeros(len(table), np.int64)
     for name in (find_column(table, column) for column in columns):
         codes, _, labels = read_labels(table, name, missing=frozenset({""}))
-        required(table, name, np.where(codes < 0, np.nan, 0.0), "a series")
+        require(table, name, np.where(codes < 0, np.nan, 0.0), "a series")
         pairs, series = np.unique(series * len(labels) + codes, return_inverse=True)
         keys = [(*keys[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()]
     return keys, series

@@ -12,11 +12,11 @@ RIDGE = 10.0
 LARGEST = 8.0
 MOST_CASES = 30_000
 # Neighbouring steps share a band until it has this many scores; it keeps at most that many.
-BAND, MOST_SCORES = 3000, 20_000
+BAND, MOST_SCORES = 10_000, 20_000
 # Series of one kind, ordinary or intermittent, need this many scores to be calibrated on their own.
 KIND = 300
 # The scores' shape is drawn towards a logistic's, which counts as this many true values.
-SHAPE_VALUES = 1000
+SHAPE_VALUES = 3000
 # Later errors are larger than a backtest's when it has few windows, and when it spans few horizons.
 FEW_WINDOWS, SHORT_SPAN = 0.12, 0.12
 

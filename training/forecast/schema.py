@@ -11,7 +11,8 @@ from models.arrays import Floats, Ints
 from models.columns import CategoryColumn, NumberColumn
 from models.forecast.drivers import CategoryDriver, Driver, NumberDriver
 from models.forecast.history import History
-from models.forecast.schema import Rows, SeriesSchema, check_rows, read_keys, required
+from models.forecast.schema import Rows, SeriesSchema, check_rows, read_keys
+from models.values.cells import require
 from training.columns import LeftOut, infer_column
 from training.forecast.frequency import infer_calendar
 from training.forecast.settings import ForecastSettings
@@ -40,9 +41,10 @@ def read_series(
         )
     _check_limits(table, target, values, settings, notices)
     time_rule, times = infer_times(table, time, notices)
+    require(table, time, times, "a time")
     _, series = read_keys(table, keyed)
     offsets = time_rule.offsets(table, time) if time_rule.calendar else None
-    calendar = infer_calendar(time, required(table, time, times, "a time"), series, offsets, settings.gaps)
+    calendar = infer_calendar(time, times, series, offsets, settings.gaps)
 
     drivers = tuple(
         driver for name in sorted(known, key=fold) if (driver := _driver(table, name, series, notices))
