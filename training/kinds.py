@@ -121,9 +121,10 @@ def allow_labels(
     if errors[row].code in ("not_finite", "nested_value", "ambiguous_date"):
         raise errors[row]
     words = {tidy(str(cells[row])) for row in errors}
-    numbers = len(np.unique(values[~np.isnan(values)]))
-    scale = numbers + len(words) <= FEW_LABELS and len(errors) >= max(3, len(values) / 50)
-    varied = len(words) > max(5, numbers / 10) and len(errors) > len(values) / 10
+    read = values[~np.isnan(values)]
+    numbers, share = len(np.unique(read)), len(errors) / (len(errors) + len(read))
+    scale = numbers + len(words) <= FEW_LABELS and share >= (0.02 if len(errors) >= 3 else 0.25)
+    varied = len(words) > max(5, numbers / 10) and share > 0.1
     named = _is_named_code(name) or _SERIAL_WORDS.intersection(words_of(name)[-1:])
     dated = errors[row].code == "not_a_date"
     otherwise = (

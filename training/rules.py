@@ -78,7 +78,7 @@ def _spellings(column: Column) -> Counter[str]:
     if is_text(column):
         import polars as pl
 
-        shape = pl.col("text").str.replace_many(list("23456789"), "1").alias("shape")
+        shape = pl.col("text").str.replace_many(dict.fromkeys("23456789", "1")).alias("shape")
         shapes = column.drop_nulls().to_frame("text").group_by(shape, maintain_order=True)
         pairs = shapes.agg(pl.col("text").max(), pl.len()).select("text", "len").rows()
     elif plain_numbers(column) is None:
