@@ -36,7 +36,7 @@ class Outcomes:
             "give_or_take": float(np.median(self.upper - self.lower)) / 2,
             "below": int(np.sum(self.truth < self.lower)),
             "above": int(np.sum(self.truth > self.upper)),
-            "mean_error": float(np.mean(errors)),
+            "mean_signed_error": float(np.mean(errors)),
             "mae": float(np.mean(np.abs(errors))),
             "rmse": float(np.sqrt(np.mean(errors**2))),
         }

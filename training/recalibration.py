@@ -11,6 +11,7 @@ from models.arrays import Floats, Ints
 from models.bundle import Bundle
 from models.conformal import rows_needed
 from models.dependence import calibration_worth, dependence
+from models.intervals.band import Band
 from models.labelled import read_labelled
 from models.scores import wilson
 from models.table_model import TableModel
@@ -61,6 +62,10 @@ def _table(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[Bundle, list
     labels = {role: None if codes is None else codes[used] for role, codes in labelled.labels.items()}
     model = model.recalibrated(features, truth)
     evaluation = _measure(model, features, truth, labels, bundle.evaluation)
+    # A band states its slack as a share of the mean error, which is now that of these rows.
+    error = evaluation["mae"]
+    bands = (replace(m, mean_error=error) if isinstance(m, Band) else m for m in model.intervals)
+    model = replace(model, intervals=tuple(bands))
     return Bundle(model, bundle.settings, evaluation, bundle.id), notices
 
 

@@ -46,6 +46,8 @@ def test_the_evaluation_describes_the_new_bundle(old):
     stated, found = new.evaluation, evaluate(new, sales(20_000, 2, noise))
     assert new.describe()["calibration_rows"] == stated["recalibrated_on"] == 5000
     assert stated["rmse"] == pytest.approx(found["rmse"], rel=0.1)
+    baseline = new.describe()["methods"]["baseline"]
+    assert (1 + baseline["slack"]) * found["mae"] == pytest.approx(baseline["mean_half_width"], rel=0.1)
     for name, method in found["methods"].items():
         assert stated["methods"][name]["width"] == pytest.approx(method["width"], rel=0.03)
         assert stated["methods"][name] | {"level": 0.9} in stated["by_level"][name]

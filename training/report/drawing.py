@@ -65,6 +65,7 @@ def chart(
                 axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
                 axes.yaxis.set_major_formatter(lambda value, _: tick(value))
                 draw(axes, *arguments, **options)
+                _shorten(axes)
                 figure.savefig(text, format="svg", transparent=True)
             inline = re.sub(
                 r'^.*?(?=<svg)|<metadata>.*?</metadata>|(?<=<g) id="\w+\.?\w*"',
@@ -77,6 +78,15 @@ def chart(
         return svg
 
     return decorate
+
+
+def _shorten(axes: Axes) -> None:
+    """Labels too long for the margin, as on a narrow range far from zero, count from the lowest one."""
+    low, high = axes.get_ylim()
+    marks = [mark for mark in axes.get_yticks() if low <= mark <= high]
+    if low * high > 0 and max(len(rounded(mark, 12)) for mark in marks) > 7 and high - low < abs(high) / 50:
+        axes.set_yticks(marks, [f"+{tick(float(f'{mark - marks[0]:.3g}'))}" for mark in marks])
+        axes.set_ylabel(f"From {rounded(marks[0], 12)}")
 
 
 def tick(value: float) -> str:

@@ -15,7 +15,7 @@ from models.forecast.history import History
 from models.forecast.tested import Tested
 from models.forecast_evaluation import JudgedForecast, Overlap, measure_steps, outcomes_of
 from models.question import Question
-from models.verdict import held_out_finding, percent, verdict
+from models.verdict import held_out_finding, percent
 from training.report import forecast_charts
 from training.report.forecast_charts import Trace
 from training.report.page import Finding, short, write_page
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # Past these, a random sample of the series stands for all.
 MOST_SERIES, MOST_ROWS = 5000, 500_000
 # Values drawn before a forecast, and one-step intervals drawn.
-FEWEST_PAST, MOST_PAST, ONE_STEPS = 36, 400, 80
+FEWEST_PAST, MOST_PAST, ONE_STEPS = 36, 200, 80
 
 
 def write_training_report(path: Path, trained: "Trained") -> None:
@@ -73,13 +73,8 @@ def _write(path: Path, bundle: Bundle, result: dict[str, Any], tested: Tested | 
         findings += _worse_than_naive(tested)
     write_page(
         path,
-        "forecast.html",
-        bundle=bundle,
-        about=model.describe(),
-        target=short(model.schema.target),
-        level=level,
-        result=result,
-        verdict=verdict(level, result) if tested else "These intervals have not been tested.",
+        bundle,
+        result,
         findings=findings,
         charts=charts,
         by_series=by_series,

@@ -32,7 +32,13 @@ def fan(
     start = trace.ticks[trace.ticks < ticks[0]][-1:]
     value, places = trace.values[np.isin(trace.ticks, start)], np.append(start, ticks)
     _trace(axes, trace, ticks)
-    axes.plot(places, np.append(value, estimate), color=BLUE, label="Forecast")
+    axes.plot(
+        places,
+        np.append(value, estimate),
+        color=BLUE,
+        linewidth=1.6 if len(ticks) < 100 else 0.7,
+        label="Forecast",
+    )
     for at, (name, ends) in enumerate(bands.items()):
         lower, upper = (np.append(value, end) for end in ends)
         axes.fill_between(places, lower, upper, color=BLUE, alpha=0.2 + 0.1 * at, linewidth=0, label=name)
@@ -93,7 +99,7 @@ def _trace(axes: Axes, trace: Trace, ticks: Ints) -> None:
         trace.ticks,
         trace.values,
         color=INK,
-        linewidth=1.1,
+        linewidth=1.1 if len(trace.ticks) < 250 else 0.5,
         marker=marker,
         markersize=2,
         label="True value",

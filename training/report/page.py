@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from formats.atomic import atomic
-from models.verdict import looks_short, percent, rounded
+from models.bundle import Bundle
+from models.verdict import looks_short, percent, rounded, verdict
 
 # The coverage that the left end of a gauge stands for, as a distance below the level.
 GAUGE_REACH = 0.3
@@ -23,10 +24,12 @@ class Finding:
     anchor: str
 
 
-def write_page(path: Path, template: str, **context: Any) -> None:
+def write_page(path: Path, bundle: Bundle, result: dict[str, Any], **context: Any) -> None:
+    """The template is named after the bundle's kind."""
+
     def gauge(coverage: float) -> str:
         """Where a coverage lies on a gauge, as a CSS length."""
-        left = max(context["level"] - GAUGE_REACH, 0)
+        left = max(result["level"] - GAUGE_REACH, 0)
         return f"{max(coverage - left, 0) / (1 - left):.1%}"
 
     environment = Environment(
@@ -45,8 +48,15 @@ def write_page(path: Path, template: str, **context: Any) -> None:
         thousands="{:,}".format,
         of=lambda value, most: f"{value / most if most else 0:.1%}",
     )
-    environment.globals.update(looks_short=looks_short)
-    page = environment.get_template(template).render(context)
+    environment.globals.update(looks_short=looks_short, verdict=verdict)
+    context |= {
+        "bundle": bundle,
+        "about": bundle.model.describe(),
+        "target": short(bundle.model.schema.target),
+    }
+    page = environment.get_template(f"{bundle.kind}.html").render(
+        context, result=result, level=result["level"]
+    )
     with atomic(path) as file:
         file.write(page.encode(errors="replace"))
 

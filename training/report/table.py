@@ -15,7 +15,7 @@ from models.encoder import SOURCE
 from models.evaluation import Judged
 from models.outcomes import Outcomes
 from models.table_model import TableModel
-from models.verdict import held_out_finding, rounded, verdict
+from models.verdict import held_out_finding, rounded
 from training.evaluation import CURVE_LEVELS
 from training.report import table_charts
 from training.report.importance import Influence, influences
@@ -99,13 +99,8 @@ def _write(
     notable = sorted(clusters.slices, key=lambda each: (not each.flag, -each.rows))[:SHOWN_CLUSTERS]
     write_page(
         path,
-        "table.html",
-        bundle=bundle,
-        about=model.describe(),
-        target=short(model.schema.target),
-        level=level,
-        result=result,
-        verdict=verdict(level, result),
+        bundle,
+        result,
         findings=findings,
         sampled=len(features),
         cuts=shown_cuts,

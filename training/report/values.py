@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.columns import CategoryColumn, DateColumn, InputColumn, NumberColumn
+from models.columns import CategoryColumn, DateColumn, InputColumn
 from models.schema import Schema
 from models.values.dates import DAY
 from models.verdict import rounded
@@ -38,8 +38,7 @@ class Values:
     @property
     def named(self) -> bool:
         """Whether each value is a word."""
-        column = self.column
-        return isinstance(column, CategoryColumn) or (isinstance(column, NumberColumn) and column.rule.yes_no)
+        return isinstance(self.column, CategoryColumn)
 
     def show(self, value: float, resolution: float = 0.0) -> str:
         column = self.column
@@ -47,8 +46,6 @@ class Values:
             return short(column.labels[int(value)]) if value >= 0 else "(not seen in training)"
         if isinstance(column, DateColumn):
             return str(np.datetime64(int(column.first + value * DAY), "s"))[:10]
-        if self.named and value in (0, 1):
-            return "yes" if value else "no"
         if value.is_integer() and abs(value) < 10_000:
             return str(int(value))  # it may be a year
         if not resolution:
