@@ -2,6 +2,8 @@
 
 import errno
 import hmac
+from collections.abc import Callable
+from typing import Any
 
 from flask import Flask, Request, Response, request
 from werkzeug.exceptions import HTTPException
@@ -25,6 +27,7 @@ from service.logs import trace
 from service.observed import NOTES, observed
 from service.problems import PROBLEM_TYPE, STATUSES, problem_document
 from service.registry import Registry
+from service.replies import Reply
 
 BLUEPRINTS = (
     predict.blueprint,
@@ -43,6 +46,14 @@ PUBLIC = frozenset({"probes", "reference", "playground"})
 
 
 class App(Flask):
+    """Flask without the steps that this service never needs, which one row would pay for every time."""
+
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        return func
+
+    def process_response(self, response: Response) -> Response:
+        return response if isinstance(response, Reply) else super().process_response(response)
+
     def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
         """Routes match on the path alone, so the Host header need not be parsed, or trusted."""
         if request is None:

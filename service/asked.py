@@ -18,6 +18,8 @@ from service.options import EVALUATE, Options, read_options
 
 # Up to here a request is answered on the event loop: a thread would cost more than it saves.
 BRIEF_BYTES, BRIEF_ROWS = 1 << 15, 256
+# A table of up to this many cells, some 50 MB, is read once. A larger one is read again, not held.
+HELD_CELLS = 4_000_000
 # Quantiles and thresholds widen every row, so many of them lower the limit on rows.
 FREE_QUESTIONS = 20
 SEND_STREAMED = "Send and accept CSV, Parquet or Arrow, whose limit is higher."
@@ -42,10 +44,12 @@ class Asked:
         if self.body is None:
             raise Refusal("no_rows", 'There are no rows. Send {"instances": [{"name": value}]}, or a table.')
         # Reading costs far less than answering, so a first pass makes a refusal quick.
-        rows = 0
+        rows, held = 0, []
         for batch in self._read(self.body):
             self.check_rows(rows := rows + len(batch))
-        return (batch,) if len(batch) == rows else self._read(self.body)
+            if rows * len(batch.columns) <= HELD_CELLS:
+                held.append(batch)
+        return held if sum(map(len, held)) == rows else self._read(self.body)
 
     def whole(self) -> Table:
         batches = self.batches()

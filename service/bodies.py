@@ -17,8 +17,8 @@ from service.settings import MEGABYTE
 
 Result = TypeVar("Result")
 
-# Each piece has its own deadline, so an upload that trickles is ended like one that stops.
-PIECE_BYTES = 1 << 16
+# Each piece has its own deadline, so a transfer that trickles is ended like one that stops.
+PIECE_BYTES = 1 << 18
 # A body above this goes to disk and to the long lane.
 LARGE_BYTES = 4 * MEGABYTE
 # Further large uploads wait their turn, which bounds the disk that they take.

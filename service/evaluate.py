@@ -20,6 +20,8 @@ def _answer(call: Call, asked: Asked) -> Response:
     from models.evaluation import evaluate  # Its statistics load scipy, which answering never needs.
 
     result = evaluate(call.served.bundle, asked.whole(), asked.options.question.level)
-    call.served.meters.count_coverage(result["rows"], result["covered"], result["level"])
+    # Rows of one group or series count as the fewer independent rows that they are worth.
+    rows, covered = (result[name] / result["design_effect"] for name in ("rows", "covered"))
+    call.served.meters.count_coverage(rows, covered, result["level"])
     call.note(rows=result["rows"], lost=result["lost"])
     return json_reply(result | {"model": call.served.label}, call.environ)

@@ -51,5 +51,5 @@ def _answer(call: Call, asked: Asked) -> Response:
     scoring = Scoring(call, asked)
     if asked.reply_type != JSON:
         return scoring.file()
-    data = encode({"predictions": flat_rows(scoring.columns())})
+    data = encode({"predictions": scoring.rows(flat_rows)})
     return bytes_reply(data, JSON, answer_headers(call, scoring.last, scoring.warnings), call.environ)

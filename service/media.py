@@ -13,6 +13,8 @@ JSON, CSV = "application/json", "text/csv"
 PARQUET, ARROW = "application/vnd.apache.parquet", "application/vnd.apache.arrow.stream"
 # These are read and written a batch at a time. Any other is held whole, under the limits of JSON.
 STREAMED = frozenset({CSV, "text/tab-separated-values", PARQUET, ARROW})
+# Not a workbook or an Arrow file: a small one can expand past the limits before its rows can be counted.
+READABLE = STREAMED | {JSON, "application/x-ndjson"}
 # What curl and fetch send when they are given no type.
 UNSTATED = frozenset({"", "application/x-www-form-urlencoded", "text/plain"})
 CHOICES = f"{JSON}, {CSV}, {PARQUET} or {ARROW}"
@@ -23,7 +25,7 @@ def body_type(content_type: str) -> str:
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type in UNSTATED:
         return JSON
-    if media_type not in BY_MEDIA_TYPE:
+    if media_type not in READABLE:
         message = f"Cannot read {quote(media_type)}. Send the table itself as the body, as {CHOICES}."
         raise Refusal("unsupported_media_type", message)
     return media_type

@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from models.bundle import Bundle
+from models.dependence import calibration_worth
 
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 OUTCOMES = ("loaded", "removed", "failed")
@@ -47,7 +48,7 @@ class ModelMeters:
         if flagged:
             self._flagged.inc(flagged)
 
-    def count_coverage(self, rows: int, covered: int, level: float) -> None:
+    def count_coverage(self, rows: float, covered: float, level: float) -> None:
         self._evaluated.inc(rows)
         self._covered.inc(covered)
         self._promised.inc(rows * level)
@@ -76,7 +77,7 @@ def exposition(loaded: Mapping[str, Bundle]) -> bytes:
             )
             for name, bundle in loaded.items():
                 info.add_metric([name, bundle.id, bundle.kind], 1)
-                rows.add_metric([name, bundle.id], bundle.model.calibration_rows)
+                rows.add_metric([name, bundle.id], calibration_worth(bundle))
             yield from (info, rows)
 
     registry: Any = CollectorRegistry()

@@ -23,11 +23,15 @@ def _answer(call: Call, asked: Asked) -> Response:
     scoring = Scoring(call, asked)
     if asked.reply_type != JSON:
         return scoring.file()
-    columns, last = scoring.columns(), scoring.last
-    document: dict[str, object] = {"model": call.served.label, "level": last.level, "method": last.method}
+    rows: dict[str, object]
     if asked.as_records:
-        document["predictions"] = nested_rows(columns, last.methods, scoring.question)
+        rows = {
+            "predictions": scoring.rows(
+                lambda part: nested_rows(part, scoring.last.methods, scoring.question)
+            )
+        }
     else:
-        document["columns"] = columns
-    document["warnings"] = scoring.warnings
+        rows = {"columns": scoring.columns()}
+    heading = {"model": call.served.label, "level": scoring.last.level, "method": scoring.last.method}
+    document = {**heading, **rows, "warnings": scoring.warnings}
     return json_reply(document, call.environ)

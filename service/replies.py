@@ -12,11 +12,9 @@ from isal import isal_zlib
 
 from formats import write_tables
 from formats.table import Table
-from service.bodies import LARGE_BYTES
+from service.bodies import LARGE_BYTES, PIECE_BYTES
 from service.media import JSON, takes_gzip
 
-# Each piece has its own deadline, so a slow reader is not cut off while it makes progress.
-PIECE_BYTES = 1 << 18
 # Below this, compression costs more time than it saves.
 GZIP_BYTES = 1 << 12
 GZIP_LEVEL, GZIP_FRAME = 1, 31
@@ -26,7 +24,7 @@ encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class Reply(Response):
-    """A 200 with ready headers. It skips Werkzeug's general header handling, a fifth of one row's cost."""
+    """A 200 with ready headers. It skips Werkzeug's header handling and after-request hooks, to save time."""
 
     def __init__(
         self, pieces: Iterable[bytes], size: int, media_type: str, headers: list[tuple[str, str]]

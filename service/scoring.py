@@ -1,8 +1,10 @@
 """The one road from a request's rows to a table model's answers, for every route and format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
+import msgspec
 import numpy as np
 from flask import Response
 
@@ -12,7 +14,9 @@ from models.question import Answer
 from service.asked import Asked
 from service.context import Call
 from service.json_answers import Columns, json_columns, kept_names
-from service.replies import file_reply, write_file
+from service.replies import encode, file_reply, write_file
+
+SLICE_ROWS = 512
 
 
 class Scoring:
@@ -48,12 +52,31 @@ class Scoring:
                 whole[name] += values
         return whole
 
+    def rows(self, shape: Callable[[Columns], list[Any]]) -> list[Any]:
+        """Many rows are encoded a slice at a time, which bounds memory and lets other requests in."""
+        rows: list[Any] = []
+        for answer in self:
+            if (size := len(answer.columns["estimate"])) <= SLICE_ROWS:
+                rows += shape(json_columns(answer, self.question))
+                continue
+            for start in range(0, size, SLICE_ROWS):
+                part = shape(json_columns(_slice(answer, start, start + SLICE_ROWS), self.question))
+                rows.append(msgspec.Raw(encode(part)[1:-1]))
+        return rows
+
     def file(self) -> Response:
         flag = self.question.on_error == "flag"
         tables = (result_table(a.columns, a.errors if flag else None, kept_names(a.columns)) for a in self)
         file = write_file(tables, self.asked.reply_type)
         headers = answer_headers(self.call, self.last, self.warnings)
         return file_reply(file, self.asked.reply_type, headers, self.call.environ)
+
+
+def _slice(answer: Answer, start: int, stop: int) -> Answer:
+    errors = {row - start: answer.errors[row] for row in answer.errors.keys() & range(start, stop)}
+    return replace(
+        answer, columns={name: each[start:stop] for name, each in answer.columns.items()}, errors=errors
+    )
 
 
 def answer_headers(call: Call, answer: Answer, warnings: list[Notice]) -> list[tuple[str, str]]:

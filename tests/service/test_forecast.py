@@ -47,4 +47,6 @@ def test_later_values_are_evaluated_into_the_metrics(server):
     rows = [{"month": row["month"], "turnover": row["estimate"]} for row in ahead]
     before = server.metric("giveortake_evaluated_rows_total", model="turnover")
     result = server.post("/models/turnover/evaluate", json={"instances": rows}).json()
-    assert server.metric("giveortake_evaluated_rows_total", model="turnover") - before == result["rows"] > 0
+    counted = server.metric("giveortake_evaluated_rows_total", model="turnover") - before
+    assert counted == pytest.approx(result["rows"] / result["design_effect"])
+    assert 0 < counted < result["rows"]

@@ -137,6 +137,13 @@ def test_a_flagged_row_is_empty_and_keeps_its_place_and_id(server, penguin):
     assert "bill_depth_mm" in bad["error"]
 
 
+def test_flagged_rows_keep_their_places_in_a_long_answer(server, penguin):
+    bad = {0, 511, 512, 1299}
+    rows = [penguin | {"id": at, "bill_depth_mm": "deep" if at in bad else 18} for at in range(1300)]
+    answer = server.post("/predict?keep=id&on_error=flag", json={"instances": rows}).json()["predictions"]
+    assert [(row["id"], row["estimate"] is None) for row in answer] == [(at, at in bad) for at in range(1300)]
+
+
 def test_a_star_keeps_every_column(server, frame):
     assert decoded(send(server, frame, ARROW, "?keep=*"))[:, : frame.width].equals(frame)
 

@@ -97,6 +97,13 @@ def test_a_level_in_percent_draws_a_suggestion(guarded):
         ("POST", "/predict", {"Content-Type": "image/png"}, 415, "unsupported_media_type"),
         ("POST", "/predict", {"Content-Type": "application/vnd.apache.parquet"}, 422, "unreadable"),
         ("POST", "/predict", {"Content-Type": "application/vnd.apache.arrow.stream"}, 422, "unreadable"),
+        (
+            "POST",
+            "/predict",
+            {"Content-Type": "application/vnd.apache.arrow.file"},
+            415,
+            "unsupported_media_type",
+        ),
         ("POST", "/predict", {"Content-Encoding": "br"}, 415, "unsupported_media_type"),
         ("POST", "/predict", GZIP, 400, "malformed_body"),
         ("POST", "/predict", {"Accept": "text/html"}, 406, "not_acceptable"),
