@@ -50,7 +50,9 @@ def write(tables: Iterable[Table], sink: IO[bytes], separator: str = ",") -> Non
 def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:
     """The fast way, for a block in which every line is one full row. None if it is not such a block."""
     quoted = b'"' in block
-    if (quoted and dialect.padded) or not dialect.separator.isascii():
+    if not block.endswith(b"\n"):
+        block += b"\n"
+    if (quoted and (dialect.padded or _count(block, '"') % 2)) or not dialect.separator.isascii():
         return None
     if b"\r" in block and _count(block, "\r") != block.count(b"\r\n"):
         return None
@@ -65,7 +67,7 @@ def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:
     except pl.exceptions.PolarsError:
         return None
     columns = frame.get_columns()
-    if quoted and frame.height != _count(block, "\n") + (not block.endswith(b"\n")):
+    if quoted and frame.height != _count(block, "\n"):
         return None
     # Polars pads a short row with nulls, so count the separators if there may be one.
     if columns[-1].has_nulls():

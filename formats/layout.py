@@ -34,32 +34,38 @@ def is_word(cell: str) -> bool:
 
 def find_header(rows: Sequence[Row]) -> int:
     """The index of the row of names: the first that spans the table, below any titles and export details."""
-    counts = [0 if _is_comment(row) else filled(row) for row in rows]
-    used = [index for index, count in enumerate(counts) if count]
+    used = [index for index, row in enumerate(rows) if filled(row)]
     if not used:
-        return next((index for index, row in enumerate(rows) if filled(row)), 0)
-    lengths = Counter(len(rows[index]) for index in used[len(used) // 2 :])
-    usual = lengths.most_common(1)[0][0]
-    widest = max(counts[index] for index in used if len(rows[index]) <= usual)
-    header = next(index for index in used if counts[index] > widest / 2)
-    for index, below in pairwise(used[:MAX_TITLE_ROWS]):
-        if index <= header:
-            continue
+        return 0
+    usual = Counter(len(rows[index]) for index in used[len(used) // 2 :]).most_common(1)[0][0]
+    spans = {index: _span(rows[index], usual) for index in used}
+    widest = max(spans[index] for index in used if len(rows[index]) <= usual)
+    header = next((index for index in used if spans[index] > widest / 2), used[0])
+    valued = 0
+    # A later row of words may be the better one: below the names of groups, or below "Source: ...".
+    for index, below in pairwise(used[used.index(header) + 1 : MAX_TITLE_ROWS]):
         names = [cell for cell in rows[index] if cell.strip()]
-        if len(rows[index]) < usual - 1 or not all(map(is_word, names)) or len(set(names)) < len(names):
+        labelled = rows[header][0].rstrip().endswith(":")
+        if not all(map(is_word, names)):
+            valued += 1
+            if valued > 1 and spans[header] >= widest and not labelled and is_header(rows[header]):
+                break
             continue
-        set_apart = not counts[index - 1] or rows[header][0].rstrip().endswith(":")
+        valued = 0
+        set_apart = labelled or index - 1 not in spans
         over_values = any(cell.strip() and not is_word(cell) for cell in rows[below])
-        wider = counts[header] < counts[index] <= usual
-        if (wider and (over_values or set_apart)) or (counts[index] == widest and set_apart and over_values):
+        wider = spans[header] < spans[index] <= usual and (over_values or set_apart)
+        restarts = spans[index] == widest and set_apart and over_values
+        if (wider or restarts) and len(rows[index]) >= usual - 1 and len(set(names)) == len(names):
             header = index
-        if counts[header] >= widest and over_values:
-            break
     return header
 
 
-def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith("#") and filled(row) <= 2 and len(row[0].split()) > 1
+def _span(row: Row, usual: int) -> int:
+    """How many columns a row would name. A comment names none, and an index column needs no name."""
+    if row[0].startswith("#") and len(row) != usual and NOTE.match(row[0]):
+        return 0
+    return len(row) if filled(row[1:]) == len(row) - 1 else filled(row)
 
 
 def column_names(header: Row, body: Sequence[Row], place: str) -> dict[int, str]:
