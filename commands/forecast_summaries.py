@@ -27,7 +27,11 @@ def _backtest(evaluation: dict[str, Any]) -> str:
     if not evaluation["rows"]:
         return "No backtest: the history is too short, or constant."
     steps = evaluation["by_step"]
-    shown = [*steps[: -1 : -(-len(steps) // MOST_STEPS)], steps[-1], evaluation | {"step": "All"}]
+    shown: list[dict[str, Any]] = [
+        *steps[: -1 : -(-len(steps) // MOST_STEPS)],
+        steps[-1],
+        evaluation | {"step": "All"},
+    ]
     rows = [
         [
             str(step["step"]),

@@ -12,7 +12,7 @@ from models.values.dates import DAY
 WEEK = 7 * DAY
 # How far from the grid a time may lie, in steps. A weekly figure may come a day late.
 SLACK = 0.25
-_NAMES = {
+_NAMES: dict[tuple[str, float], str] = {
     ("month", 12): "yearly", ("month", 3): "quarterly", ("month", 1): "monthly",
     ("day", 7): "weekly", ("day", 1): "daily", ("second", 3600): "hourly",
 }  # fmt: skip
@@ -33,8 +33,10 @@ class Calendar:
 
     @property
     def name(self) -> str:
-        plain = f"every {self.stride:g}" + f" {self.unit}s" * (self.unit != "number")
-        name = _NAMES.get((self.unit, self.stride), plain)  # type: ignore[arg-type]
+        plain = (
+            f"in steps of {self.stride:g}" if self.unit == "number" else f"every {self.stride:g} {self.unit}s"
+        )
+        name = _NAMES.get((self.unit, self.stride), plain)
         if self.unit == "day" and self.open_slots == (0, 1, 4, 5, 6):
             return "business-day"
         return name + f", {len(self.open_slots)} steps a week" * bool(self.open_slots)

@@ -29,7 +29,7 @@ class Spread:
 @stored("forecast_calibration")
 @dataclass(frozen=True)
 class Calibration:
-    """Scores are signed errors over their spread. Steps with few of them share a band with their neighbours."""
+    """Scores are signed errors over their spread. Steps with few of them share a band with neighbours."""
 
     spread: Spread
     bands: Ints  # (2, steps): the band of each step, for ordinary and for intermittent series

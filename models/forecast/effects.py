@@ -62,7 +62,7 @@ class Evidence:
 @stored("driver_effects")
 @dataclass(frozen=True)
 class Effects:
-    """How effects are spread over series: (2, drivers), for series that add them and that multiply by them."""
+    """How effects are spread over series: (2, drivers), where they add and where they multiply."""
 
     means: Floats
     variances: Floats
@@ -75,5 +75,6 @@ class Effects:
         """Each origin's own effects (origins, drivers, 1), and their covariance."""
         kind = traits.curved[:, 0].astype(np.int64)
         firmness = 1 / self.variances[kind]
-        covariance = np.linalg.inv(evidence.precision + firmness[:, :, None] * np.eye(firmness.shape[1]))
+        precision = evidence.precision + firmness[:, :, None] * np.eye(firmness.shape[1])
+        covariance = np.asarray(np.linalg.inv(precision), np.float64)
         return covariance @ (evidence.pull + firmness * self.means[kind])[:, :, None], covariance

@@ -52,7 +52,7 @@ class History:
     def overlaid(self, rows: Rows, schema: SeriesSchema, width: int, horizon: int) -> tuple["History", Ints]:
         """The series of `rows`, each ending at its last fresh value, and their stored places or -1.
 
-        Stored values more than `width` before the fresh ones are left behind, as are drivers past the horizon.
+        Stored values over `width` before the fresh ones are left behind, as are drivers past the horizon.
         """
         places = np.array([self.find(key) for key in rows.keys])
         stored, signed = self._as_rows(rows, places)
@@ -105,16 +105,14 @@ class History:
         if not gaps.any():
             return []
         series, places = series[gaps], places[gaps]
-        when = self.time(schema, int(series[0]), int(panel.first_ticks[series[0]] + places[0]))
-        count = (
-            f"{len(series):,} gap{'s' * (len(series) > 1)}"
-            + f" in {len(np.unique(series)):,} series" * bool(schema.series)
-        )
-        message = (
-            f"{count}, first {when} in {schema.name(self.keys[series[0]])}. Later values keep their times."
-        )
+        count = f"{len(series):,} gap{'s' * (len(series) > 1)}"
+        first = self.time(schema, series[0], panel.first_ticks[series[0]] + places[0])
+        if schema.series:
+            count += f" in {len(np.unique(series)):,} series"
+            first += f" in {schema.name(self.keys[series[0]])}"
         advice = " If a time without a row means zero, train with --gaps zero." * (schema.gaps != "zero")
-        return [Notice("gaps", f"The history has {message}{advice}", schema.target)]
+        message = f"The history has {count}, first {first}. Later values keep their times.{advice}"
+        return [Notice("gaps", message, schema.target)]
 
     def time(self, schema: SeriesSchema, series: int, tick: int) -> str:
         return str(schema.calendar.times(np.array([tick]), self.phases[[series]])[0])
@@ -148,6 +146,7 @@ def _cells(rows: Rows, first: Ints, offsets: Ints) -> tuple[Ints, Flags]:
 
 def _check_size(sizes: Ints, rows: int, keys: list[Key], schema: SeriesSchema) -> None:
     if sizes.sum(dtype=np.float64) > max(PLACES_AT_LEAST, PLACES_PER_ROW * rows):
-        found = f"The history is nearly all gaps: {schema.name(keys[int(sizes.argmax())])} spans {sizes.max():,} steps"
+        longest = f"{schema.name(keys[int(sizes.argmax())])} spans {sizes.max():,} steps"
+        found = f"The history is nearly all gaps: {longest} ({schema.calendar.name})."
         advice = "Look for a mistyped time, or sum the rows into longer periods."
-        raise Refusal("too_many_gaps", f"{found} ({schema.calendar.name}). {advice}", schema.time)
+        raise Refusal("too_many_gaps", f"{found} {advice}", schema.time)

@@ -14,7 +14,8 @@ BATCH = 100_000
 
 def spans(starts: Ints, counts: Ints) -> Ints:
     """The ranges from each of `starts`, end to end."""
-    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    shifts: Ints = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
 
 
 @stored("panel")

@@ -53,7 +53,7 @@ class Paper:
         paths = np.full(outlook.centre.shape, np.nan)
         for one in np.unique(series).tolist():
             if (model := self._model(one)) is not None:
-                paths[series == one] = model.paths(windows[series == one], paths.shape[1])
+                paths[series == one] = model.paths(windows[series == one], outlook.error.shape[1])
         moves = outlook.scaling.to_model(paths) - outlook.centre
         return np.divide(
             moves, outlook.error, np.zeros_like(moves), where=(outlook.error > 0) & ~np.isnan(moves)

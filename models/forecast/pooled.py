@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Singles
+from models.arrays import Flags, Floats, Ints, Singles
 from models.forecast.base import FEW, Outlook
 from models.networks import Networks
 from models.stored import stored
@@ -34,7 +34,7 @@ class Pooled:
     def correction(self, outlook: Outlook, windows: Floats, series: Ints) -> Floats:
         if self.networks is None or self.trees is None:
             return np.zeros(outlook.centre.shape)
-        opinion = np.zeros(outlook.centre.size)
+        opinion: Floats = np.zeros(outlook.centre.size)
         for sign in (1.0, -1.0):
             inputs = mirrored(outlook.leads, outlook.context, sign)
             networks = np.clip(self.networks.predict(inputs).mean(axis=1), -REACH, REACH)
@@ -51,6 +51,6 @@ class Pooled:
         return {"recipe": "pooled", "networks": networks, "trees": trees, "trust": self.trust}
 
 
-def corrected(outlook: Outlook) -> Any:
-    """(origins, 1). A robust loss would pull intermittent demand towards zero, so it keeps the base's mean."""
+def corrected(outlook: Outlook) -> Flags:
+    """(origins, 1). A robust loss would pull intermittent demand to zero, so it keeps the base's mean."""
     return ~outlook.traits.sparse & (outlook.traits.count >= FEW)

@@ -64,8 +64,7 @@ class SeriesSchema:
             notices.append(Notice("extra_column", message, extra[0]))
         keys, series = read_keys(table, self.series)
         time = find_column(table, self.time)
-        times = self.time_rule.read(table, time)
-        require(table, time, times, "a time")
+        times = require(table, time, self.time_rule.read(table, time), "a time")
         # A table may bring the future's drivers alone, or the latest values alone.
         drivers = [
             driver.read(table, names[name], notices)
@@ -103,7 +102,8 @@ class SeriesSchema:
         twice = (np.diff(series[order]) == 0) & (np.diff(ticks[order]) == 0)
         if twice.any():
             first, row = order[twice.argmax() : twice.argmax() + 2].tolist()
-            found = f"{self.name(keys[series[row]])} has {quote(table.cell(time, row))} already, at {table.place(first)}."
+            name, when = self.name(keys[series[row]]), quote(table.cell(time, row))
+            found = f"{name} has {when} already, at {table.place(first)}."
             advice = (
                 "Sum the rows of each period, or train with every column that tells series apart as --series."
             )

@@ -1,4 +1,4 @@
-"""Seasonal patterns, which may drift from cycle to cycle, and are shrunk by their noise harmonic by harmonic."""
+"""Seasonal patterns, which may drift from cycle to cycle, and are shrunk by their noise."""
 
 from dataclasses import dataclass
 
@@ -133,7 +133,7 @@ def _drifting(swings: Floats, known: Floats, cycles: Cycles, phases: Ints, spars
 
 
 def _gains(pattern: Floats, residuals: Floats, freedom: Floats, cycles_seen: Floats) -> tuple[Floats, Floats]:
-    """Wiener gains: half James-Stein over all harmonics, half harmonic by harmonic. Also the noise they pass."""
+    """Wiener gains, half judged over all harmonics and half one by one; and the noise that they pass."""
     phases = pattern.shape[2]
     power = np.abs(np.fft.rfft(pattern[:, 0])[:, 1:]) ** 2
     noise = (np.abs(np.fft.rfft(residuals)[:, :, 1:]) ** 2).sum(axis=1)
@@ -150,7 +150,8 @@ def _band_means(spectrum: Floats) -> Floats:
     first = np.ceil(harmonic / BAND).astype(np.int64) - 1
     last = np.minimum((harmonic * BAND).astype(np.int64), len(harmonic)) - 1
     sums = np.cumsum(spectrum, axis=1)
-    return np.maximum(sums[:, last] - sums[:, first] + spectrum[:, first], 0) / (last - first + 1)
+    means: Floats = np.maximum(sums[:, last] - sums[:, first] + spectrum[:, first], 0) / (last - first + 1)
+    return means
 
 
 def _filtered(pattern: Floats, gains: Floats) -> Floats:

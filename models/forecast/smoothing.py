@@ -72,7 +72,7 @@ def smooth(windows: Floats, horizon: int, sparse: Flags) -> Smoothed:
 
 @lru_cache(maxsize=16)
 def _responses(horizon: int) -> tuple[Floats, Floats, Floats]:
-    """(filters, steps): what a unit slope and a unit swing come to, and the variance of the shocks to come."""
+    """(filters, steps): what a unit slope and swing come to, and the variance of the shocks to come."""
     _, noise, level_shocks, slope_shocks, damping, _, swing_shocks, fading = GRID[:, :, None]
     steps = np.arange(1, horizon + 1)
     growth = np.cumsum(damping ** (steps - 1), axis=1)

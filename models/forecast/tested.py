@@ -7,7 +7,7 @@ import numpy as np
 
 from formats.problems import Notice
 from models.arrays import Floats, Ints
-from models.forecast.base import FEW
+from models.forecast.base import FEW, Base
 from models.forecast.distribution import Distribution
 from models.forecast.panel import Origins, Panel, spans
 from models.forecast.windows import mean
@@ -32,33 +32,32 @@ class Tested:
     warnings: list[Notice] = field(default_factory=list)
 
     @staticmethod
-    def of(
-        panel: Panel, origins: Origins, believed: Distribution, level: float, season: int, width: int
-    ) -> "Tested":
-        horizon = believed.centre.shape[1]
-        truth, windows = (
-            panel.values_at(origins.series, origins.lengths, horizon),
-            origins.windows(panel, width),
-        )
-        season_ago = panel.values_at(origins.series, origins.lengths - season, season)[
-            :, np.arange(horizon) % season
-        ]
-        naive = np.where(np.isnan(season_ago), windows[:, -1:], season_ago)
-        naive_error = mean(np.abs(windows[:, season:] - windows[:, :-season]))
-        rows, steps = np.nonzero(~np.isnan(truth))
-        cells = (each[rows, steps] for each in (truth, believed.estimate, *believed.bounds(level), naive))
+    def of(panel: Panel, origins: Origins, believed: Distribution, level: float, base: Base) -> "Tested":
+        season, windows = base.season, origins.windows(panel, base.width)
+        truth = panel.values_at(origins.series, origins.lengths, base.horizon)
+        last_season = panel.values_at(origins.series, origins.lengths - season, season)
+        naive = np.where(np.isnan(last_season), windows[:, -1:], last_season)
+        cells = rows, steps = np.nonzero(~np.isnan(truth))
+        lower, upper = believed.bounds(level)
         return Tested(
-            origins.series[rows], origins.ticks(panel)[rows], steps + 1, *cells, naive_error[rows, 0]
-        )  # type: ignore[call-arg, arg-type]
+            origins.series[rows],
+            origins.ticks(panel)[rows],
+            steps + 1,
+            truth[cells],
+            believed.estimate[cells],
+            lower[cells],
+            upper[cells],
+            naive[rows, steps % season],
+            mean(np.abs(windows[:, season:] - windows[:, :-season]))[rows, 0],
+        )
 
     @staticmethod
     def join(parts: Sequence["Tested"], warnings: Sequence[Notice] = ()) -> "Tested":
         """In the order of series, origin and step."""
-        arrays = [
-            np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Tested)[:-1]
-        ]
-        order = np.lexsort(arrays[2::-1])
-        return Tested(*(array[order] for array in arrays), list(warnings))  # type: ignore[call-arg, arg-type]
+        names = [each.name for each in fields(Tested) if each.name != "warnings"]
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        order = np.lexsort([arrays[name] for name in ("step", "origin", "series")])
+        return Tested(**{name: array[order] for name, array in arrays.items()}, warnings=list(warnings))
 
 
 def later_origins(panel: Panel, seen_until: Ints, horizon: int) -> Origins:

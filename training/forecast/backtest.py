@@ -79,7 +79,7 @@ def forecast_from(
         truth = panel.values_at(some.series, some.lengths, base.horizon)
         cases.append(Cases.of(believed, truth, some.series, some.ticks(panel), round))
         if method.steps.fewest >= rows_needed(level):
-            tested.append(Tested.of(panel, some, believed, level, base.season, base.width))
+            tested.append(Tested.of(panel, some, believed, level, base))
     return Cases.join(cases), tested
 
 

@@ -15,6 +15,8 @@ MOST_CASES = 30_000
 BAND, MOST_SCORES = 10_000, 20_000
 # Series of one kind, ordinary or intermittent, need this many scores to be calibrated on their own.
 KIND = 300
+# The first round had nothing to learn from, so its scores are dropped once this many later ones exist.
+LATER = 100
 # The scores' shape is drawn towards a logistic's, which counts as this many true values.
 SHAPE_VALUES = 3000
 # Later errors are larger than a backtest's when it has few windows, and when it spans few horizons.
@@ -28,9 +30,8 @@ def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
     sample = np.random.default_rng(0).permutation(len(cases))[:MOST_CASES]
     ridge = RIDGE * (1 + len(sample) / cases.distinct_values())
     spreads = (fit_spread(errors, sample, ridge) for errors in (cases.steps, cases.totals))
-    # The first round had nothing to learn from, so its scores are not those of the method.
     later = cases.round > 0
-    return rescored(next(spreads), next(spreads), cases[later] if later.sum() >= KIND else cases, horizon)
+    return rescored(next(spreads), next(spreads), cases[later] if later.sum() >= LATER else cases, horizon)
 
 
 def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
@@ -85,7 +86,7 @@ def _bands(counts: Ints) -> Ints:
 
 
 def _sorted(scores: Floats, values: int, series: int, horizon: int, skewed: bool) -> Floats:
-    """Scores of `values` true values in `series` series overlap, so they say less than their count suggests."""
+    """The scores rest on `values` true values in `series` series, and say less than their count."""
     scores = np.sort(scores)
     scores = scores[np.linspace(0, len(scores) - 1, min(len(scores), MOST_SCORES)).round().astype(np.int64)]
     if not skewed:

@@ -28,7 +28,7 @@ def infer_calendar(name: str, times: Floats, series: Ints, offsets: Floats | Non
     times, follows = times[order], np.diff(series[order]) == 0
 
     def distances(positions: Floats) -> Floats:
-        apart = np.diff(positions)[follows]
+        apart: Floats = np.diff(positions)[follows]
         if not (apart > 0).any():
             message = f"No series has two different times in {quote(name)}. Check --time and --series."
             raise Refusal("too_short", message, name)

@@ -65,7 +65,8 @@ def read_series(
     rows = _padded(rows, schema, notices) if settings.gaps == "zero" else rows
     history, _ = History.empty(terms).overlaid(rows, schema, 0, settings.horizon)
     if settings.gaps != "zero" and len(rows.ticks) < FILLED * history.panel.lengths.sum():
-        found = f"The times in {quote(time)} are irregular: over {1 - FILLED:.0%} of their steps ({calendar.name}) have no row."
+        empty = f"over {1 - FILLED:.0%} of their steps ({calendar.name}) have no row"
+        found = f"The times in {quote(time)} are irregular: {empty}."
         advice = "Look for a mistyped time, sum the rows into regular periods, or pass --gaps zero."
         raise Refusal("irregular_time", f"{found} {advice}", time)
     notices += history.gap_notices(schema)
@@ -131,7 +132,8 @@ def _with_values(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Row
     valued = np.bincount(rows.series[~np.isnan(rows.values)], minlength=len(rows.keys)) > 0
     if valued.all():
         return rows
-    found = f"Left out {(~valued).sum():,} series with no values, first {schema.name(rows.keys[valued.argmin()])}."
+    first = schema.name(rows.keys[valued.argmin()])
+    found = f"Left out {(~valued).sum():,} series with no values, first {first}."
     notices.append(Notice("empty_series", found, schema.target))
     kept, keys = valued[rows.series], [key for key, has in zip(rows.keys, valued, strict=True) if has]
     series = (np.cumsum(valued) - 1)[rows.series[kept]]

@@ -17,6 +17,7 @@ from models.forecast.forecaster import Forecaster
 from models.forecast.method import Method
 from models.forecast.panel import Panel
 from models.forecast.pooled import Pooled
+from models.forecast.selection import Selection
 from models.forecast.tested import Tested
 from training.forecast.backtest import forecast_from, run_backtest
 from training.forecast.calibration import rescored
@@ -60,7 +61,7 @@ def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | 
     if _varies(panel):
         _require_scores(model)
     everything, counts = np.arange(len(panel)), np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1])
-    notices += model.simple_notices(history, everything, counts, everything)
+    notices += model.simple_notices(Selection.of(schema, history), counts, everything)
     notices += _floor_notices(panel, settings) + _untested_notices(backtest.cases, horizon)
     tested = Tested.join(backtest.tested) if backtest.tested else None
     evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings

@@ -57,7 +57,7 @@ def weekday(time):
 @pytest.mark.parametrize(
     ("times", "frequency", "seasons", "following"),
     [
-        (range(1990, 2024), "every 1", [], [2024, 2025]),
+        (range(1990, 2024), "in steps of 1", [], [2024, 2025]),
         ([f"{year}-06-30" for year in range(1990, 2024)], "yearly", [], ["2024-06-30", "2025-06-30"]),
         ([f"{2015 + i // 4}Q{i % 4 + 1}" for i in range(35)], "quarterly", [4], ["2023-10-01", "2024-01-01"]),
         (every(date(2022, 1, 2), 104, days=7), "weekly", [365.25 / 7], ["2023-12-31", "2024-01-07"]),
