@@ -9,6 +9,7 @@ from urllib.parse import parse_qs
 import msgspec
 from marshmallow import Schema, fields
 
+from formats.problems import Refusal
 from models.question import Question
 from service.schemas import EvaluateOptions, ForecastJsonOptions, PredictOptions, checked
 
@@ -40,7 +41,11 @@ def _remembered(schema: Schema, text: bytes, query: str) -> Options:
 
 def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
     named = parse_qs(query.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
-    loaded = checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()} | given)
+    in_query = checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()})
+    loaded = in_query | checked(schema, given)
+    for name, value in in_query.items():
+        if loaded[name] != value:
+            raise Refusal("bad_option", f'The query string and the body differ on "{name}". Give it once.')
     model_id, dates, series = (loaded.pop(name, None) for name in ("model_id", "dates", "series"))
     asked: dict[str, Any] = {
         name: tuple(dict.fromkeys(value)) if isinstance(value, list) else value

@@ -79,6 +79,12 @@ def test_a_bad_value_is_placed_by_row_and_column(guarded, value):
     assert (problem["row"], problem["column"]) == (1, "bill_length_mm")
 
 
+def test_an_option_given_twice_must_agree(guarded):
+    body = rows(ROW, more=',"level":0.8')
+    assert guarded.post("/predict?level=0.8", data=body).ok
+    assert_problem(guarded.post("/predict?level=0.9", data=body), 422, "bad_option")
+
+
 def test_a_level_in_percent_draws_a_suggestion(guarded):
     assert "0.9" in assert_problem(guarded.post("/predict?level=90", data=rows(ROW)), 422)["detail"]
 
