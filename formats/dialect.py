@@ -87,8 +87,8 @@ def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 
 def _choose_separator(lines: list[str]) -> str:
-    """The separator that gives a row of names, and the most rows as wide as that one."""
-    best, best_score = ONE_COLUMN, (False, 0)
+    """The separator that gives a row of names, and the largest share of rows as wide as that one."""
+    best, best_score = ONE_COLUMN, (False, 0.0)
     for separator in SEPARATORS:
         if not any(separator in line for line in lines):
             continue
@@ -99,10 +99,8 @@ def _choose_separator(lines: list[str]) -> str:
         # Numbers below a single name are one column with decimal commas.
         if len(header) < 2 or (index and not named and separator == ","):
             continue
-        score = (
-            named,
-            sum(len(row) - len(header) in (0, not "".join(row[-1:]).strip()) for row in rows[index:]),
-        )
+        fitting = sum(len(row) - len(header) in (0, row[-1:] == [""]) for row in rows[index:])
+        score = (named, fitting / len(rows))
         if score > best_score:
             best, best_score = separator, score
     return best

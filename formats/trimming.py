@@ -54,7 +54,7 @@ def _first_data_row(table: Table) -> int:
         return 0
     for row in range(FIRST_ROWS):
         cells = [head[row] for head in valued]
-        if any(map(_has_value, cells)) or not any(is_word(cell) and cell not in "-?." for cell in cells):
+        if any(map(_has_value, cells)) or not any(map(is_word, cells)):
             return row
     return FIRST_ROWS
 

@@ -8,7 +8,7 @@ from formats.problems import Notice, Refusal
 from formats.table import Table, as_list, quote
 from models.arrays import Floats
 from models.values.cells import NO_VALUE, distinct, is_polars, is_text, tidy
-from models.values.numbers import NumberRule, names_unit, plain_numbers
+from models.values.numbers import NumberRule, cast_text, names_unit, plain_numbers
 from models.values.spelling import CLOCK, PERCENT, is_currency, spell
 from training.rules import moment_or_none, words_of
 
@@ -64,7 +64,10 @@ def likely_kind(table: Table, name: str) -> str:
     column = (
         column.drop_nulls() if is_polars(column) else [cell for cell in as_list(column) if cell is not None]
     )
-    values, rows = distinct(column[:: len(column) // SAMPLE_ROWS + 1])
+    sample = column[:: len(column) // SAMPLE_ROWS + 1]
+    if is_text(sample) and not len(cast_text(sample)[1]):
+        return "number"
+    values, rows = distinct(sample)
     numbers, dates, words = list[int](), list[int](), list[int]()
     for value, count in zip(values, np.bincount(rows).tolist(), strict=True):
         text = tidy(str(value))
