@@ -1,4 +1,4 @@
-"""A fuzzing target for the parsers that we wrote: any bytes are read, or refused. Needs `pip install atheris`.
+"""A fuzzing target for the parsers that we wrote: any bytes are read, or refused. Needs atheris.
 
 python tests/formats/fuzz.py -max_total_time=60 [FOLDER_OF_SAMPLES]
 """
