@@ -1,6 +1,7 @@
 """Conformal order statistics: which calibration score answers a level or a probability."""
 
 import math
+from functools import lru_cache
 
 from formats.problems import Refusal
 from models.arrays import Floats
@@ -15,6 +16,7 @@ def check_probability(value: float, name: str = "level") -> None:
         raise Refusal(f"bad_{name}", f"A {name} lies strictly between 0 and 1, but got {value:g}.{hint}")
 
 
+@lru_cache(256)
 def rank(count: int, level: float) -> int:
     """ceil((count + 1) x level): this rank's score bounds a new one with chance `level` or more."""
     check_probability(level)
@@ -35,7 +37,7 @@ def rows_needed(level: float) -> int:
 
 def upper_score(scores: Floats, level: float) -> float:
     """`scores` are sorted."""
-    return float(scores[rank(len(scores), level) - 1])
+    return scores.item(rank(len(scores), level) - 1)
 
 
 def central_scores(scores: Floats, level: float) -> tuple[float, float]:
@@ -46,7 +48,7 @@ def central_scores(scores: Floats, level: float) -> tuple[float, float]:
         # One gap is left over for two tails, so the tails share it through the scores' sizes.
         reach = float(max(abs(scores[0]), abs(scores[-1])))
         return -reach, reach
-    return float(scores[below - 1]), float(scores[below + span - 1])
+    return scores.item(below - 1), scores.item(below + span - 1)
 
 
 def quantile_score(scores: Floats, probability: float) -> float:

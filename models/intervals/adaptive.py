@@ -1,6 +1,7 @@
 """Asymmetric bounds, quantiles and threshold chances, from a learned distribution of each row's error."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -54,11 +55,12 @@ class Adaptive(Method):
 
     def bounds(self, rows: Rows, profile: Floats, level: float) -> tuple[Floats, Floats]:
         low, high = central_scores(self.scores, level)
-        lower, upper = self._values(rows, profile, low), self._values(rows, profile, high)
-        return np.minimum(lower, rows.estimate), np.maximum(upper, rows.estimate)
+        return _bounds(profile, low, high, rows.estimate, rows.centre, rows.scale, *self._terms)
 
     def quantile(self, rows: Rows, profile: Floats, probability: float) -> Floats:
-        return self._values(rows, profile, quantile_score(self.scores, probability))
+        return _values(
+            profile, quantile_score(self.scores, probability), rows.centre, rows.scale, *self._terms
+        )
 
     def chance_above(self, rows: Rows, profile: Floats, value: float) -> Floats:
         count, size = len(self.scores), len(profile)
@@ -76,9 +78,9 @@ class Adaptive(Method):
     def _scaled(self, rows: Rows, values: Floats) -> Floats:
         return (self.warp.apply(values) - rows.centre) / (rows.scale + self.grain)
 
-    def _values(self, rows: Rows, profile: Floats, score: float) -> Floats:
-        terms = self.warp.terms, self.support.terms
-        return _values(profile, score, rows.centre, rows.scale, self.grain, *terms, self.floor, self.cap)
+    @cached_property
+    def _terms(self) -> tuple[float, Floats, Floats, float, float]:
+        return self.grain, self.warp.terms, self.support.terms, self.floor, self.cap
 
 
 @kernel
@@ -115,3 +117,16 @@ def _values(
         value = settle(unwarp(centres[row] + error * (scales[row] + grain), warp), support)
         out[row] = min(max(value, floor), cap)
     return out
+
+
+@kernel
+def _bounds(
+    profile: Floats, low: float, high: float, estimate: Floats, centres: Floats, scales: Floats, *terms: Any
+) -> tuple[Floats, Floats]:
+    lower, upper = (
+        _values(profile, low, centres, scales, *terms),
+        _values(profile, high, centres, scales, *terms),
+    )
+    for row in range(len(estimate)):
+        lower[row], upper[row] = min(lower[row], estimate[row]), max(upper[row], estimate[row])
+    return lower, upper

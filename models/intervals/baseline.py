@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from models.arrays import Floats
-from models.intervals.band import Band
+from models.intervals.band import Band, shares
 from models.intervals.contract import Rows
 from models.stored import stored
 
@@ -16,4 +14,4 @@ class Baseline(Band):
     name = "baseline"
 
     def profile(self, rows: Rows) -> Floats:
-        return np.full(len(rows.estimate), 1.0)
+        return shares(rows.scale, 1.0)  # with a bias of 1, any sizes give equal shares
