@@ -120,10 +120,13 @@ def recalibration(folder: Path) -> None:
             command = ["train", fresh, "--target", "y", "--effort", effort, "--jobs", 1, "-o", new]
             run("train", past, *command[2:-1], bundle)
             table, settings, old = read_table(fresh), TableSettings("y", effort), load(bundle)
-            inside = [(work(train_table, table, settings), work(recalibrate, old, table)) for _ in range(2)]
-            whole = [(run(*command), run("recalibrate", bundle, fresh, "-o", new)) for _ in range(2)]
-            for name, pairs in {"the work alone": inside, "the whole command": whole}.items():
-                training, recalibrating = np.min(pairs, axis=0).tolist()
+            recalibrate(old, table)  # loads the kernels
+            inside = work(train_table, table, settings), work(recalibrate, old, table)
+            whole = run(*command), run("recalibrate", bundle, fresh, "-o", new)
+            for name, (training, recalibrating) in {
+                "the work alone": inside,
+                "the whole command": whole,
+            }.items():
                 yield [effort, name, training, recalibrating, f"1/{training / recalibrating:.1f}"]
 
     header = ["Effort", "Timed", "Train, s", "Recalibrate, s", "Ratio"]

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 MOST_SERIES, MOST_ROWS = 5000, 500_000
 # Values drawn before a forecast, and one-step intervals drawn.
 FEWEST_PAST, MOST_PAST, ONE_STEPS = 36, 200, 80
+# More steps than a chart has room for would only make the page large.
+DRAWN_STEPS = 500
 
 
 def write_training_report(path: Path, trained: "Trained") -> None:
@@ -132,14 +134,14 @@ def _draw(model: Forecaster, past: History, at: int, tested: Tested | None, leve
 
     last = int(panel.last_ticks[at])
     if past is model.past and (ahead := _forecast(model, at)):
-        ticks = last + 1 + np.arange(model.horizon)
+        ticks = last + 1 + np.arange(len(ahead[0]))
         charts["The forecast"] = forecast_charts.fan(trace(last - before, last), ticks, *ahead)
-    if tested is None:
+    if tested is None or not np.any((tested.series == at) & (tested.step <= DRAWN_STEPS)):
         return charts
     own = _taken(tested, np.flatnonzero(tested.series == at))
-    origins, counts = np.unique(own.origin, return_counts=True)
+    origins, counts = np.unique(own.origin[own.step <= DRAWN_STEPS], return_counts=True)
     origin = int(origins[counts == counts.max()][-1])
-    path = _taken(own, np.flatnonzero(own.origin == origin))
+    path = _taken(own, np.flatnonzero((own.origin == origin) & (own.step <= DRAWN_STEPS)))
     ticks, band = origin + path.step, {percent(level): (path.lower, path.upper)}
     shown = trace(origin - before, int(ticks[-1]))
     charts[f"From {label(origin)}, against what happened"] = forecast_charts.fan(
@@ -161,7 +163,9 @@ def _forecast(model: Forecaster, at: int) -> tuple[Floats, dict[str, tuple[Float
     key, bands = [dict(zip(model.schema.series, model.past.keys[at], strict=True))], {}
     inner = [0.5] if model.level > 0.5 and rows_needed(0.5) <= model.calibration_rows else []
     for level in (model.level, *inner):
-        columns = model.forecast(None, Question(level=level), key).columns
+        columns = model.forecast(
+            None, Question(level=level, horizon=min(model.horizon, DRAWN_STEPS)), key
+        ).columns
         bands[percent(level)] = columns["lower"], columns["upper"]
     return columns["estimate"], bands
 
