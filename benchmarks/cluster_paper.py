@@ -95,7 +95,9 @@ class Run:
             members = self.members[count][TRAIN]
             means = relative_errors(members, self.errors, members.max() + 1, prior_rows=0)
             method = Cluster(**shared, bias=bias, relative_errors=means)
-        rows = Rows(self.estimate, self.variance, self.members.get(count), None, None, None)
+        rows = Rows(
+            self.estimate, self.variance, self.members.get(count), self.estimate, np.ones(len(self.y)), None
+        )
         budget = (self.errors.sum() + slack) / len(self.errors)
         return np.array(spend(self.estimate, method.profile(rows), budget, -np.inf, np.inf))
 
