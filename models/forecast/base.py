@@ -16,6 +16,8 @@ from models.stored import stored
 BLEND = (0.4, 0.1, 0.05, 0.45)
 # Theta follows this share of the long-run slope, which forgets at this rate.
 THETA_SHARE, THETA_MEMORY = 0.6, 0.995
+# A slope of this many one-step errors is too plain to hedge against: half of the blend then gives way.
+PLAIN_SLOPE = 2.0
 # The level and trend are read from this many values, or from three horizons.
 RECENT = 400
 # With fewer values than this, the forecast is the level, give or take this share over the count.
@@ -45,6 +47,7 @@ class Base:
     periods: tuple[float, ...]  # shortest first; empty without a season
     horizon: int
     effects: Effects
+    linear: bool = False  # a Box-Cox scale never reaches below zero, so a lower floor rules it out
 
     @property
     def season(self) -> int:
@@ -58,7 +61,7 @@ class Base:
 
     def outlook(self, windows: Floats, drivers: Floats) -> Outlook:
         """`drivers` is (origins, width + horizon, drivers). Each window's last value is known."""
-        traits, width = Traits.of(windows), windows.shape[1]
+        traits, width = Traits.of(windows, self.linear), windows.shape[1]
         drivers = departures(windows, drivers)
         lift, lift_variance = self._lift(windows, drivers, traits)
         modelled = Scaling(traits.unit, traits.curved, lift[:, :width]).to_model(windows)
@@ -68,13 +71,16 @@ class Base:
 
         steps, level = np.arange(1, self.horizon + 1), smoothed.paths[LEVEL, :, :1]
         lag = (1 - (1 - smoothed.rate) ** traits.count) / smoothed.rate
-        theta = level + THETA_SHARE * line(recent, memory=THETA_MEMORY)[1] * (steps - 1 + lag)
+        slope = line(recent, memory=THETA_MEMORY)[1]
+        theta = level + THETA_SHARE * slope * (steps - 1 + lag)
         likeliest = (smoothed.beliefs * smoothed.paths).sum(axis=0)
         members = (theta, smoothed.paths[DAMPED], smoothed.paths[REVERTING], likeliest)
         few = traits.count < FEW
-        trend = np.where(few, level, np.tensordot(BLEND, members, 1))
+        likely_variance = (smoothed.beliefs * smoothed.variances).sum(axis=0)
+        plain = slope**2 / (slope**2 + PLAIN_SLOPE**2 * likely_variance[:, :1] + PRECISION**2)
+        trend = np.where(few, level, plain * likeliest + (1 - plain) * np.tensordot(BLEND, members, 1))
 
-        variance = ((smoothed.beliefs * smoothed.variances).sum(axis=0) + smoothed.variances[LEVEL]) / 2
+        variance = (likely_variance + smoothed.variances[LEVEL]) / 2
         variance += (
             sum(p.variance for p in patterns) + lift_variance + few * steps * (GUESS / traits.count) ** 2
         )

@@ -46,14 +46,14 @@ class Traits:
     grain: Floats  # with zeros and nothing below, the smallest value above zero; else 0
 
     @staticmethod
-    def of(windows: Floats) -> "Traits":
+    def of(windows: Floats, linear: bool) -> "Traits":
         count = (~np.isnan(windows)).sum(axis=1, keepdims=True).astype(np.float64)
         lowest, highest = (end.reduce(windows, axis=1, keepdims=True) for end in (np.fmin, np.fmax))
         zeros = (windows == 0).sum(axis=1, keepdims=True) / count
         steady = lowest == highest
         size = np.where(steady, np.abs(lowest), mean(np.abs(windows)))
         smallest = np.where(windows > 0, windows, highest).min(axis=1, keepdims=True)
-        curved = (lowest >= 0) & (zeros <= SOME_ZEROS)
+        curved = (lowest >= 0) & (zeros <= SOME_ZEROS) & (not linear)
         grain = np.where(lowest == 0, smallest, 0.0)
         sparse = (zeros > MANY_ZEROS) | ((grain == 1) & (size < SMALL_COUNTS))
         return Traits(count, np.where(size > 0, size, 1.0), curved, sparse, steady, grain)

@@ -54,8 +54,14 @@ class SeriesSchema:
         """For a message."""
         return f"series {', '.join(map(quote, key))}" if key else "the series"
 
-    def read(self, table: Table, phase_of: Callable[[Key], float | None], notices: list[Notice]) -> Rows:
-        """`phase_of` gives the phase of a series that has one already."""
+    def read(
+        self,
+        table: Table,
+        phase_of: Callable[[Key], float | None],
+        notices: list[Notice],
+        times: Floats | None = None,
+    ) -> Rows:
+        """`phase_of` gives the phase of a series that has one already. Training has read the `times`."""
         check_rows(table)
         expected = (*self.series, self.time, self.target, *self.known)
         names = bind(table, expected, self.unused)
@@ -64,7 +70,8 @@ class SeriesSchema:
             notices.append(Notice("extra_column", message, extra[0]))
         keys, series = read_keys(table, self.series)
         time = find_column(table, self.time)
-        times = require(table, time, self.time_rule.read(table, time), "a time")
+        if times is None:
+            times = require(table, time, self.time_rule.read(table, time), "a time")
         # A table may bring the future's drivers alone, or the latest values alone.
         drivers = [
             driver.read(table, names[name], notices)

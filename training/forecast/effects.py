@@ -24,7 +24,7 @@ def with_effects(base: Base, panel: Panel, cutoff: int) -> Base:
         windows, drivers = origins[batch].inputs(panel, base.width, 0)
         enough = (~np.isnan(windows)).sum(axis=1) >= VALUES_NEEDED
         if enough.any():
-            windows, traits = windows[enough], Traits.of(windows[enough])
+            windows, traits = windows[enough], Traits.of(windows[enough], base.linear)
             seen.append(
                 (Evidence.of(windows, departures(windows, drivers[enough]), traits, base.periods), traits)
             )

@@ -22,8 +22,10 @@ CANDIDATES = (*range(2, 61), 96, 144, 168, 365)
 PHASE_COST = 3.0
 
 
-def infer_calendar(name: str, times: Floats, series: Ints, offsets: Floats | None, gaps: str) -> Calendar:
-    """`offsets` are the times' UTC offsets, with NaN where they have none. Plain numbers have None."""
+def infer_calendar(
+    name: str, times: Floats, series: Ints, dated: bool, offsets: Floats | None, gaps: str
+) -> Calendar:
+    """`offsets` are the times' UTC offsets, if any were written, with NaN for the others."""
     order = np.lexsort((times, series))
     times, follows = times[order], np.diff(series[order]) == 0
 
@@ -34,10 +36,9 @@ def infer_calendar(name: str, times: Floats, series: Ints, offsets: Floats | Non
             raise Refusal("too_short", message, name)
         return apart[apart > 0]
 
-    if offsets is None:
+    if not dated:
         return Calendar("number", _stride(distances(times)))
-    latest = offsets[order][times.argmax()]
-    offset = None if np.isnan(offsets).all() else float(np.nan_to_num(latest))
+    offset = None if offsets is None else float(np.nan_to_num(offsets[order[times.argmax()]]))
     local, shortest = times + (offset or 0.0), np.quantile(distances(times), RARE, method="lower")
     if shortest < 0.75 * DAY:
         calendar = Calendar("second", _stride(distances(times).round(6)), utc_offset=offset)

@@ -43,8 +43,8 @@ def read_series(
     time_rule, times = infer_times(table, time, notices)
     require(table, time, times, "a time")
     _, series = read_keys(table, keyed)
-    offsets = time_rule.offsets(table, time) if time_rule.calendar else None
-    calendar = infer_calendar(time, times, series, offsets, settings.gaps)
+    offsets = time_rule.offsets(table, time) if time_rule.zoned else None
+    calendar = infer_calendar(time, times, series, time_rule.calendar, offsets, settings.gaps)
 
     drivers = tuple(
         driver for name in sorted(known, key=fold) if (driver := _driver(table, name, series, notices))
@@ -61,7 +61,7 @@ def read_series(
         target, target_rule, time, time_rule, keyed, drivers, calendar, settings.gaps, unused
     )
 
-    rows = _with_values(schema.read(table, lambda key: None, notices), schema, notices)
+    rows = _with_values(schema.read(table, lambda key: None, notices, times), schema, notices)
     rows = _padded(rows, schema, notices) if settings.gaps == "zero" else rows
     history, _ = History.empty(terms).overlaid(rows, schema, 0, settings.horizon)
     if settings.gaps != "zero" and len(rows.ticks) < FILLED * history.panel.lengths.sum():

@@ -49,7 +49,8 @@ def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | 
     panel, horizon = history.panel, settings.horizon
     given = tuple(sorted({float(season) for season in settings.season if season > 1}))
     periods = given if settings.season else infer_seasons(schema.calendar, panel)
-    base, blank = Base(periods, horizon, Effects.unknown(panel.drivers.shape[1])), Calibration.blank(horizon)
+    base = Base(periods, horizon, Effects.unknown(panel.drivers.shape[1]), linear=(settings.floor or 0) < 0)
+    blank = Calibration.blank(horizon)
     method = Method(
         base, Pooled(), blank, blank, settings.floor, math.inf if settings.cap is None else settings.cap
     )

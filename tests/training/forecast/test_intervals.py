@@ -116,6 +116,13 @@ def test_the_floor_is_judged_for_each_series_and_overridden_alone(series):
     assert series.ask(series.train(both, floor=-np.inf))["lower"][:5].min() < 0
 
 
+def test_a_falling_series_crosses_zero_only_without_a_floor(series):
+    falling = [np.linspace(100, 3, 40) + np.random.default_rng(0).normal(0, 0.5, 40)]
+    assert series.ask(series.train(falling))["lower"].min() >= 0
+    free = series.ask(series.train(falling, floor=-np.inf))
+    assert free["estimate"][0, -1] == pytest.approx(3 - 6 * 97 / 39, abs=3)
+
+
 KINDS = {
     "80% zeros": lambda rng, shape: (rng.random(shape) < 0.2) * rng.gamma(4, 5, shape),
     "counts": lambda rng, shape: rng.poisson(2, shape).astype(float),
