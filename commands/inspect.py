@@ -47,12 +47,12 @@ def _table(described: dict[str, Any]) -> Iterator[str]:
     yield columns_table(described["schema"])
     limits = [f"{end} {figure(described[end])}" for end in ("floor", "cap") if described[end] is not None]
     errors = [f"RMSE {figure(evaluation['rmse'])}", f"mean error {figure(evaluation['mae'])}"]
-    weights = ", ".join(f"{name} {weight:.0%}" for name, weight in described["committee"].items())
+    weights = ", ".join(f"{name} {weight:.2f}" for name, weight in described["committee"].items())
     yield "\n".join(
         [
             f"Trained on {evaluation['rows']:,} rows, calibrated on {described['calibration_rows']:,}.",
             f"Estimate: {', '.join(errors + limits)}",
-            *[f"Committee: {weights}"] * bool(weights),
+            *[f"Committee, by weight: {weights}"] * bool(weights),
             *described["notes"],
         ]
     )

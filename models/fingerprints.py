@@ -29,21 +29,21 @@ class Fingerprints:
 
     @classmethod
     def of(cls, features: Floats, target: Floats) -> "Fingerprints":
-        hashes, counts = np.unique(_hash(features, target), return_counts=True)
+        hashes, counts = np.unique(hash_rows(features, target), return_counts=True)
         limit = int(hashes[KEPT - 1]) if len(hashes) > KEPT else 2**32 - 1
         hashes, counts = hashes[:KEPT], counts[:KEPT]
         return cls(hashes[counts == 1], limit, float(2 * np.sum(counts == 2) / counts.sum()))
 
     def share_seen(self, features: Floats, target: Floats) -> float:
         """About how many of these rows were trained on, as a share; 0 if chance explains the matches."""
-        hashes = _hash(features, target)
+        hashes = hash_rows(features, target)
         hashes = hashes[hashes <= self.limit]
         matches, expected = len(np.intersect1d(hashes, self.hashes)), self.chance * len(hashes)
         allowed = 1.5 * expected + 4 * math.sqrt(expected + 1) + HARMLESS * len(hashes)
         return matches / len(hashes) if matches > allowed else 0.0
 
 
-def _hash(features: Floats, target: Floats) -> Hashes:
+def hash_rows(features: Floats, target: Floats) -> Hashes:
     factors = _mix(np.arange(1, features.shape[1] + 2, dtype=np.uint64)) | np.uint64(1)
     sums = np.empty(len(target), np.uint64)
     for start in range(0, len(target), BLOCK):

@@ -33,6 +33,7 @@ class TableModel:
     level: float
     recommended: str
     seen: Fingerprints
+    horizon: tuple[int, float] | None  # under --time: its feature, and how far ahead a trend is followed
 
     @cached_property
     def by_name(self) -> dict[str, Method]:
@@ -50,6 +51,14 @@ class TableModel:
         level = self.level if question.level is None else question.level
         methods = self._chosen(question)
         features, unfamiliar, warnings, errors = self.schema.encode(table, question.on_error, question.keep)
+        if self.horizon and (late := features[:, self.horizon[0]] > self.horizon[1]).any():
+            found = (
+                f"{table.place(int(late.argmax())).capitalize()} lies further ahead than training could test"
+            )
+            column = self.schema.features[self.horizon[0]].column
+            warnings.append(
+                Notice("far_ahead", f"{found}, and no trend is followed so far. Train again.", column)
+            )
         if errors:
             features[list(errors), 0] = 0  # a user's own prediction may not be missing
         if len(features) <= CHUNK:

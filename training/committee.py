@@ -98,7 +98,7 @@ def adopt_prediction(data: Data, folds: Folds) -> CrossFitted:
 
 def member_weights(means: Floats, target: Floats, weights: Floats) -> Floats:
     """Non-negative least squares, drawn towards equal weights as far as the rows leave them in doubt."""
-    root, count = np.sqrt(weights / (weights.mean() or 1)), means.shape[1]
+    root, count = np.sqrt(weights / weights.mean()), means.shape[1]
     design, y = means * root[:, None], target * root
     pull = 3 * nnls(design, y)[1] / np.sqrt(len(y)) + 1e-9
     shares: Floats = nnls(

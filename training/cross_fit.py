@@ -36,10 +36,7 @@ class Data:
     weights: Floats
 
     def sample(self, rows: Ints, warp: Warp) -> tuple[Encoder, Sample]:
-        rows = rows[self.weights[rows] > 0] if self.weights[rows].any() else rows
-        weights = (
-            self.weights[rows] / self.weights[rows].mean() if self.weights[rows].any() else np.ones(len(rows))
-        )
+        weights = self.weights[rows] / self.weights[rows].mean()
         target = warp.apply(self.target[rows])
         features = self.features if len(rows) == len(self.features) else self.features[rows]
         encoder, inputs = fit_encoder(features, self.levels, target, weights)
@@ -48,7 +45,7 @@ class Data:
     def pilot_fold(self, split: Split, warp: Warp) -> tuple[Sample, Sample]:
         fitting, held = split
         encoder, sample = self.sample(fitting, warp)
-        weights = self.weights[held] + 1e-9 * self.weights.mean()
+        weights = self.weights[held]
         return sample, Sample(
             encoder.apply(self.features[held]), warp.apply(self.target[held]), weights, sample.features
         )

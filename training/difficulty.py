@@ -17,6 +17,8 @@ STEPS = 10
 # A row's error counts as at most this many times its scale, so that one outlier cannot set the slopes.
 LARGEST_RATIO = 8
 FURTHEST_REACH = 4.0
+# An error of this many scales is not noise.
+WILD = 15
 
 
 def choose_difficulty(
@@ -74,7 +76,8 @@ def fit_smearing(
     warp: Warp, centres: Floats, scales: Floats, truth: Floats, weights: Floats, floor: float, cap: float
 ) -> Smearing:
     """The shift centres the warped errors, and the reach makes the estimates add up to the truth."""
-    weights = weights + 1e-9 * (weights.mean() or 1)
+    # A stray value, such as a code for "unknown", must not move every other row's estimate.
+    truth = warp.undo(np.clip(warp.apply(truth), centres - WILD * scales, centres + WILD * scales))
     shift = float(
         np.average(warp.apply(truth) - centres, weights=weights) / np.average(scales, weights=weights)
     )

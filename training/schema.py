@@ -78,6 +78,13 @@ def infer_schema(
     rows = _usable_rows(table, target, values, notices)
     if len(rows) < len(table):
         table, values = table.take(rows), values[rows]
+    weights = _read_weights(table, named["--weight"], notices) if weight is not None else None
+    if weights is not None and len(kept := np.flatnonzero(weights)) < len(rows):
+        found = (
+            f"{len(rows) - len(kept):,} rows whose weight is 0, first {table.place(int(weights.argmin()))}"
+        )
+        notices.append(Notice("rows_dropped", f"Dropped {found}.", named["--weight"]))
+        table, values, weights, rows = table.take(kept), values[kept], weights[kept], rows[kept]
 
     fitted = [_fit_prediction(table, named["--prediction"], notices)] if prediction is not None else []
     times = None
@@ -98,7 +105,6 @@ def infer_schema(
     )
     features = side_by_side([feature for each in fitted for feature in each.features])
     groups = _read_groups(table, named["--group"]) if group is not None else None
-    weights = _read_weights(table, named["--weight"], notices) if weight is not None else None
     return Understood(schema, features, np.array(values), groups, times, weights, rows, notices)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from formats.names import find_column
 from formats.problems import Notice, Refusal
 from formats.table import Table, quote
-from models.arrays import Floats, Ints
+from models.arrays import Flags, Floats, Ints
 from models.bundle import Bundle
 from models.conformal import rank, rows_needed
 from models.dependence import dependence, design_effect
@@ -20,8 +20,10 @@ from models.scores import outside
 from models.table_model import TableModel
 from training.clusters import choose_clusters
 from training.committee import CrossFitted, adopt_prediction, fit_committee
+from training.copies import find_copies, no_copies
 from training.cross_fit import Data, Progress
 from training.difficulty import choose_difficulty, fit_smearing
+from training.encoder import REACH
 from training.evaluation import Examiner, Tested, describe_clusters, recommend
 from training.folds import Folds, make_folds
 from training.held_out import HeldOut
@@ -32,6 +34,8 @@ from training.settings import TableSettings
 __all__ = ["TableSettings", "Trained", "fit_table", "train_table"]
 
 FEWEST_ROWS = 12
+# A target this many times further out than the usual large error draws a warning.
+STRAY = 50
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,15 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     data = Data(understood.features[order], levels, understood.target[order], weights / weights.mean())
     groups = None if understood.groups is None else understood.groups[order]
     times = None if understood.times is None else understood.times[order]
-    folds, places = make_folds(count, groups, times, settings.fast), understood.rows[order]
+    # A row and its copy share their group and their time anyway.
+    copies = find_copies(data.features, data.target) if groups is None and times is None else no_copies(count)
+    if copies.count:
+        message = f"{copies.count:,} rows repeat another row. Coverage is calibrated for rows that are new."
+        notices.append(Notice("copies", message))
+    folds = make_folds(count, copies.groups if groups is None else groups, times, settings.fast)
+    places = understood.rows[order]
     del understood
-    _check_size(count, folds, settings)
+    _check_size(count, folds, copies.fresh, settings)
 
     if settings.prediction:
         crossed = adopt_prediction(data, folds)
@@ -69,12 +79,14 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         crossed = fit_committee(data, folds, settings, progress)
     progress("Calibrating", 0.85)
     difficulty, smearing, held = _hold_out(data, crossed, folds.take(crossed.rows), floor, cap)
+    notices += _stray_target(held, table, places[crossed.rows], schema.target)
     clusters, held, search = choose_clusters(held, held.signals + coordinates, settings)
     fitted = [result for fit in FITS if (result := fit(held, settings))]
 
     progress("Evaluating", 0.97)
-    examiner = Examiner(held, fitted, held.folds.checked)
-    at = held.folds.checked[examiner.tested]
+    calibration = held.folds.checked[copies.fresh[crossed.rows[held.folds.checked]]]
+    examiner = Examiner(held, fitted, calibration)
+    at = calibration[examiner.tested]
     bounds = {method.name: examiner.bounds(method.name, settings.level) for method, _ in fitted}
     tested = Tested(
         places[crossed.rows[at]], held.truth[at], held.rows.estimate[at], held.rows.cluster[at], bounds
@@ -106,7 +118,15 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         m.calibrated(examiner.held.rows, profile, examiner.held.truth) for m, profile in examiner.fitted
     )
     seen = Fingerprints.of(data.features, data.target)
-    model = TableModel(schema, regressor, intervals, settings.level, recommended, seen)
+    model = TableModel(
+        schema,
+        regressor,
+        intervals,
+        settings.level,
+        recommended,
+        seen,
+        _horizon(table, schema, data, settings),
+    )
     return Trained(Bundle(model, settings.describe(), evaluation), tested, notices)
 
 
@@ -122,6 +142,19 @@ def _hold_out(
         estimate = data.features[crossed.rows, 0].clip(floor, cap)
     rows = Rows(estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues)
     return difficulty, smearing, HeldOut(rows, truth, folds, warp, signals, floor, cap)
+
+
+def _stray_target(held: HeldOut, table: Table, places: Ints, name: str) -> list[Notice]:
+    sizes = np.abs(held.truth - held.rows.estimate)
+    worst = int(sizes.argmax())
+    if sizes[worst] <= STRAY * max(
+        np.quantile(sizes, 0.95, method="lower"), np.ptp(np.delete(held.truth, worst)) / 10
+    ):
+        return []
+    found = f"Column {quote(name)}, {table.place(int(places[worst]))}: {held.truth[worst]:.6g} is far from all others"
+    return [
+        Notice("stray_target", f'{found}. If it stands for "unknown", empty the cell and train again.', name)
+    ]
 
 
 def _limits(target: Floats, name: str, settings: TableSettings, notices: list[Notice]) -> tuple[float, float]:
@@ -151,15 +184,26 @@ def _cluster_features(table: Table, schema: Schema, settings: TableSettings) -> 
     return np.flatnonzero([name in chosen if chosen else name != time for name in columns])
 
 
-def _check_size(count: int, folds: Folds, settings: TableSettings) -> None:
+def _horizon(table: Table, schema: Schema, data: Data, settings: TableSettings) -> tuple[int, float] | None:
+    """The --time feature, and its value past which the encoder no longer follows a trend."""
+    names = [feature.name for feature in schema.features]
+    if not settings.time or (name := find_column(table, settings.time)) not in names:
+        return None
+    times = data.features[:, names.index(name)]
+    return names.index(name), float(times.max() + REACH * np.ptp(times))
+
+
+def _check_size(count: int, folds: Folds, fresh: Flags, settings: TableSettings) -> None:
     """Refuse before the work, not after it."""
     calibration = folds if settings.prediction else folds.take(folds.checked)
-    if count < FEWEST_ROWS or not len(folds.checked) or not calibration.take(calibration.checked).splits:
+    if count < FEWEST_ROWS:
         needed = max(FEWEST_ROWS, rows_needed(settings.level))
-        ordered = " Under --group or --time, it takes more groups, times and rows." * (count >= FEWEST_ROWS)
-        message = f"Training needs at least {needed} rows with a target, and there are {count:,}.{ordered}"
+        message = f"Training needs at least {needed} rows with a target, and there are {count:,}."
         raise Refusal("too_few_rows", f"{message} Add rows.")
-    rank(len(calibration.checked), settings.level)
+    if not len(folds.checked) or not calibration.take(calibration.checked).splits:
+        message = "Too few rows have earlier rows, from other groups, to learn from and be calibrated on."
+        raise Refusal("too_few_rows", f"{message} Give more groups and times, or drop --group or --time.")
+    rank(min(len(calibration.checked), int(fresh.sum())), settings.level)
     if not 1 <= (settings.clusters or 1) <= (most := min(len(folds.checked), 1000)):
         raise Refusal(
             "bad_option", f"--clusters takes 1 to {most:,} for this table, but got {settings.clusters:,}."

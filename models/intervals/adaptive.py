@@ -10,6 +10,7 @@ from models.arrays import Floats
 from models.compiled import kernel
 from models.conformal import central_scores, quantile_score
 from models.intervals.contract import Method, Rows
+from models.intervals.pile import Pile
 from models.intervals.support import Support, settle
 from models.stored import stored
 from models.target import Warp, unwarp
@@ -30,6 +31,7 @@ class Adaptive(Method):
     grain: float
     warp: Warp
     support: Support
+    piles: tuple[Pile, ...] = ()
 
     def __post_init__(self) -> None:
         if self.trees.values.shape[1] != len(KNOTS):
@@ -51,29 +53,49 @@ class Adaptive(Method):
         return normal_scores(profile, self.errors(rows, truth))
 
     def calibrated(self, rows: Rows, profile: Floats, truth: Floats) -> Self:
-        return Method.calibrated(replace(self, support=self.support.admitting(truth)), rows, profile, truth)
+        method = replace(self, support=self.support.admitting(truth))
+        piles = tuple(
+            Pile.calibrated(side, method._pile_scores(rows, profile, side), truth == end)
+            for side in (-1, 1)
+            if np.isfinite(end := method.support.end(side))
+        )
+        return Method.calibrated(replace(method, piles=piles), rows, profile, truth)
 
     def bounds(self, rows: Rows, profile: Floats, level: float) -> tuple[Floats, Floats]:
         low, high = central_scores(self.scores, level)
         return _bounds(profile, low, high, rows.estimate, rows.centre, rows.scale, *self._terms)
 
     def quantile(self, rows: Rows, profile: Floats, probability: float) -> Floats:
-        return _values(
-            profile, quantile_score(self.scores, probability), rows.centre, rows.scale, *self._terms
-        )
+        score = quantile_score(self.scores, probability)
+        values = _values(profile, score, rows.centre, rows.scale, *self._terms)
+        for pile in self.piles:
+            tail = probability if pile.side < 0 else 1 - probability
+            landed = pile.chance(self._pile_scores(rows, profile, pile.side)) >= tail
+            values[landed] = min(max(self.support.end(pile.side), self.floor), self.cap)
+        return values
 
     def chance_above(self, rows: Rows, profile: Floats, value: float) -> Floats:
-        count, size = len(self.scores), len(profile)
-        if value < max(self.floor, self.support.lowest):
+        count, size, support = len(self.scores), len(profile), self.support
+        if value < min(max(self.floor, support.lowest), self.cap):
             return np.ones(size)
-        if value >= min(self.cap, self.support.highest):
+        if value >= min(self.cap, support.highest):
             return np.zeros(size)
-        with np.errstate(over="ignore"):
-            scores = normal_scores(profile, self._scaled(rows, np.array([self.support.edge(value)])))
-        return (count - np.searchsorted(self.scores, scores, "right") + 0.5) / (count + 1)
+        below = np.searchsorted(self.scores, self._scores_at(rows, profile, support.edge(value)), "right")
+        chances: Floats = (count - below + 0.5) / (count + 1)
+        for pile in self.piles[::-1]:
+            landed = pile.chance(self._pile_scores(rows, profile, pile.side))
+            chances = np.maximum(chances, landed) if pile.side > 0 else np.minimum(chances, 1 - landed)
+        return chances
 
     def describe(self, level: float) -> dict[str, Any]:
         return {"trees": len(self.trees.roots), "target_step": self.support.step or None}
+
+    def _scores_at(self, rows: Rows, profile: Floats, value: float) -> Floats:
+        with np.errstate(over="ignore"):
+            return normal_scores(profile, self._scaled(rows, np.array([value])))
+
+    def _pile_scores(self, rows: Rows, profile: Floats, side: int) -> Floats:
+        return self._scores_at(rows, profile, self.support.end(side) - side * self.support.step / 2)
 
     def _scaled(self, rows: Rows, values: Floats) -> Floats:
         return (self.warp.apply(values) - rows.centre) / (rows.scale + self.grain)

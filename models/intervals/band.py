@@ -30,10 +30,6 @@ class Band(Method):
     def bounds(self, rows: Rows, profile: Floats, level: float) -> tuple[Floats, Floats]:
         return spend(rows.estimate, profile, upper_score(self.scores, level), self.floor, self.cap)
 
-    def spend(self, estimate: Floats, profile: Floats, budget: float) -> tuple[Floats, Floats]:
-        """Bounds whose half-widths average `budget` over the rows that the method was fitted on."""
-        return spend(estimate, profile, budget, self.floor, self.cap)
-
     def describe(self, level: float) -> dict[str, Any]:
         """`slack` is the paper's, as a share of the total error: 1 doubles the budget."""
         budget = upper_score(self.scores, level)

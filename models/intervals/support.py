@@ -38,6 +38,9 @@ class Support:
             ]
         )
 
+    def end(self, side: int) -> float:
+        return self.lowest if side < 0 else self.highest
+
     def holds(self, values: Floats) -> bool:
         steps = (values - self.origin) / (self.step or np.inf)
         return bool(np.abs(steps - steps.round()).max() < TOLERANCE)

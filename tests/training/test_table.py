@@ -222,3 +222,60 @@ def test_impossible_training_is_refused(rows, settings, message, rng):
 def test_impossible_questions_are_refused(bundle, question, message):
     with pytest.raises(Refusal, match=message):
         ask(bundle, {"x": [0.5], "z": [0], "Estimate": [1]}, **question)
+
+
+def codes(columns, **settings):
+    return [
+        notice.code for notice in fit_table(Table(columns), TableSettings("y", "fast", **settings)).notices
+    ]
+
+
+@pytest.mark.parametrize("size", [740, 1800])
+def test_new_rows_are_covered_though_training_rows_were_exported_again(size, rng):
+    old, new = ({name: rng.normal(size=rows) for name in "abcy"} for rows in (600, 5000))
+    repeated = {name: np.resize(values, size) for name, values in old.items()}
+    bundle = train(repeated)
+    assert coverage(ask(bundle, new), new["y"]) == pytest.approx(0.9, abs=0.04)
+    assert bundle.evaluation["rmse"] > 0.95 * old["y"].std()
+    assert "copies" in codes(repeated)
+
+
+def test_rows_that_repeat_by_chance_are_not_copies(rng):
+    size = rng.integers(0, 60, 600).astype(float)
+    assert "copies" not in codes({"size": size, "y": rng.poisson(size / 20).astype(float)})
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_the_chance_of_anything_at_all_is_calibrated_on_mostly_zeros(binary, rng):
+    x = rng.random(4000)
+    bundle = train(
+        {"x": x, "y": (rng.random(4000) < 0.4 * x) * (1.0 if binary else rng.lognormal(3, 1, 4000))}
+    )
+    answer = ask(bundle, {"x": x}, thresholds=(0.0, 0.5), quantiles=(0.75,))
+    for rows in (x < 0.3, x > 0.7):
+        assert answer["above_0"][rows].mean() == pytest.approx(0.4 * x[rows].mean(), abs=0.04)
+    np.testing.assert_allclose(answer["above_0"], answer["above_0.5"], atol=0.03)
+    assert np.mean((answer["quantile_0.75"] > 0) == (answer["above_0"] > 0.25)) > 0.99
+
+
+def test_rows_of_no_weight_are_left_out(wave):
+    junk = {name: np.append(values, np.full(40, -999.0)) for name, values in wave.items()}
+    weighted = train(junk | {"w": np.repeat([1.0, 0.0], [400, 40])}, weight="w")
+    np.testing.assert_allclose(ask(weighted, wave)["lower"], ask(train(wave), wave)["lower"])
+
+
+def test_one_stray_target_is_named_and_moves_no_other_estimate(rng):
+    x = rng.normal(size=1000)
+    columns = {"x": x, "y": np.append(20 + 3 * x[1:] + rng.normal(size=999), 99_999)}
+    columns["x"] = np.roll(x, -1)
+    assert np.median(ask(train(columns), columns)["estimate"] - 20 - 3 * columns["x"]) == pytest.approx(
+        0, abs=0.3
+    )
+    assert "stray_target" in codes(columns)
+
+
+def test_a_row_far_past_the_training_times_draws_a_warning(rng):
+    model = train({"t": np.arange(400.0), "y": rng.normal(size=400)}, time="t").model
+    soon, late = (model.predict(Table({"t": [t]}), Question()) for t in (450, 600))
+    assert ([], ["far_ahead"]) == tuple([warning.code for warning in each.warnings] for each in (soon, late))
+    assert not late.columns["unfamiliar"].any()

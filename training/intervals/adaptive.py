@@ -61,9 +61,10 @@ def find_support(held: HeldOut) -> Support:
     origin = 0.0 if Support(step, 0.0, 0, 0).holds(values) else float(values[0])
     support = Support(step, origin, float(lowest), float(highest))
     # Steps far finer than the errors change nothing. With errors far finer than the steps, the stand-ins'
-    # noise would drown them.
+    # noise would drown them, unless the errors are small only because one value is the rule.
     error = np.abs(held.truth - held.rows.estimate).mean()
-    return support if support.holds(values) and error / 20 < step < 5 * error else replace(support, step=0.0)
+    matters = error / 20 < step and (step < 5 * error or counts.max() > len(held.truth) / 2)
+    return support if matters and support.holds(values) else replace(support, step=0.0)
 
 
 def _quantile_forest(clues: Singles, errors: Floats, signals: int, settings: TableSettings) -> Trees:
