@@ -1,6 +1,5 @@
 """giveortake train"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -43,41 +42,24 @@ from commands import options
 )
 @click.option("--cluster-on", multiple=True, metavar="COL", help="Cluster on this column only. Repeatable.")
 @options.training
-def command(
-    data: Path,
-    output: Path,
-    report: Path | None,
-    jobs: int | None,
-    dask: str | None,
-    sheet: str | None,
-    day_first: bool | None,
-    **choices: Any,
-) -> None:
+def command(**choices: Any) -> None:
     """Train a table into a bundle."""
-    from commands.console import progress_bar, say, warn
-    from commands.parallel import workers
+    from commands.console import say
     from commands.summaries import columns_table, methods_table
-    from formats import read_table
-    from formats.atomic import check_output
+    from commands.training_run import TrainingRun
     from training.settings import TableSettings
 
+    run = TrainingRun.take(choices)
     settings = TableSettings(**choices)
-    check_output(output, data)
-    check_output(report, data, output)
-    table = read_table(data, sheet=sheet, day_first=day_first)
-    with workers(jobs, dask), progress_bar("Reading the columns") as progress:
-        from models.bundle import save
+    with run.started("Reading the columns") as (table, progress):
         from training.table import fit_table
 
         trained = fit_table(table, settings, progress)
     bundle = trained.bundle
-    save(bundle, output)
-    say(columns_table(bundle.model.schema.describe()) + "\n")
-    warn(trained.notices)
-    click.echo(methods_table(bundle.evaluation, bundle.model.recommended))
-    say(f"Wrote {output} ({bundle.id}).")
-    if report:
+    scores = methods_table(bundle.evaluation, bundle.model.recommended)
+    run.finish(bundle, columns_table(bundle.model.schema.describe()), trained.notices, scores)
+    if run.report:
         from training.report.table import write_training_report
 
-        write_training_report(report, trained, table)
-        say(f"Wrote {report}.")
+        write_training_report(run.report, trained, table)
+        say(f"Wrote {run.report}.")

@@ -1,6 +1,5 @@
 """giveortake train-forecast"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -39,41 +38,24 @@ from commands import options
     help="paper is Corzo and Hong's procedure, which is slower and less accurate.",
 )
 @options.training
-def command(
-    data: Path,
-    output: Path,
-    report: Path | None,
-    jobs: int | None,
-    dask: str | None,
-    sheet: str | None,
-    day_first: bool | None,
-    **choices: Any,
-) -> None:
+def command(**choices: Any) -> None:
     """Train one time series or many, in long form, into a bundle."""
-    from commands.console import progress_bar, say, warn
+    from commands.console import say
     from commands.forecast_summaries import backtest_tables, series_summary
-    from commands.parallel import workers
-    from formats import read_table
-    from formats.atomic import check_output
+    from commands.training_run import TrainingRun
     from training.forecast.settings import ForecastSettings
 
+    run = TrainingRun.take(choices)
     settings = ForecastSettings(**choices)
-    check_output(output, data)
-    check_output(report, data, output)
-    table = read_table(data, sheet=sheet, day_first=day_first)
-    with workers(jobs, dask), progress_bar("Reading the series") as progress:
-        from models.bundle import save
+    with run.started("Reading the series") as (table, progress):
         from training.forecast.train import fit_forecast
 
         trained = fit_forecast(table, settings, progress)
     bundle = trained.bundle
-    save(bundle, output)
-    say(series_summary(bundle.model.describe()) + "\n")
-    warn(trained.notices)
-    click.echo(backtest_tables(bundle.evaluation))
-    say(f"Wrote {output} ({bundle.id}).")
-    if report:
+    scores = backtest_tables(bundle.evaluation)
+    run.finish(bundle, series_summary(bundle.model.describe()), trained.notices, scores)
+    if run.report:
         from training.report.forecast import write_training_report
 
-        write_training_report(report, trained)
-        say(f"Wrote {report}.")
+        write_training_report(run.report, trained)
+        say(f"Wrote {run.report}.")

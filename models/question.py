@@ -1,9 +1,12 @@
 """What is asked of a model, and what comes back, whether through a file or a request."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from formats.problems import Notice
+from formats.problems import Notice, Refusal
+
+MOST_EXTRAS = 100
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,14 @@ class Question:
     # Forecasts only.
     horizon: int | None = None
     total: bool = False
+
+    def check_extras(self) -> None:
+        if len(self.quantiles) + len(self.thresholds) > MOST_EXTRAS:
+            message = f"Ask for at most {MOST_EXTRAS} quantiles and thresholds at once."
+            raise Refusal("too_many_outputs", message)
+        for value in self.thresholds:
+            if not math.isfinite(value):
+                raise Refusal("bad_threshold", f"A threshold is a finite number, but got {value}.")
 
 
 @dataclass(slots=True)

@@ -24,7 +24,6 @@ from models.forecast.tested import Tested, later_origins
 from models.question import Answer, Question, quantile_column, threshold_column
 from models.stored import stored
 
-MOST_EXTRAS = 100
 MOST_NUMBERS = 50_000_000  # in one answer
 LISTED = 100  # series named in a description
 
@@ -165,15 +164,9 @@ class Forecaster:
         if not 1 <= horizon <= self.horizon:
             found = f"This model forecasts 1 to {self.horizon} steps ahead, but got a horizon of {horizon}."
             raise Refusal("bad_horizon", found + f" Train it with --horizon {horizon}." * (horizon > 0))
-        if len(question.quantiles) + len(question.thresholds) > MOST_EXTRAS:
-            raise Refusal(
-                "too_many_outputs", f"Ask for at most {MOST_EXTRAS} quantiles and thresholds at once."
-            )
+        question.check_extras()
         for probability in question.quantiles:
             check_probability(probability, "quantile")
-        for value in question.thresholds:
-            if not math.isfinite(value):
-                raise Refusal("bad_threshold", f"A threshold is a finite number, but got {value}.")
         return level, horizon
 
     def _example(self) -> dict[str, Any]:

@@ -1,20 +1,16 @@
 """What a user can say about training a forecaster."""
 
-import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from formats.problems import Refusal
-from models.conformal import check_probability
+from training.settings import Settings
 
 MOST_STEPS = 2000
 LONGEST_SEASON = 10_080  # a week of minutes
 
 
 @dataclass(frozen=True)
-class ForecastSettings:
-    """A floor of None is 0 for each series that is never negative; -inf means that there is none."""
-
+class ForecastSettings(Settings):
     target: str
     time: str
     horizon: int
@@ -23,19 +19,9 @@ class ForecastSettings:
     known: tuple[str, ...] = ()
     gaps: str = "missing"
     recipe: str = "pooled"
-    level: float = 0.9
-    floor: float | None = None
-    cap: float | None = None
-    seed: int = 0
 
     def __post_init__(self) -> None:
-        check_probability(self.level)
-        floor, cap = (
-            -math.inf if self.floor is None else self.floor,
-            math.inf if self.cap is None else self.cap,
-        )
-        if not floor < cap:
-            raise Refusal("bad_option", f"The floor must lie below the cap, but got {floor:g} and {cap:g}.")
+        super().__post_init__()
         if not 1 <= self.horizon <= MOST_STEPS:
             raise Refusal("bad_option", f"The horizon is 1 to {MOST_STEPS:,} steps, but got {self.horizon}.")
         for season in self.season:
@@ -53,10 +39,3 @@ class ForecastSettings:
                 "The paper's recipe uses a series' own lags alone. Drop --known, or use --recipe pooled."
             )
             raise Refusal("bad_option", message)
-
-    def describe(self) -> dict[str, Any]:
-        """In strict JSON."""
-        plain = {
-            name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
-        }
-        return {name: "none" if value in (-math.inf, math.inf) else value for name, value in plain.items()}
