@@ -43,7 +43,7 @@ class Adaptive(Method):
     def errors(self, rows: Rows, truth: Floats) -> Floats:
         """In the profile's units, with ties spread out."""
         rng, support = np.random.default_rng(len(truth)), self.support
-        errors = self._scaled(rows, truth + support.step * rng.uniform(-0.5, 0.5, len(truth)))
+        errors = self._scaled(rows, truth + support.step * support.jitter * rng.uniform(-1, 1, len(truth)))
         if support.step:
             return errors
         outwards = (truth >= support.highest).astype(np.float64) - (truth <= support.lowest)
@@ -67,7 +67,7 @@ class Adaptive(Method):
 
     def quantile(self, rows: Rows, profile: Floats, probability: float) -> Floats:
         score = quantile_score(self.scores, probability)
-        values = _values(profile, score, rows.centre, rows.scale, *self._terms)
+        values = _values(profile, score, 0.0, rows.centre, rows.scale, *self._terms)
         for pile in self.piles:
             tail = probability if pile.side < 0 else 1 - probability
             landed = pile.chance(self._pile_scores(rows, profile, pile.side)) >= tail
@@ -122,6 +122,7 @@ def normal_scores(profile: Floats, errors: Floats) -> Floats:
 def _values(
     profile: Floats,
     score: float,
+    inwards: float,
     centres: Floats,
     scales: Floats,
     grain: float,
@@ -136,7 +137,7 @@ def _values(
     share, out = (score - KNOTS[k]) / (KNOTS[k + 1] - KNOTS[k]), np.empty(len(centres))
     for row in range(len(centres)):
         error = profile[row, k] + share * (profile[row, k + 1] - profile[row, k])
-        value = settle(unwarp(centres[row] + error * (scales[row] + grain), warp), support)
+        value = settle(unwarp(centres[row] + error * (scales[row] + grain), warp), inwards, support)
         out[row] = min(max(value, floor), cap)
     return out
 
@@ -146,8 +147,8 @@ def _bounds(
     profile: Floats, low: float, high: float, estimate: Floats, centres: Floats, scales: Floats, *terms: Any
 ) -> tuple[Floats, Floats]:
     lower, upper = (
-        _values(profile, low, centres, scales, *terms),
-        _values(profile, high, centres, scales, *terms),
+        _values(profile, low, 1.0, centres, scales, *terms),
+        _values(profile, high, -1.0, centres, scales, *terms),
     )
     for row in range(len(estimate)):
         lower[row], upper[row] = min(lower[row], estimate[row]), max(upper[row], estimate[row])

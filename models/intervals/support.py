@@ -23,20 +23,14 @@ class Support:
     origin: float
     lowest: float  # infinite where no rows pile up
     highest: float
+    jitter: float = 0.5  # how far a stand-in lies from its value, at most, in steps
 
     @cached_property
     def terms(self) -> Floats:
         """The form that kernels take."""
         # Dividing by the inverse of a step such as 0.1 gives 0.3, not 0.30000000000000004.
-        return np.array(
-            [
-                self.step,
-                round(1 / self.step, 6) if 0 < self.step < 1 else 0.0,
-                self.origin,
-                self.lowest,
-                self.highest,
-            ]
-        )
+        inverse = round(1 / self.step, 6) if 0 < self.step < 1 else 0.0
+        return np.array([self.step, inverse, self.origin, self.lowest, self.highest, 0.5 - self.jitter])
 
     def end(self, side: int) -> float:
         return self.lowest if side < 0 else self.highest
@@ -64,9 +58,10 @@ class Support:
 
 
 @kernel
-def settle(value: float, terms: Floats) -> float:
+def settle(value: float, inwards: float, terms: Floats) -> float:
+    """`inwards` is 1 for a lower bound and -1 for an upper, which skip a step whose stand-ins all lie outside."""
     step, inverse, origin = terms[0], terms[1], terms[2]
     if step:
-        steps = np.rint((value - origin) / step)
+        steps = np.rint((value - origin) / step + inwards * terms[5])
         value = origin + (steps / inverse if inverse and inverse == np.rint(inverse) else steps * step)
     return float(min(max(value, terms[3]), terms[4]))

@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from models.arrays import Floats, Ints, Singles
 from models.intervals.adaptive import KNOTS, Adaptive
 from models.intervals.support import Support
+from models.scores import interval_scores
 from models.trees import Trees
 from training.held_out import HeldOut
 from training.members.forest import flatten
@@ -22,6 +23,7 @@ MOST_INPUTS = 20
 LEAF_ROWS = 20
 # How much of a profile comes from the forest; the rest is the same for all rows, which keeps the knots apart.
 TRUSTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.97)
+JITTERS = (0.1, 0.2, 0.3, 0.4, 0.5)
 # A pile at an end of the target's range is at least this many rows, and this share of them.
 PILE_ROWS, PILE_SHARE = 10, 0.015
 
@@ -47,7 +49,20 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
     trees = _constant(even, blank.inputs)
     if trust:
         trees = Trees.join([trees, grow(np.arange(len(errors)))], [1 - trust, trust])
-    return replace(method, trees=trees), even + trust * (shaped - even)
+    method, profile = replace(method, trees=trees), even + trust * (shaped - even)
+    return _choose_jitter(method, held, profile, settings.level) if support.step else method, profile
+
+
+def _choose_jitter(method: Adaptive, held: HeldOut, profile: Floats, level: float) -> Adaptive:
+    """Any jitter keeps the coverage. A wide one rounds bounds outwards more often, which may or may not pay."""
+
+    def score(trial: Adaptive) -> float:
+        bounds = trial.calibrated(held.rows, profile, held.truth).bounds(held.rows, profile, level)
+        return float(interval_scores(held.truth, *bounds, level).mean())
+
+    return min(
+        (replace(method, support=replace(method.support, jitter=jitter)) for jitter in JITTERS), key=score
+    )
 
 
 def find_support(held: HeldOut) -> Support:
