@@ -42,8 +42,9 @@ def _backtest(evaluation: dict[str, Any]) -> str:
         for step in shown
     ]
     header = ["Step", "sMAPE", "Naive sMAPE", "MASE", "Naive MASE", "Coverage", "Mean width"]
+    source = ", on the values that recalibrated it" * ("recalibrated_on" in evaluation)
     return (
-        f"Backtest at level {evaluation['level']:g} from {evaluation['origins']:,} origins, "
+        f"Backtest at level {evaluation['level']:g} from {evaluation['origins']:,} origins{source}, "
         f"beside the seasonal naive forecast:\n{aligned(header, rows)}"
     )
 

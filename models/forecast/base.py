@@ -26,6 +26,9 @@ FEW, GUESS = 5, 0.4
 MOST_LIFT = 6.0
 # The smallest error that is expected, as a share of the series' size. It keeps rounding from being scaled up.
 PRECISION = 1e-7
+# A last value is a shock when it lies further from the forecast than 1.5 large moves: the upper quartile of
+# the latest 24. For 4 values after a jump, a fifth of the jump counts as such a distance too.
+SHOCK, MOVES, UNSETTLED, AFTERSHOCK = 1.5, 24, 4, 0.2
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Outlook:
     scaling: Scaling
     centre: Floats
     error: Floats  # the expected size of the error; 0 for a constant
+    shock: Floats  # (origins, 1): the least spread that a recent jump calls for; mostly 0
     leads: Singles  # features that change sign when the series is turned upside down, in expected errors
     context: Singles  # features that do not
     risks: Singles  # further features, for the size of the error alone
@@ -105,6 +109,7 @@ class Base:
             Scaling(traits.unit, traits.curved, np.where(constant, 0, lift[:, width:])),
             np.where(constant, still, trend + sum(p.future for p in patterns)),
             np.where(constant, 0, error),
+            np.where(constant | traits.sparse, 0, _shock(recent, level, trend)),
             _stack([1.5 * np.arcsinh(lead / error / 1.5) for lead in leads] + [np.ones(1), *coming], error),
             _stack(context, error),
             _stack(risks, error),
@@ -121,6 +126,18 @@ class Base:
         lift, coming = (drivers @ own)[:, :, 0], drivers[:, width:]
         reach = np.where(traits.curved, MOST_LIFT, np.inf)
         return np.clip(lift, -reach, reach), ((coming @ covariance) * coming).sum(axis=2)
+
+
+def _shock(recent: Floats, level: Floats, trend: Floats) -> Floats:
+    """After a jump the filters stand between the old level and the new, where no later value will be.
+    A backtest has too few such origins to learn that from."""
+    moves = np.abs(np.diff(recent[:, -MOVES - 1 :], prepend=np.nan))
+    quartile = (~np.isnan(moves)).sum(axis=1, keepdims=True) * 3 // 4
+    large = np.take_along_axis(np.sort(moves), quartile, axis=1)  # NaN sorts last
+    gap = np.minimum(np.abs(recent[:, -1:] - level), np.abs(recent[:, -1:] - trend[:, :1]))
+    jump = np.fmax.reduce(moves[:, -UNSETTLED:], axis=1, keepdims=True)
+    shock: Floats = np.fmax(np.fmax(gap, AFTERSHOCK * jump) - SHOCK * large, 0)
+    return shock
 
 
 def _leads(recent: Floats, level: Floats, trend: Floats, patterns: list[Pattern], span: int) -> list[Floats]:

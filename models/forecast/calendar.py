@@ -1,5 +1,6 @@
 """The grid that a series' times lie on: from times to ticks, which count its steps, and back."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,8 @@ class Calendar:
     day_of_month: int = 1  # 31 is the last day of any month
     time_of_day: float = 0.0  # in seconds, for days and months
     utc_offset: float | None = None  # in seconds, if times were written with one
+    # Where values follow the local clock: each instant at which it changed, and the seconds that it gained.
+    clock_changes: tuple[tuple[float, float], ...] = ()
 
     @property
     def name(self) -> str:
@@ -49,11 +52,22 @@ class Calendar:
         """Times in units. Days are rounded, so that daylight saving cannot move one."""
         local = times + (self.utc_offset or 0.0)
         if self.unit in ("number", "second"):
-            return local
+            return local - self.behind(times) if self.open_slots else local
         days = np.round((local - self.time_of_day) / DAY)
         if self.unit == "day":
             return days
         return days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.float64)
+
+    def behind(self, times: Floats) -> Floats | float:
+        """The seconds by which the local clock then stood behind its latest setting."""
+        return sum((np.where(times < instant, gain, 0.0) for instant, gain in self.clock_changes), 0.0)
+
+    @property
+    def clock_steps(self) -> tuple[tuple[int, int], ...]:
+        """The clock's changes as ticks and steps. Opening hours are on the clock already, and need none."""
+        changes = () if self.open_slots else self.clock_changes
+        offset, stride = self.utc_offset or 0.0, self.stride
+        return tuple((math.ceil((at + offset) / stride), round(gain / stride)) for at, gain in changes)
 
     def ticks(self, positions: Floats, phases: Floats) -> tuple[Ints, Flags]:
         """The nearest tick, and whether the position is off the grid."""
@@ -85,6 +99,8 @@ class Calendar:
             )
             positions = np.minimum(first + self.day_of_month, following) - 1.0
         seconds = positions if self.unit == "second" else positions * DAY + self.time_of_day
+        if self.open_slots:
+            seconds = seconds + self.behind(seconds - (self.utc_offset or 0.0))
         dated = self.unit != "second" and not self.time_of_day and self.utc_offset is None
         precision: Any = "D" if dated else "us" if self.stride % 1 else "s"
         texts = np.datetime_as_string(

@@ -6,11 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from formats.problems import Refusal
 from models.arrays import Floats, Ints
 from models.conformal import central_scores, quantile_score
 from models.forecast.base import Outlook
 from models.forecast.calibration import Calibration
 from models.forecast.windows import TINY
+
+# A sale is never ruled out: it keeps this share of the series' mean rate.
+LEAST_RATE = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,8 @@ class Distribution:
 
     @cached_property
     def scale(self) -> Floats:
-        return self.outlook.error * self.steps.spread.factor(self.features())
+        usual = self.outlook.error * self.steps.spread.factor(self.features())
+        return np.maximum(usual, self.outlook.shock)
 
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         below, above = self._scores(self.steps, lambda scores: central_scores(scores, level))
@@ -61,7 +66,17 @@ class Distribution:
             above = len(scores) - np.searchsorted(scores, needed[bands == band], "right")
             chances[bands == band] = (above + 0.5) / (len(scores) + 1)
         chances = np.where(self.scale > 0, chances, self.estimate > value)
+        if value >= 0:
+            chances = np.minimum(chances, self._chance_of_any)
         return np.where(value < self.floor, 1.0, np.where(value >= self.cap, 0.0, chances))
+
+    @cached_property
+    def _chance_of_any(self) -> Floats:
+        """Pooled scores smear the pile at zero. Where zero is within an error of the estimate, the series'
+        own share of zeros caps the chance of more, as if sales came at a rate that follows the estimate."""
+        traits = self.outlook.traits
+        lumpy = traits.sparse & (traits.grain > 0) & (self.estimate < self.scale * traits.unit)
+        return np.where(lumpy, 1 - traits.zeros ** np.maximum(self.estimate / traits.unit, LEAST_RATE), 1.0)
 
     def total_errors(self, counted: Floats | float = 1.0) -> tuple[Floats, Floats]:
         """The expected error of the running total over the `counted` steps, and features for its spread.
@@ -96,6 +111,11 @@ class Distribution:
         """(2, origins, steps). A constant needs no scores, so it is answered even where there are none."""
         bands, picked = self._bands(calibration), np.zeros((2, len(calibration.scores)))
         for band in np.unique(bands[self.outlook.error > 0]).tolist():
+            if not len(calibration.scores[band]):
+                found = (
+                    "This model was trained on constant series, so it has no errors to size an interval by."
+                )
+                raise Refusal("unsupported_level", f"{found} Train it again with these values.")
             picked[:, band] = pick(calibration.scores[band])
         return picked[:, bands]
 

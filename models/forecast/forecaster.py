@@ -125,7 +125,7 @@ class Forecaster:
         notices = list(table.notices)
         rows = self.schema.read(table, self.past.phase_of, notices)
         rows = self.past.with_all(rows) if keep_all else rows
-        past, places = self.past.overlaid(rows, self.schema, self.method.base.width, self.horizon)
+        past, places = self.past.overlaid(rows, self.schema, self.method.base.width, self.horizon, keep_all)
         if (early := past.panel.last_ticks < self._seen_until(places)).any():
             at = int(early.argmax())
             name = self.schema.name(past.keys[at])
@@ -137,7 +137,9 @@ class Forecaster:
     def later_origins(self, past: History, places: Ints) -> Origins:
         origins = later_origins(past.panel, self._seen_until(places), self.horizon)
         if not len(origins):
-            message = f"Nothing to judge: give values after the stored history, which ends at {self._end()}."
+            message = (
+                f"There is nothing to judge. Give values after the history, which ends at {self._end()}."
+            )
             raise Refusal("no_later_values", message, self.schema.target)
         return origins
 

@@ -49,10 +49,13 @@ class History:
         keys, phases = [*self.keys, *(rows.keys[at] for at in new)], np.append(self.phases, rows.phases[new])
         return replace(rows, keys=keys, phases=phases, series=places[rows.series])
 
-    def overlaid(self, rows: Rows, schema: SeriesSchema, width: int, horizon: int) -> tuple["History", Ints]:
+    def overlaid(
+        self, rows: Rows, schema: SeriesSchema, width: int, horizon: int, keep_later: bool = False
+    ) -> tuple["History", Ints]:
         """The series of `rows`, each ending at its last fresh value, and their stored places or -1.
 
         Stored values over `width` before the fresh ones are left behind, as are drivers past the horizon.
+        With `keep_later`, a series runs on to its last stored value.
         """
         places = np.array([self.find(key) for key in rows.keys])
         stored, signed = self._as_rows(rows, places)
@@ -60,6 +63,7 @@ class History:
         stored_last = _extent(stored)[1]
         unchanged = first == NEVER
         first, last = np.where(unchanged, stored_last, first), np.where(unchanged, stored_last, last)
+        last = np.maximum(last, stored_last) if keep_later else last
         if (last == -NEVER).any():
             name = schema.name(rows.keys[int(last.argmin())])
             message = f"There is no value for {name} to forecast from. Give one, or remove its rows."

@@ -24,6 +24,7 @@ class Method:
     totals: Calibration
     floor: float | None = None  # None is 0 for a series that has never been negative
     cap: float = math.inf
+    clock_steps: tuple[tuple[int, int], ...] = ()  # the calendar's
 
     def distribution(self, windows: Floats, drivers: Floats, series: Ints, signed: Flags) -> Distribution:
         """`series` are places in training, and `signed` says which were negative before their window."""
@@ -41,4 +42,14 @@ class Method:
         return origins.batches(self.base.width, self.base.horizon, panel.drivers.shape[1])
 
     def inputs(self, panel: Panel, origins: Origins) -> tuple[Floats, Floats]:
-        return origins.inputs(panel, self.base.width, self.base.horizon)
+        """Before a change of the clock the past is shifted, so that a cycle back is the same local time."""
+        windows, drivers = origins.inputs(panel, self.base.width, self.base.horizon)
+        if not self.clock_steps:
+            return windows, drivers
+        width, latest = windows.shape[1], origins.ticks(panel)[:, None]
+        places, rows = np.arange(width), np.arange(len(origins))[:, None]
+        ticks = latest - places[::-1]
+        shifts = sum(steps * ((ticks < tick) & (tick <= latest)) for tick, steps in self.clock_steps)
+        sources = np.clip(places + shifts, 0, width - 1)
+        drivers[:, :width] = drivers[rows, sources]
+        return windows[rows, sources], drivers

@@ -40,6 +40,7 @@ class Traits:
 
     count: Floats
     unit: Floats
+    zeros: Floats  # their share
     curved: Flags
     sparse: Flags
     steady: Flags  # all its values are the same
@@ -56,4 +57,4 @@ class Traits:
         curved = (lowest >= 0) & (zeros <= SOME_ZEROS) & (not linear)
         grain = np.where(lowest == 0, smallest, 0.0)
         sparse = (zeros > MANY_ZEROS) | ((grain == 1) & (size < SMALL_COUNTS))
-        return Traits(count, np.where(size > 0, size, 1.0), curved, sparse, steady, grain)
+        return Traits(count, np.where(size > 0, size, 1.0), zeros, curved, sparse, steady, grain)

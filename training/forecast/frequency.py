@@ -14,7 +14,7 @@ from models.forecast.windows import TINY, moving_mean
 from models.values.dates import DAY
 from training.forecast.settings import LONGEST_SEASON
 
-YEAR = 365.25
+YEAR, HOUR = 365.25, 3600
 # The step is the shortest distance between times that is not rarer than this.
 RARE = 0.05
 # Seasons tried on times that are plain numbers, and the likelihood that each phase must earn.
@@ -23,7 +23,7 @@ PHASE_COST = 3.0
 
 
 def infer_calendar(
-    name: str, times: Floats, series: Ints, dated: bool, offsets: Floats | None, gaps: str
+    name: str, times: Floats, values: Floats, series: Ints, dated: bool, offsets: Floats | None, gaps: str
 ) -> Calendar:
     """`offsets` are the times' UTC offsets, if any were written, with NaN for the others."""
     order = np.lexsort((times, series))
@@ -37,11 +37,14 @@ def infer_calendar(
         return apart[apart > 0]
 
     if not dated:
+        _refuse_week_numbers(name, times)
         return Calendar("number", _stride(distances(times)))
     offset = None if offsets is None else float(np.nan_to_num(offsets[order[times.argmax()]]))
     local, shortest = times + (offset or 0.0), np.quantile(distances(times), RARE, method="lower")
     if shortest < 0.75 * DAY:
         calendar = Calendar("second", _stride(distances(times).round(6)), utc_offset=offset)
+        if offsets is not None:
+            calendar = _on_local_clock(calendar, times, values[order], offsets[order])
     else:
         # Summer and winter time each claim about half of the rows, so the latest one decides.
         clock = local.max() % DAY if offset is not None else _commonest(local % DAY)
@@ -50,7 +53,41 @@ def infer_calendar(
         if shortest > 25 * DAY and (day := _day_of_month(days, distances(days))):
             calendar = replace(calendar, unit="month", day_of_month=day)
         calendar = replace(calendar, stride=_stride(distances(calendar.positions(times))))
+    during = any((np.abs(times - instant) <= HOUR).any() for instant, _ in calendar.clock_changes)
+    if during and _open_slots(calendar, times, gaps):
+        calendar = replace(calendar, clock_changes=())  # by the clock, an open hour would come twice
     return replace(calendar, open_slots=_open_slots(calendar, times, gaps))
+
+
+def _refuse_week_numbers(name: str, times: Floats) -> None:
+    """As plain numbers, each new year would be 48 gaps, and the forecast would run on to week 54."""
+    years, weeks = np.divmod(np.unique(times), 100)
+    if 1900 <= years[0] < years[-1] <= 2200 and np.isin(weeks, range(1, 54)).all() and weeks.max() > 40:
+        found = f"The times in {quote(name)} look like years and weeks, such as {times[0]:.0f}."
+        raise Refusal("irregular_time", f"{found} Write them like 2024-W14.", name)
+
+
+def _on_local_clock(calendar: Calendar, times: Floats, values: Floats, offsets: Floats) -> Calendar:
+    """With daylight saving's changes, if the day follows the clock, as people do and the sun does not."""
+    order = np.argsort(times, kind="stable")
+    times, values, offsets = times[order], values[order], offsets[order]
+    gains = np.diff(offsets)
+    at = np.flatnonzero(gains)
+    instants = (times[at] + times[at + 1]) / 2
+    # Anything else is a mix of zones, or of ways to write one.
+    if not len(at) or not (np.abs(gains[at]) <= HOUR).all() or (np.diff(instants) < WEEK).any():
+        return calendar
+    known = ~np.isnan(values)
+
+    def misfit(clock: Floats) -> tuple[int, float]:
+        """The times of day that occur, which opening hours keep few, and what their means leave over."""
+        distinct, slots = np.unique(clock[known] % DAY, return_inverse=True)
+        means = np.bincount(slots, values[known]) / np.bincount(slots)
+        return len(distinct), float(np.sum((values[known] - means[slots]) ** 2))
+
+    if calendar.stride > HOUR or misfit(times + offsets) >= misfit(times):
+        return calendar
+    return replace(calendar, clock_changes=tuple(zip(instants.tolist(), gains[at].tolist(), strict=True)))
 
 
 def _commonest(values: Floats) -> float:
@@ -85,7 +122,7 @@ def _open_slots(calendar: Calendar, times: Floats, gaps: str) -> tuple[int, ...]
     per_day = {"day": 1.0, "second": DAY}.get(calendar.unit, 0.5) / calendar.stride
     if per_day % 1 or per_day > 1440:
         return ()
-    positions = np.unique(calendar.positions(times))
+    positions = np.unique(calendar.positions(times) - calendar.behind(times))
     ticks = np.round((positions - positions[-1] % calendar.stride) / calendar.stride).astype(np.int64)
     weekdays, slots = (np.unique(part) for part in np.divmod(ticks % calendar.slots_per_week, int(per_day)))
     opened = (weekdays[:, None] * int(per_day) + slots).ravel()

@@ -44,7 +44,7 @@ def read_series(
     require(table, time, times, "a time")
     _, series = read_keys(table, keyed)
     offsets = time_rule.offsets(table, time) if time_rule.zoned else None
-    calendar = infer_calendar(time, times, series, time_rule.calendar, offsets, settings.gaps)
+    calendar = infer_calendar(time, times, values, series, time_rule.calendar, offsets, settings.gaps)
 
     drivers = tuple(
         driver for name in sorted(known, key=fold) if (driver := _driver(table, name, series, notices))

@@ -51,9 +51,8 @@ def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | 
     periods = given if settings.season else infer_seasons(schema.calendar, panel)
     base = Base(periods, horizon, Effects.unknown(panel.drivers.shape[1]), linear=(settings.floor or 0) < 0)
     blank = Calibration.blank(horizon)
-    method = Method(
-        base, Pooled(), blank, blank, settings.floor, math.inf if settings.cap is None else settings.cap
-    )
+    cap = math.inf if settings.cap is None else settings.cap
+    method = Method(base, Pooled(), blank, blank, settings.floor, cap, schema.calendar.clock_steps)
 
     backtest = run_backtest(panel, method, settings, progress or (lambda stage, done: None))
     model = Forecaster(

@@ -127,3 +127,20 @@ def test_recalibration_changes_the_scores_and_takes_in_the_values(series, traine
     assert after["month"][[0, 199], 0].tolist() == ["2020-07-01", "2020-01-01"]
     np.testing.assert_allclose(after["estimate"][:150], before["estimate"], rtol=1e-6)
     assert (after["upper"][:150] > before["upper"]).all()
+
+
+def test_recalibration_with_a_corrected_old_value_keeps_the_later_ones(series, trained, values):
+    table = series.table([values[0, 60:61], *values[1:, 60:]], start=60)
+    table.columns["month"][0] = "2018-01"
+    assert series.ask(recalibrate_forecast(trained.bundle, table))["month"][0, 0] == "2020-01-01"
+
+
+@pytest.mark.parametrize("lasts", [True, False])
+def test_a_jump_in_the_last_value_is_covered_whether_or_not_it_lasts(series, trained, values, lasts):
+    answer = series.ask(trained, series.table(5 * values[:, 60:61], start=60), horizon=3)
+    assert series.coverage(answer, values[:, 61:64] * (5 if lasts else 1)) > 0.85
+
+
+def test_a_model_of_constants_asks_to_be_trained_again_when_they_move(series):
+    with pytest.raises(Refusal, match="trained on constant series"):
+        series.ask(series.train(np.zeros((1, 30))), series.table(np.ones((1, 1)), start=30))

@@ -168,3 +168,9 @@ def test_lone_series_are_covered_on_average(series):
     values = series.seasonal(25, 66, seed=1)
     covered = [series.coverage(series.ask(series.train([each[:60]])), each[60:]) for each in values]
     assert np.mean(covered) > 0.82
+
+
+def test_the_chance_of_any_sale_is_the_rate_of_lumpy_demand(series):
+    rng = np.random.default_rng(0)
+    sales = (rng.random((100, 80)) < 0.15) * np.ceil(rng.gamma(2, 10, (100, 80)))
+    assert series.ask(series.train(sales), thresholds=(0,))["above_0"].mean() == pytest.approx(0.15, abs=0.03)

@@ -167,3 +167,32 @@ def test_gaps_zero_equals_writing_the_zeros_out(series):
     assert "trailing_zeros" in codes(omitted)
     for name in ("month", "estimate", "upper"):
         np.testing.assert_array_equal(series.ask(omitted)[name], series.ask(series.train(table))[name])
+
+
+def berlin_hours(start):
+    return [time.astimezone(ZoneInfo("Europe/Berlin")) for time in every(start, 40 * 24, hours=1)]
+
+
+@pytest.mark.parametrize("start", [datetime(2024, 2, 24, tzinfo=UTC), datetime(2024, 9, 21, tzinfo=UTC)])
+@pytest.mark.parametrize("clock", [ZoneInfo("Europe/Berlin"), UTC])
+def test_a_daily_peak_keeps_to_its_own_clock_after_daylight_saving(series, start, clock):
+    times = berlin_hours(start)
+    values = np.random.default_rng(0).normal([10 + 50 * (t.astimezone(clock).hour == 8) for t in times])
+    answer = series.ask(series.train(Table({"month": [t.isoformat() for t in times], "y": values}), 24))
+    hours = np.array([datetime.fromisoformat(time).astimezone(clock).hour for time in answer["month"][0]])
+    np.testing.assert_allclose(answer["estimate"][0], 10 + 50 * (hours == 8), atol=3)
+
+
+def test_opening_hours_follow_daylight_saving(series):
+    times = [time for time in berlin_hours(datetime(2024, 2, 24, tzinfo=UTC)) if 9 <= time.hour < 17]
+    trained = lone(series, [time.isoformat() for time in times])
+    assert "gaps" not in codes(trained)
+    assert series.ask(trained)["month"][0, 0] == "2024-04-04T09:00:00+02:00"
+    assert list(map(datetime.fromisoformat, trained.bundle.model.history()["month"])) == times
+
+
+def test_week_numbers_are_not_taken_for_plain_numbers(series):
+    weeks = [day.isocalendar() for day in every(date(2023, 1, 2), 104, days=7)]
+    with pytest.raises(Refusal, match="2024-W14"):
+        lone(series, [100 * week.year + week.week for week in weeks])
+    assert series.ask(lone(series, [f"{w.year}-W{w.week:02}" for w in weeks]))["month"][0, 0] == "2024-12-30"
