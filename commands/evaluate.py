@@ -36,12 +36,10 @@ def command(
     from formats.atomic import check_output
     from formats.problems import Notice
     from models.bundle import load
-    from models.evaluation import judge_table
-    from models.forecast_evaluation import judge_forecast
+    from models.evaluation import judge
 
     check_output(report, bundle, data)
     loaded = load(bundle)
-    judge = judge_table if loaded.kind == "table" else judge_forecast
     judged = judge(loaded, read_table(data, sheet=sheet, day_first=day_first), level)
     result = {"model": {"name": bundle.stem, "id": loaded.id}, **judged.result}
     warn(Notice(**warning) for warning in result["warnings"])

@@ -7,6 +7,7 @@ from commands.console import say, warn
 from commands.parallel import workers
 from formats import result_table
 from formats.frames import formula_notices
+from formats.problems import Refusal
 from formats.table import Table
 from models.question import Answer, Question
 from models.table_model import TableModel
@@ -43,7 +44,7 @@ def _answers(
     alone, batches = len(first) == 1 or jobs == 1, chain(iter(first), batches)
     del first
     if alone and dask is None:
-        yield from (model.predict(table, question) for table in batches)
+        yield from (answer for table in batches for answer in _predict(model, [table], question))
         return
     import joblib
 
@@ -57,4 +58,10 @@ def _answers(
 
 
 def _predict(model: TableModel, tables: list[Table], question: Question) -> list[Answer]:
-    return [model.predict(table, question) for table in tables]
+    try:
+        return [model.predict(table, question) for table in tables]
+    except Refusal as refusal:
+        if refusal.row is None or question.on_error == "flag":
+            raise
+        message = f"{refusal.message} To answer the other rows, pass --on-error flag."
+        raise Refusal(refusal.code, message, refusal.column, refusal.row) from None

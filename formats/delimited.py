@@ -2,13 +2,13 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import IO
 
 import numpy as np
 import polars as pl
 
-from formats.dialect import Dialect, sniff, split_lines
+from formats.dialect import HEAD_BYTES, Dialect, sniff, split_lines
 from formats.frames import to_frame
 from formats.layout import NOTE, empty_row_notice, is_word
 from formats.problems import Notice, Refusal
@@ -17,6 +17,7 @@ from formats.text import read_blocks
 
 # A line fed after each block. If it does not come back as a row, a quoted cell is still open.
 _PROBE = "\ufffe"
+MAX_ADDRESS_LINES = 4
 
 
 def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
@@ -24,18 +25,27 @@ def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
     first = next(blocks, b"")
     if not first.strip():
         return
+    # What Python's csv module writes on Windows, unless it is told not to.
+    if b"\r\r\n" in first[:HEAD_BYTES]:
+        blocks = (block.replace(b"\r\r\n", b"\r\n") for block in chain([first], blocks))
+        first = next(blocks)
     dialect = sniff(first)
     yield Table({}, notices=dialect.notices)
     line, carried = dialect.skip_lines + 1, b""
-    for block in chain([first[dialect.skip_bytes :]], blocks):
+    for block, following in pairwise(chain([first[dialect.skip_bytes :]], blocks, [b""])):
         block = carried + block
+        # A last line without a line end comes alone, but the foot must be seen whole.
+        if following and not following.endswith((b"\n", b"\r")):
+            carried = block
+            continue
         if not block or not dialect.names:
+            carried = b""
             continue
         if (table := _read_regular(block, dialect, line)) is not None:
             line, carried = line + len(table), b""
         else:
-            table, line, carried = _read_irregular(block, dialect, line)
-        table.unit, table.decimal_comma = "line", dialect.decimal_comma
+            table, line, carried = _read_irregular(block, dialect, line, last=not following)
+        table.unit, table.decimal = "line", dialect.decimal
         yield table
     if carried:
         raise _open_quote(line)
@@ -101,31 +111,28 @@ def _has_empty_row(columns: list[pl.Series]) -> bool:
     return True
 
 
-def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, int, bytes]:
+def _read_irregular(block: bytes, dialect: Dialect, line: int, last: bool = True) -> tuple[Table, int, bytes]:
     """The block's rows, the next line's number, and the start of a row that goes on in the next block."""
     lines = split_lines(block).readlines()
     table, rows = Table({}, []), list[list[str]]()
     named, done, after_gap = max(dialect.names) + 1, 0, False
     skipped: dict[str, Notice] = {}
+    notes = 0  # since the last row of data
     reader = dialect.reader([*lines, _PROBE])
     try:
         for row in reader:
             if reader.line_num > len(lines):
                 break
             number, spanned, done = line + done, lines[done : reader.line_num], reader.line_num
-            if len(spanned) > 1:
-                _check_quotes(spanned, dialect, number)
+            if len(spanned) > 1 and (doubt := _check_quotes(spanned, dialect, number)):
+                skipped.setdefault("quote", doubt)
             if not "".join(row).strip() and not (named == 1 and _is_empty_cell(lines, done)):
                 if len(row) > 1:
                     skipped.setdefault("empty", empty_row_notice(f"line {number}"))
                 after_gap = True
                 continue
-            if len(row) == 1 < named and _is_note(row[0], after_gap):
-                skipped.setdefault(
-                    "note", Notice("note_rows", f"Skipped line {number}, a note: {quote(row[0])}.")
-                )
-                continue
-            after_gap = False
+            notes = notes + 1 if len(row) == 1 < named and _is_note(row[0], after_gap) else 0
+            after_gap = after_gap and notes > 0
             if len(row) != named:
                 if row and not (named < len(row) <= dialect.width and not "".join(row[named:]).strip()):
                     table.faults[len(rows)] = _ragged(len(row), named, dialect.separator)
@@ -134,6 +141,13 @@ def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, i
             table.numbers.append(number)
     except csv.Error:
         raise _open_quote(line + done) from None
+    if last and notes:
+        found = (
+            f"{notes:,} {'note' if notes == 1 else 'notes'} at the foot, from line {table.numbers[-notes]}"
+        )
+        skipped["note"] = Notice("note_rows", f"Skipped {found}: {quote(rows[-notes][0])}.")
+        del rows[-notes:], table.numbers[-notes:]
+        table.faults = {row: why for row, why in table.faults.items() if row < len(rows)}
     table.notices = list(skipped.values())
     cells = list(zip(*rows, strict=True)) or [()] * named
     for position, name in dialect.names.items():
@@ -141,12 +155,22 @@ def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, i
     return table, line + done, "".join(lines[done:]).encode()
 
 
-def _check_quotes(lines: list[str], dialect: Dialect, line: int) -> None:
+def _check_quotes(lines: list[str], dialect: Dialect, line: int) -> Notice | None:
     """A row of several lines is read strictly, or a stray quote would silently swallow the rows below it."""
     try:
         next(dialect.reader([*lines[:-1], lines[-1].rstrip()], strict=True))
     except csv.Error:
         raise _open_quote(line) from None
+    if dialect.width < 2 or any(t.strip() and t.count(dialect.separator) < dialect.width - 1 for t in lines):
+        return None
+    found = (
+        f"Line {line} opens a quote that joins {len(lines):,} lines, each of which looks like a whole row."
+    )
+    message = f'{found} If it is a stray quote, remove it, or quote the cell and double it ("").'
+    # An address of a few lines may well hold as many commas as a row does.
+    if dialect.separator == "\t" or len(lines) > MAX_ADDRESS_LINES:
+        raise Refusal("open_quote", message, row=line)
+    return Notice("joined_lines", message)
 
 
 def _is_empty_cell(lines: list[str], done: int) -> bool:

@@ -29,7 +29,7 @@ class Dialect:
     names: dict[int, str]
     # The fields in a row, which may end in some that are empty and unnamed.
     width: int
-    decimal_comma: bool
+    decimal: str
     # What stands above the first row of data.
     skip_lines: int
     skip_bytes: int
@@ -55,7 +55,7 @@ def sniff(block: bytes) -> Dialect:
     separator = declared[1] if declared else _choose_separator(lines)
     rows, ends = _parse(lines[top:], separator)
     if not any(map(layout.filled, rows)):
-        return Dialect(separator, False, {}, 1, False, 0, len(block), [])
+        return Dialect(separator, False, {}, 1, "", 0, len(block), [])
     index = layout.find_header(rows)
     line = top + (ends[index - 1] if index else 0)
     header, body = rows[index], [row for row in rows[index + 1 :] if layout.filled(row)]
@@ -72,7 +72,7 @@ def sniff(block: bytes) -> Dialect:
         padded=0 < lines[line].count(separator + " ") >= named - 1,
         names=names,
         width=usual if trailing else named,
-        decimal_comma=layout.shows_decimal_comma(body),
+        decimal=layout.decimal_mark(body) or ("." if separator == "," else ""),
         skip_lines=skip,
         skip_bytes=len("".join(lines[:skip]).encode()),
         notices=layout.title_notices(rows, index, place),

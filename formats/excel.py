@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import IO, Any
 
 import fastexcel
@@ -16,7 +17,7 @@ from formats import layout
 from formats.frames import to_frame
 from formats.names import listing
 from formats.problems import Notice, Refusal
-from formats.table import Table, quote
+from formats.table import Column, Table, as_list, quote
 
 MAX_UNZIPPED_BYTES = 512 << 20
 MAX_CELLS = 30_000_000
@@ -25,6 +26,7 @@ MAX_CELL_CHARACTERS = 32_767
 
 _ROW = re.compile(rb'<row [^>]*?\br="(\d{1,9})"')
 _WIDE_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d')
+_INSTANT = re.compile(r"\d{4}-\d\d-\d\d \d\d:")
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -90,20 +92,60 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
     names = layout.column_names(rows[index], rows[index + 1 :], place)
     if index + 1 == len(rows):
         return Table({})
-    frame = book.load_sheet(name, header_row=None, skip_rows=index + 1, schema_sample_rows=None).to_polars()
-    columns = {name: _dates_as_dates(frame.to_series(position)) for position, name in names.items()}
+    load = partial(book.load_sheet, name, header_row=None, skip_rows=index + 1, schema_sample_rows=None)
+    clocks = [at for at in names if _are_clocks([row[at] for row in rows[index + 1 :]])]
+    frame = load(dtypes=dict.fromkeys(clocks, "string") or None).to_polars()
+    # The library gives a column one type, so cells of another take a second reading.
+    read_as = cache(lambda dtype: load(dtypes=dtype).to_polars().get_columns())
+    columns: dict[str, Column] = {}
+    for at, title in names.items():
+        column = frame.to_series(at)
+        if at in clocks or column.dtype == pl.Duration:
+            columns[title] = _clock_text(read_as("duration")[at]).fill_null(read_as("string")[at])
+        elif column.dtype == pl.String and column.cast(float, strict=False).count():
+            columns[title] = _with_numbers(column, read_as("float")[at], read_as("datetime")[at])
+        else:
+            columns[title] = _as_shown(column)
     table = Table(columns, range(index + 2, index + 2 + frame.height))
     table.notices = layout.title_notices(rows, index, place)
-    table.decimal_comma = layout.shows_decimal_comma(rows[index + 1 :])
-    blank = pl.all().cast(pl.String).str.strip_chars().fill_null("") == ""
-    empty = frame.select(pl.all_horizontal(blank)).to_series()
+    heads = zip(*(as_list(column[: layout.HEAD_ROWS]) for column in columns.values()), strict=True)
+    table.decimal = layout.decimal_mark([[c if isinstance(c, str) else "" for c in row] for row in heads])
+    blank = pl.col(pl.String).str.strip_chars().fill_null("") == ""
+    empty = frame.select(pl.all_horizontal(blank, pl.exclude(pl.String).is_null())).to_series()
     if not empty.any():
         return table
     table.notices.append(layout.empty_row_notice(table.place(empty.arg_true()[0])))
     return table.take((~empty).arg_true())
 
 
-def _dates_as_dates(column: pl.Series) -> pl.Series:
+def _are_clocks(cells: list[str]) -> bool:
+    """The library shows times of day and durations as instants, counted from the last day of 1899."""
+    instants = {cell for cell in cells if _INSTANT.match(cell)} - {"1900-01-01 00:00:00"}
+    return bool(instants) and max(instants) < "1901"
+
+
+def _clock_text(durations: pl.Series) -> pl.Series:
+    """As a CSV file of the sheet would have them: 14:30, or 36:00:15."""
+    seconds = (durations.dt.total_milliseconds() / 1000).round().cast(pl.Int64)
+    size = seconds.abs()
+    text = (size // 3600).cast(pl.String)
+    for part in (size // 60 % 60, size % 60)[: 2 if (size % 60 > 0).any() else 1]:
+        text += ":" + part.cast(pl.String).str.zfill(2)
+    return ("-" + text).zip_with((seconds < 0).fill_null(False), text)
+
+
+def _with_numbers(texts: pl.Series, numbers: pl.Series, instants: pl.Series) -> Column:
+    """Real numbers among text, with all their digits. Text that spells a number gives no instant."""
+    real = numbers.is_not_null() & instants.is_not_null()
+    if not real.any():
+        return texts
+    return [
+        (int(number) if number.is_integer() else number) if is_real else text
+        for text, number, is_real in zip(texts, numbers, real, strict=True)
+    ]
+
+
+def _as_shown(column: pl.Series) -> pl.Series:
     """A workbook has only floats and instants, so give back the integers and dates that its cells show."""
     if column.dtype == pl.Datetime and (column.dt.time() == datetime.time()).all():
         return column.dt.date()

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Collection, Sequence
+from itertools import pairwise, zip_longest
 
 from formats.problems import Notice, Refusal
 from formats.table import check_width, quote
@@ -21,6 +21,7 @@ _DECIMAL_COMMA = re.compile(
     r"-?((\d+|\d{1,3}([. \xa0\u202f]\d{3})+),(\d\d?|\d{4,})|(0|\d{4,}|\d+\.\d{3}),\d{3})"
 )
 _DECIMAL_POINT = re.compile(r"-?([\d,]+\.(\d\d?|\d{4,})|(0|\d{4,}|\d+,\d{3})\.\d{3}|\d+,\d{3},\d{3})")
+_CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*", re.A)
 
 
 def filled(row: Row) -> int:
@@ -55,10 +56,24 @@ def find_header(rows: Sequence[Row]) -> int:
         set_apart = labelled or index - 1 not in spans
         over_values = any(cell.strip() and not is_word(cell) for cell in rows[below])
         wider = spans[header] < spans[index] <= usual and (over_values or set_apart)
-        restarts = spans[index] == widest and set_apart and over_values
+        restarts = (
+            spans[index] == widest
+            and set_apart
+            and over_values
+            and _are_details(rows[header:index], rows[below])
+        )
         if (wider or restarts) and len(rows[index]) >= usual - 1 and len(set(names)) == len(names):
             header = index
     return header
+
+
+def _are_details(above: Sequence[Row], data: Row) -> bool:
+    """Whether rows as wide as the table are export details, and not its names and first rows."""
+    first, *others = filter(filled, above)
+    if first[0].rstrip().endswith(":") or not all(is_word(cell) for cell in first if cell.strip()):
+        return True
+    shapes = [list(map(is_word, row)) for row in others]
+    return filled(first) <= 2 and bool(shapes) and list(map(is_word, data)) not in shapes
 
 
 def _span(row: Row, usual: int) -> int:
@@ -106,7 +121,21 @@ def empty_row_notice(place: str) -> Notice:
     return Notice("empty_rows", f"Skipped {place}, which has no values, and any others like it.")
 
 
-def shows_decimal_comma(rows: Sequence[Row]) -> bool:
-    """Whether some number can only have a decimal comma, and none can only have a decimal point."""
-    cells = {cell.strip(" \xa0€$£%") for row in rows for cell in row if len(cell) < 40}
-    return any(map(_DECIMAL_COMMA.fullmatch, cells)) and not any(map(_DECIMAL_POINT.fullmatch, cells))
+def decimal_mark(rows: Sequence[Row]) -> str:
+    """The mark that most numbers with only one reading have, or "" if none shows it."""
+    lead = 0
+    for column in zip_longest(*rows, fillvalue=""):
+        cells = {cell.strip(" \xa0€$£%") for cell in column if len(cell) < 40} - {""}
+        if not are_choices(cells):
+            lead += sum(bool(_DECIMAL_COMMA.fullmatch(c)) - bool(_DECIMAL_POINT.fullmatch(c)) for c in cells)
+    return "," if lead > 0 else "." if lead else ""
+
+
+def are_choices(cells: Collection[str]) -> bool:
+    """Whether different cells are the ticked boxes of a survey, such as 1 and 1,2 and 1,2,3."""
+    if not all(map(_CHOICES.fullmatch, cells)):
+        return False
+    lists = [list(map(int, cell.split(","))) for cell in cells]
+    pairs = [each for each in lists if len(each) == 2]
+    rising = all(one < other < 10 for one, other in pairs) and len({other for _, other in pairs}) > 1
+    return any(len(each) > 2 for each in lists) or (rising and len(pairs) < len(lists))

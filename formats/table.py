@@ -30,8 +30,8 @@ class Table:
     # Per column, the records that had no such key. Their cells hold None.
     absent: dict[str, list[int]] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
-    # What the file shows, or its user says, about its spelling.
-    decimal_comma: bool = False
+    # The decimal mark that the file shows, if any, and what its user says of its dates.
+    decimal: str = ""
     day_first: bool | None = None
 
     def __len__(self) -> int:

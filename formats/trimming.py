@@ -1,6 +1,7 @@
 """Rows that must not be learned from: units under the names, and totals and notes at the foot."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 from formats.layout import NOTE, is_word
@@ -8,10 +9,14 @@ from formats.problems import Notice
 from formats.table import Table, as_list, quote
 
 _TOTAL = re.compile(
-    r"((grand|sub|overall)[ -]?)?(totals?|sum|average|summe|gesamt|totale|totaal|totalt|suma|合計|合计|总计)"
-    r"\s*(:|\(.*\))?",
+    r"((grand|sub|overall|gesamt|eind)[ -]?)?"
+    r"(totals?|sum|average|summe|gesamt|insgesamt|(?<=gesamt)ergebnis|totale|totaal|totalt|suma|合計|合计|总计)"
+    r"( g[eé]n[eé]ral| geral| complessivo)?\s*(:|\(.*\))?",
     re.I,
 )
+_SUBTOTAL = re.compile(r"sub[ -]?total|sous-total|zwischensumme", re.I)
+# Excel names a subtotal after the group above it.
+_GROUP_TOTALS = ("{} total", "total {}", "{} subtotal", "{} ergebnis", "{} summe", "{} totale", "totaal {}")
 # Survey tools put up to two rows of questions and ids under the names.
 FIRST_ROWS = 2
 LAST_ROWS = 8
@@ -19,13 +24,19 @@ SAMPLE_ROWS = 20
 
 
 def trim(table: Table) -> Table:
+    table = _without_subtotals(table)
     start, stop, notices = _first_data_row(table), len(table), []
     if start:
         message = f"Left out {_rows(table, 0, start)} under the column names: units or captions are not data."
         notices.append(Notice("caption_rows", message))
     label = None
-    while stop > max(start + 2, len(table) - LAST_ROWS) and (found := _foot_label(table, stop - 1)):
-        stop, label = stop - 1, found
+    for row in range(stop - 1, max(start + 2, stop - LAST_ROWS) - 1, -1):
+        cells = {name: text for name in table.columns if (text := _text(table.cell(name, row)))}
+        if found := _foot_label(table, row, cells):
+            stop, label = row, found
+        # A lone remark goes only if a total or a note stands above it.
+        elif not (len(cells) == 1 < len(table.columns) and is_word(*cells.values())):
+            break
     if label:
         message = (
             f"Left out {_rows(table, stop, len(table))} ({quote(label)}): totals and notes are not data."
@@ -36,6 +47,31 @@ def trim(table: Table) -> Table:
     kept = table.take(range(start, stop))
     kept.notices += notices
     return kept
+
+
+def _without_subtotals(table: Table) -> Table:
+    """A table with subtotals ends in one, so only a column whose foot shows one is searched."""
+    rows: set[int] = set()
+    for column in table.columns.values():
+        if _subtotals(as_list(column[-LAST_ROWS:])):
+            rows.update(_subtotals(as_list(column)))
+    if not rows:
+        return table
+    kept = table.take([row for row in range(len(table)) if row not in rows])
+    message = (
+        f"Left out {len(rows):,} rows of subtotals, first {table.place(min(rows))}: totals are not data."
+    )
+    kept.notices.append(Notice("subtotal_rows", message))
+    return kept
+
+
+def _subtotals(cells: list[Any]) -> list[int]:
+    texts = [(row, text) for row, cell in enumerate(cells) if (text := _text(cell).casefold())]
+    return [
+        row
+        for (_, above), (row, text) in pairwise(texts)
+        if _SUBTOTAL.fullmatch(text) or any(text == form.format(above) for form in _GROUP_TOTALS)
+    ]
 
 
 def _rows(table: Table, start: int, stop: int) -> str:
@@ -59,9 +95,8 @@ def _first_data_row(table: Table) -> int:
     return FIRST_ROWS
 
 
-def _foot_label(table: Table, row: int) -> str | None:
+def _foot_label(table: Table, row: int, cells: dict[str, str]) -> str | None:
     """The text that marks this row as a total or a note, if it is one."""
-    cells = {name: text for name in table.columns if (text := _text(table.cell(name, row)))}
     name, label = next(iter(cells.items()), ("", ""))
     if len(cells) == 1 < len(table.columns) and NOTE.match(label):
         return label

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,14 +92,18 @@ class CategoryColumn:
     # Whether the labels are "false" and "true", which may be written in any usual way.
     boolean: bool = False
     codes: dict[str, float] = field(init=False, repr=False, compare=False)
+    # Whether some label kept its leading zeros. If none did, 01234 is the 1234 of training.
+    padded: bool = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         keys = {label_key(label): float(code) for code, label in enumerate(self.labels)}
-        # A spreadsheet drops the zeros from 01234, and a database turns "yes" into true.
+        # A spreadsheet drops the zeros from 01234 and 2.50, and a database turns "yes" into true.
         aliases = dict(YES_NO) if self.boolean else {}
         for key, code in keys.items():
             if not self.boolean and (alias := _alias(key)):
                 aliases[alias] = UNSEEN if alias in aliases else code
+        padded = any(key[:1] == "0" and key[1:].isdigit() for key in keys)
+        object.__setattr__(self, "padded", padded)
         spelled = {label: float(code) for code, label in enumerate(self.labels)}
         object.__setattr__(self, "codes", aliases | dict.fromkeys(MISSING, math.nan) | keys | spelled)
 
@@ -117,7 +122,10 @@ class CategoryColumn:
     def _code(self, value: Any) -> float:
         if type(value) is str and value in self.codes:
             return self.codes[value]
-        return self.codes.get(label_key(value), UNSEEN)
+        key = label_key(value)
+        if key not in self.codes and key.isdigit() and not self.padded:
+            key = key.lstrip("0") or "0"
+        return self.codes.get(key, UNSEEN)
 
     def why_unfamiliar(self) -> str:
         return "was not seen in training"
@@ -134,6 +142,8 @@ class CategoryColumn:
 def _alias(key: str) -> str | None:
     if key.isdigit() and key.startswith("0"):
         return key.lstrip("0") or "0"
+    if re.fullmatch(r"-?\d+\.\d+0", key):
+        return key.rstrip("0")
     return str(bool(YES_NO[key])).lower() if key in ("yes", "no") else None
 
 

@@ -11,7 +11,7 @@ from models.arrays import Flags, Ints
 from models.bundle import Bundle
 from models.coverage import OVERALL_ALARM, PARTS_ALARM, Healthy
 from models.dependence import dependence, design_effect
-from models.forecast_evaluation import judge_forecast
+from models.forecast_evaluation import JudgedForecast, judge_forecast
 from models.labelled import Labelled, read_labelled
 from models.outcomes import Outcomes, conclude
 from models.question import Question
@@ -33,8 +33,11 @@ class Judged:
 
 
 def evaluate(bundle: Bundle, table: Table, level: float | None = None) -> dict[str, Any]:
-    judge = judge_table if bundle.kind == "table" else judge_forecast
     return judge(bundle, table, level).result
+
+
+def judge(bundle: Bundle, table: Table, level: float | None = None) -> Judged | JudgedForecast:
+    return (judge_table if bundle.kind == "table" else judge_forecast)(bundle, table, level)
 
 
 def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Judged:

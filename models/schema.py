@@ -134,7 +134,7 @@ class Schema:
 
     def _encode_plain(self, table: Table, names: dict[str, str], size: int) -> Floats | None:
         """The quick way for a few rows from JSON. None if any cell has something to report."""
-        if table.faults or table.absent or table.decimal_comma or table.day_first is not None:
+        if table.faults or table.absent or table.decimal or table.day_first is not None:
             return None
         columns, cells = table.columns, []
         for row in range(size):
@@ -201,6 +201,10 @@ class Schema:
 
 def _doubts(column: InputColumn, table: Table, name: str) -> list[Notice]:
     """A column is spelled alike throughout, so its first rows are enough to judge by."""
+    if isinstance(column, NumberColumn) and (disputed := column.rule.dispute(table, name)):
+        row, number = disputed
+        found = f"Column {quote(name)}, {table.place(row)}: read {quote(table.cell(name, row))} as {number:g}"
+        return [Notice("number_format", f"{found}. This file's marks are not those of training.", name)]
     if isinstance(column, CategoryColumn) or (isinstance(column, NumberColumn) and not column.rule.unit):
         return []
     for row, value in enumerate(as_list(table.columns[name][:FEW_ROWS])):

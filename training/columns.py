@@ -23,6 +23,7 @@ from training.kinds import (
     are_codes,
     has_leading_zeros,
     likely_kind,
+    named_notice,
 )
 from training.rules import are_dates, number_rule, time_rule, with_sizes
 
@@ -48,7 +49,7 @@ class Fitted(NamedTuple):
 
 def infer_column(table: Table, name: str, notices: list[Notice]) -> Fitted:
     """Guess a column's type, and hold all of its cells to it."""
-    kind, said, errors = likely_kind(table, name), list[Notice](), dict[int, Refusal]()
+    kind, said, errors = likely_kind(table, name, notices), list[Notice](), dict[int, Refusal]()
     if kind == "number":
         rule, values = number_rule(table, name, said, errors)
         rule = with_sizes(rule, values)
@@ -56,7 +57,8 @@ def infer_column(table: Table, name: str, notices: list[Notice]) -> Fitted:
             kind, errors = "label", {}
         elif not errors and are_dates(name, values):
             kind = "date"
-        elif not errors and not are_codes(name, rule, values):
+            notices.append(named_notice(name, "dates"))
+        elif not errors and not are_codes(name, rule, values, notices):
             notices += said
             return fit_numbers(table, name, rule, values)
     if kind == "date":

@@ -4,13 +4,15 @@ import re
 
 import numpy as np
 
+from formats.layout import are_choices
 from formats.problems import Notice, Refusal
 from formats.table import Table, as_list, quote
 from models.arrays import Floats
 from models.values.cells import NO_VALUE, distinct, is_polars, is_text, tidy
+from models.values.dates import MAX_CHARACTERS
 from models.values.numbers import NumberRule, cast_text, names_unit, plain_numbers
 from models.values.spelling import CLOCK, PERCENT, is_currency, spell
-from training.rules import moment_or_none, words_of
+from training.rules import TIME_WORDS, moment_or_none, words_of
 
 _CODE_WORDS = {
     "id",
@@ -27,6 +29,13 @@ _CODE_WORDS = {
     "ean",
 }
 _SERIAL_WORDS = {"no", "nr", "num", "number", "#"}
+_ROW_WORDS = {"unnamed", "column", "index", "idx", "key", "row", "rownum", "n", "i", "obs", "seq", "serial"}
+# After one of these, a word such as "zip" says what a quantity is of.
+_LINKS = {"of", "on", "by", "per", "in"}
+_VERSION = re.compile(r"(\d|1[0-2])(\.(\d|[1-9]\d)){2}", re.A)
+_DATE_LIKE = re.compile(
+    r"(\d\d?[-/.]\d\d?[-/.](19|20)\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?)\b|.*\d{4}.*\d:\d\d"
+)
 _JOINED_ID = re.compile(
     r"(user|cust|customer|client|order|product|item|store|case|record|row|resp|emp|hh|p)id"
 )
@@ -48,15 +57,15 @@ _ORDERED_WORDS = {
 # With up to this many different values, numbers mixed with words are a scale such as 1, 2, 3+.
 FEW_LABELS = 15
 SAMPLE_ROWS = 1000
-# This many different whole numbers do not crowd into twice as many places by chance.
-CROWDED_ROWS = 30
+# A dose may run from 1 to 40, but a count of this many rows is their numbering, whatever its name.
+COUNTED_ROWS = 100
 
 
 class LeftOut(Exception):
     """The column is no feature. The arguments are a notice's code, and the reason."""
 
 
-def likely_kind(table: Table, name: str) -> str:
+def likely_kind(table: Table, name: str, notices: list[Notice]) -> str:
     """Which of number, date and label an even sample of the cells looks like."""
     column = table.columns[name]
     if not is_text(column) and plain_numbers(column) is not None:
@@ -68,6 +77,10 @@ def likely_kind(table: Table, name: str) -> str:
     if is_text(sample) and not len(cast_text(sample)[1]):
         return "number"
     values, rows = distinct(sample)
+    texts = [text for value in values if (text := tidy(str(value))) not in NO_VALUE]
+    if lookalike := _lookalike(name, texts):
+        notices.append(Notice("read_as_labels", f"Column {quote(name)}: {lookalike}", name))
+        return "label"
     numbers, dates, words = list[int](), list[int](), list[int]()
     for value, count in zip(values, np.bincount(rows).tolist(), strict=True):
         text = tidy(str(value))
@@ -79,7 +92,23 @@ def likely_kind(table: Table, name: str) -> str:
         return "date"
     # Many different numbers are a measurement, however often a few words stand in for it.
     measured = len(numbers) > FEW_LABELS and (len(words) <= 5 or sum(numbers) > cells / 5)
-    return "number" if sum(numbers) >= cells / 2 or measured else "label"
+    if sum(numbers) >= cells / 2 or measured:
+        return "number"
+    dated = [text for text in texts if len(text) <= MAX_CHARACTERS and _DATE_LIKE.match(text)]
+    if len(dated) > 0.8 * len(texts) and (unread := [text for text in dated if not moment_or_none(text)]):
+        found = f"Column {quote(name)}: {quote(unread[0])} looks like a date, in a form that is not read."
+        notices.append(Notice("unread_dates", f"{found} Write it like 2025-04-23 14:30.", name))
+    return "label"
+
+
+def _lookalike(name: str, texts: list[str]) -> str | None:
+    """Why cells that could be read as numbers or dates are labels, if they are."""
+    if are_choices(texts):
+        shown = quote(max(texts, key=len))
+        return f"read {shown} as a list of choices. If it is a number, pass --numeric {quote(name)}."
+    if texts and all(map(_VERSION.fullmatch, texts)) and not TIME_WORDS.intersection(words_of(name)):
+        return f"read {quote(texts[0])} as a version. If it is a date, write the year in four digits."
+    return None
 
 
 def has_leading_zeros(table: Table, name: str) -> bool:
@@ -99,21 +128,34 @@ def has_leading_zeros(table: Table, name: str) -> bool:
     return padded > 0 and (one_width or padded > len(column) / 50 or _is_named_code(name))
 
 
-def are_codes(name: str, rule: NumberRule, values: Floats) -> bool:
+def are_codes(name: str, rule: NumberRule, values: Floats, notices: list[Notice]) -> bool:
     """Whether numbers only name things. Those that name the rows are left out."""
     if rule.unit and rule.unit not in (PERCENT, CLOCK) and not is_currency(rule.unit):
         return not names_unit(name, rule.unit) and len(np.unique(values)) <= FEW_LABELS
     if not rule.whole or rule.unit or rule.yes_no or len(values) < 10:
         return False
     words, span = words_of(name), np.ptp(values) + 1
-    in_order = span == len(values) and len(set(np.diff(values[:CROWDED_ROWS]))) == 1
-    crowded = len(values) <= span <= 2 * len(values) and (in_order or len(values) >= CROWDED_ROWS)
+    serial = _SERIAL_WORDS.intersection(words[-1:]) or (words and _ROW_WORDS.issuperset(words))
+    crowded = len(values) <= span <= 2 * len(values)
     if crowded and not _ORDERED_WORDS.intersection(words) and _all_differ(values):
-        raise LeftOut("row_number", "it only numbers the rows")
-    serial = _SERIAL_WORDS.intersection(words[-1:]) or words in (["index"], ["key"], ["row"], ["unnamed"])
+        counts = (np.diff(values) > 0).all() or (span == len(values) and values.min() in (0, 1))
+        if serial or _is_named_code(name) or (counts and len(values) >= COUNTED_ROWS):
+            raise LeftOut("row_number", "it only numbers the rows")
+        if counts:
+            message = (
+                f"Column {quote(name)} counts up. If it only numbers the rows, pass --ignore {quote(name)}."
+            )
+            notices.append(Notice("counts_up", message, name))
     if (serial or _is_named_code(name)) and _all_differ(values):
-        raise LeftOut("identifier", "every row has a number of its own, like an id")
-    return _is_named_code(name)
+        raise LeftOut("identifier", "every row has a number of its own, and its name is like an id's")
+    if named := _is_named_code(name):
+        notices.append(named_notice(name, "labels"))
+    return named
+
+
+def named_notice(name: str, kind: str) -> Notice:
+    found = f"Column {quote(name)}: read its numbers as {kind}, because of its name."
+    return Notice("typed_by_name", f"{found} If they are amounts, pass --numeric {quote(name)}.", name)
 
 
 def allow_labels(
@@ -149,7 +191,7 @@ def advise(refusal: Refusal, advice: str) -> Refusal:
 def _is_named_code(name: str) -> bool:
     words = words_of(name) or [""]
     named = words[-1] in _CODE_WORDS or words[0] == "id" or _JOINED_ID.fullmatch(words[-1]) is not None
-    return named and "of" not in words
+    return named and not _LINKS.intersection(words[1:-1])
 
 
 def _all_differ(values: Floats) -> bool:

@@ -13,12 +13,13 @@ from models.arrays import Floats
 from models.values.cells import MISSING, NO_VALUE, Errors, Unreadable, distinct, is_text, tidy
 from models.values.dates import DAY, Moment, from_number
 from models.values.labels import YES_NO
-from models.values.numbers import NumberRule, cast_text, plain_numbers
-from models.values.spelling import Spelled, spell
+from models.values.numbers import FEW_CELLS, TWO_READINGS, NumberRule, cast_text, plain_numbers
+from models.values.spelling import CLOCK, MAGNITUDES, Spelled, is_currency, spell
 from models.values.times import TimeRule, iso_times, to_moment
 
+_SHORT_DATE = re.compile(r"(\d\d)[-/.](?:0\d|1[0-2])[-/.]([0-2]\d|3[01])(?!\d)", re.A)
 _DATE_WORDS = {"date", "datetime", "timestamp", "dt", "ds", "datum", "fecha", "dob"}
-_TIME_WORDS = _DATE_WORDS | {"time", "ts", "at", "epoch", "created", "updated", "day", "month", "period"}
+TIME_WORDS = _DATE_WORDS | {"time", "ts", "at", "epoch", "created", "updated", "day", "month", "period"}
 _PLACEHOLDERS = NO_VALUE - MISSING - {"none"}
 
 
@@ -35,7 +36,7 @@ def infer_numbers(table: Table, name: str, notices: list[Notice]) -> tuple[Numbe
 def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) -> tuple[NumberRule, Floats]:
     """The marks and the unit that the column's text shows, and the values as read by them."""
     column = table.columns[name]
-    if is_text(column) and not table.decimal_comma:
+    if is_text(column) and table.decimal != "," and not _may_be_grouped(column, table.decimal):
         values, rest = cast_text(column)
         if not len(rest):
             return NumberRule(), values
@@ -45,23 +46,82 @@ def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) 
     for text, number in spelled.items():
         decimals[number.decimal] += texts[text]
     del decimals[""]
-    decimal = max(decimals, key=decimals.__getitem__, default="," if table.decimal_comma and spelled else ".")
+    decimal = max(decimals, key=decimals.__getitem__, default="") or _guess_decimal(
+        table, name, spelled, notices
+    )
     marks = "".join(mark for mark in ".," if any(mark in number.marks for number in spelled.values()))
     yes_no = any(text in YES_NO for text in texts) and all(
         number.value in (0, 1) for number in spelled.values()
     )
     rule = NumberRule(decimal, marks, _unit(spelled, texts), yes_no)
-    for text, number in spelled.items():
-        # Only here does nothing in the column settle what its marks mean.
-        if not decimals and number.grouped is not None and (number.marks, decimal) != (".", "."):
-            reading = number.value if number.marks == decimal else number.grouped
-            message = f"Column {quote(name)}: read {quote(text)} as {reading:.10g}, and the others like it."
-            notices.append(Notice("number_format", message, name))
-            break
+    rule = _with_clock(_with_magnitudes(rule, name, spelled, notices), name, spelled, notices)
     if placeholder := next((text for text in texts if text in _PLACEHOLDERS), None):
         message = f"Column {quote(name)}: took {quote(placeholder)} as a missing value."
         notices.append(Notice("words_as_missing", message, name))
-    return rule, rule.read(table, name, errors)
+    # The column has settled its own marks, whatever the rest of the file shows.
+    return rule, rule.read(replace(table, decimal=""), name, errors)
+
+
+def _may_be_grouped(column: Column, decimal: str) -> bool:
+    """Whether every point in the first cells could be a thousands mark, and is worth a closer look."""
+    cells = column[:FEW_CELLS].drop_nulls()
+    either = cells.str.contains(TWO_READINGS % ".")
+    proven = (cells.str.contains(".", literal=True) & ~either).any()
+    return bool(either.any() and not proven and (decimal != "." or not either.all()))
+
+
+def _guess_decimal(table: Table, name: str, spelled: dict[str, Spelled], notices: list[Notice]) -> str:
+    """The decimal mark of a column in which no cell proves one."""
+    doubtful = next(((text, n) for text, n in spelled.items() if n.grouped is not None), None)
+    if doubtful is None:
+        return table.decimal if table.decimal and spelled else "."
+    text, number = doubtful
+    # Money seldom has three decimals, and 738 beside 10.645 has lost only a thousands mark.
+    amounts = any(
+        is_currency(n.unit) or (not n.marks and 100 <= abs(n.value) < 1000) for n in spelled.values()
+    )
+    decimal = table.decimal or ("," if amounts and number.marks == "." else ".")
+    if amounts or (number.marks, table.decimal) != (".", "."):
+        reading, other = (number.value, number.grouped)[:: 1 if number.marks == decimal else -1]
+        found = f"Column {quote(name)}: read {quote(text)} as {reading:.10g}, and the others like it."
+        fix = "remove the thousands marks" if number.marks == decimal else "write a fourth decimal"
+        notices.append(Notice("number_format", f"{found} If it means {other:.10g}, {fix}.", name))
+    return decimal
+
+
+def _with_magnitudes(
+    rule: NumberRule, name: str, spelled: dict[str, Spelled], notices: list[Notice]
+) -> NumberRule:
+    """Letters that differ from cell to cell, as in 950, 55k and 8.7M, are sizes and not a unit."""
+    units = {number.unit for number in spelled.values()}
+    if len(units) < 2 or not units <= {"", *MAGNITUDES}:
+        return rule
+    text, number = next((text, number) for text, number in spelled.items() if number.unit)
+    # Beside numbers of its own size, 5m is five metres.
+    if units == {"", "m"} and max(abs(n.grouped or n.value) for n in spelled.values() if not n.unit) < 10_000:
+        meaning = "a unit, not millions"
+    else:
+        rule, meaning = replace(rule, unit="", magnitudes=True), f"{10 ** MAGNITUDES[number.unit]:,} times"
+    message = f"Column {quote(name)}: took the {quote(number.unit)} of {quote(text)} as {meaning}."
+    notices.append(Notice("number_format", message, name))
+    return rule
+
+
+def _with_clock(
+    rule: NumberRule, name: str, spelled: dict[str, Spelled], notices: list[Notice]
+) -> NumberRule:
+    """58:20 beside 1:01:40 is minutes and seconds, but 14:30 beside 14:30:15 is a time of day."""
+    clocks = {text: number.value for text, number in spelled.items() if number.unit == CLOCK}
+    short = [text for text in clocks if text.count(":") == 1]
+    if not short:
+        return rule
+    longest = max(short, key=clocks.__getitem__)
+    if len(short) == len(clocks):
+        return replace(rule, short_clock="either") if clocks[longest] > 24 else rule
+    minutes = 24 < clocks[longest] < 60 and all(clocks[text] >= 1 for text in clocks.keys() - short)
+    found = f"read {quote(longest)} as {'minutes and seconds' if minutes else 'hours and minutes'}"
+    notices.append(Notice("number_format", f"Column {quote(name)}: {found}. If not, write h:mm:ss.", name))
+    return replace(rule, short_clock="m:ss") if minutes else rule
 
 
 def _unit(spelled: dict[str, Spelled], counts: Counter[str]) -> str:
@@ -124,14 +184,36 @@ def time_rule(table: Table, name: str, notices: list[Notice]) -> TimeRule:
     iso = iso_times(column)
     values, _ = distinct(column if iso is None else column[iso.rest])
     moments = [(value, moment) for value in values if (moment := moment_or_none(value))]
+    if table.day_first is None:
+        _refuse_year_first(name, [str(value).strip() for value, _ in moments])
     zoned = any(moment.offset is not None for _, moment in moments) or (iso is not None and iso.zoned)
     return TimeRule(True, _day_first(table, name, moments, notices), zoned)
+
+
+def _refuse_year_first(name: str, texts: list[str]) -> None:
+    """In 24/06/15, the end that varies less over the column is likelier to be the year."""
+    if not texts or not all(map(_SHORT_DATE.match, texts)):
+        return
+    first, last = ({int(text[at : at + 2]) for text in texts} for at in (0, 6))
+    monthly = first <= {1, 28, 29, 30, 31}
+    if (
+        not monthly
+        and len(last) > 1
+        and max(last) - min(last) >= max(first) - min(first)
+        and len(last) >= len(first)
+    ):
+        found = f"Column {quote(name)}: {quote(texts[0])} may have the year first, which is not read."
+        fix = (
+            "Write years in four digits. If the year is last, pass --dates day-first or --dates month-first."
+        )
+        raise Refusal("ambiguous_date", f"{found} {fix}", name)
 
 
 def are_dates(name: str, numbers: Floats, declared: bool = False) -> bool:
     """Whether numbers are dates, such as 20240331 or serials. `declared` says that they are times."""
     words = set(words_of(name))
-    if not declared and not words & _TIME_WORDS:
+    amount = re.search(r"\b(per|by|to date)\b", " ".join(words_of(name)))
+    if not declared and (amount or not words & TIME_WORDS):
         return False
     forms = set()
     for number in np.unique(numbers[~np.isnan(numbers)]).tolist():
@@ -140,7 +222,7 @@ def are_dates(name: str, numbers: Floats, declared: bool = False) -> bool:
         if found is None or len(forms) > 1:
             return False
     if forms == {"spreadsheet"}:
-        return bool(words & (_TIME_WORDS if declared else _DATE_WORDS))
+        return bool(words & (TIME_WORDS if declared else _DATE_WORDS))
     return bool(forms) and forms != {"year"}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formats.names import find_column, fold
+from formats.names import LISTED, find_column, fold, listing
 from formats.problems import Notice, Refusal
 from formats.table import Table, quote
 from models.arrays import Floats, Ints
@@ -92,10 +92,16 @@ def infer_schema(
         times, timed = _fit_time(table, named["--time"], notices)
         fitted += [] if overrides.get(named["--time"]) == "--ignore" else timed
     # Features stand in the order of their names, so that the order of the columns cannot matter.
+    refusals = []
     for name in sorted(table.columns.keys() - roles.keys(), key=lambda name: (fold(name), name)):
-        if each := _fit_feature(table, name, overrides.get(name), notices):
-            fitted.append(each)
-            notices += _copy_notices(each, values, target)
+        try:
+            if each := _fit_feature(table, name, overrides.get(name), notices):
+                fitted.append(each)
+                notices += _copy_notices(each, values, target)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise _together(*refusals)
     fitted = fitted or _last_resort(table, target, notices)
 
     used = {each.column.name for each in fitted} | {target}
@@ -106,6 +112,14 @@ def infer_schema(
     features = side_by_side([feature for each in fitted for feature in each.features])
     groups = _read_groups(table, named["--group"]) if group is not None else None
     return Understood(schema, features, np.array(values), groups, times, weights, rows, notices)
+
+
+def _together(first: Refusal, *others: Refusal) -> Refusal:
+    """Every column that needs mending, a line each, so that one run finds them all."""
+    lines = [refusal.message for refusal in (first, *others[:LISTED])]
+    if rest := others[LISTED:]:
+        lines.append(f"Also refused: {listing([str(refusal.column) for refusal in rest])}.")
+    return Refusal(first.code, "\n".join(lines), first.column, first.row)
 
 
 def _usable_rows(table: Table, target: str, values: Floats, notices: list[Notice]) -> Ints:

@@ -30,9 +30,17 @@ _FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_年月]+|[^-/.,' 年月]")
 # How pandas writes a weekly period.
 _WEEK = re.compile(r"\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
+# Hours ahead of UTC. CST, IST and BST each name several zones.
+_ZONES = {
+    "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
+    "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
+}  # fmt: skip
+# Oracle writes 03.21.00.000000 PM.
+_DOTTED_CLOCK = re.compile(r"(?<=\d )(\d\d)\.(\d\d)\.(?=\d\d(\.\d+)? [ap]m)")
 _TIME = re.compile(
-    r"(.+?)[ t](\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]m)"
-    r" ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?([0-5]\d)?)?",
+    r"(.+?)(?:[ t]|(?<=[a-z]\d{4}):|(?<=[a-z]{3}\d\d):)"
+    r"(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]m)"
+    rf"(?: uhr)? ?({'|'.join(_ZONES)})? ?(?:([-+])(\d\d?):?([0-5]\d)?)?",
     re.A,
 )
 # The order of the parts, by the kinds of the tokens: Y four digits, n one or two, M a month's name.
@@ -74,14 +82,14 @@ def parse_moment(text: str) -> Moment | None:
             return moment_of(datetime.datetime.fromisoformat(text.upper()))
         except ValueError:
             pass
-    timed = _TIME.fullmatch(text)
+    timed = _TIME.fullmatch(_DOTTED_CLOCK.sub(r"\1:\2:", text) if "." in text else text)
     if not timed:
         return _parse_day(text)
     day, clock = _parse_day(timed[1]), timed[2].replace(",", ".")
     hours = clock_hours(clock if ":" in clock else f"{clock[:-2].strip()}:00{clock[-2:]}")
     if day is None or hours is None or hours > 24:
         return None
-    offset = 0.0 if timed[3] else None
+    offset = 3600.0 * _ZONES[timed[3]] if timed[3] else None
     if timed[4]:
         offset = float(f"{timed[4]}1") * (int(timed[5]) * 3600 + int(timed[6] or 0) * 60)
     one, other = (None if start is None else start + round(hours * 3600, 6) for start in day[:2])

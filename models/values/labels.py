@@ -19,7 +19,7 @@ _FRACTION = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.(\d+)|,(\d\d?))", re.A)
 
 
 def label_key(value: Any) -> str:
-    """The text by which a label is matched. Leading zeros count."""
+    """The text by which a label is matched. Leading zeros count, and 1.10 is not 1.1."""
     if not isinstance(value, str):
         if value is None:
             return ""
@@ -27,7 +27,8 @@ def label_key(value: Any) -> str:
         value = label_text(value)
     text = tidy(value)
     if number := _FRACTION.fullmatch(text):
-        return f"{number[1]}.{number[2] or number[3]}".rstrip("0").rstrip(".")
+        fraction = number[2] or number[3]
+        return f"{number[1]}.{fraction}" if fraction.strip("0") else number[1]
     return text.removesuffix(" 00:00:00").removesuffix(".") or text
 
 

@@ -13,10 +13,12 @@ _CURRENCY = re.compile(
     rf"[a-z]{{0,2}}[$€£¥₹₩₽₺₪₫฿₦₱]|{_CODES.replace(' ', '|')}|(kr|rs|rp|fr)\.?|rm|zł|kč|円|元"
 )
 _UNIT = re.compile(r"[%‰°]|°? ?[^\W\d_]{1,12}([ /.]{1,2}[^\W\d_]{1,8})?[23.]?")
-_MAGNITUDES = {"k": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
+MAGNITUDES = {"k": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
 
 _PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,]|[ '](?=\d))*)(?:e([-+]?\d{1,4}))?(\D.*)?", re.A)
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?", re.A)
+# The dash in CHF 200.- stands for no cents.
+_NO_CENTS = re.compile(r"(?<=\d[.,])--?(?!\d)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # Each pattern of digits, with the decimal mark that it proves.
 _DIGITS = (
@@ -46,7 +48,7 @@ def spell(text: str) -> Spelled | None:
     if ":" in text:
         hours = clock_hours(text)
         return None if hours is None else Spelled(hours, CLOCK)
-    parts = _PARTS.fullmatch(text)
+    parts = _PARTS.fullmatch(_NO_CENTS.sub("00", text) if "-" in text else text)
     affixes = parts and _affixes(parts[1], parts[4] or "")
     if not parts or not affixes:
         return None
@@ -80,9 +82,9 @@ def _affixes(before: str, after: str) -> tuple[str, str, int] | None:
     if signs > 1 or (before and not is_currency(before)):
         return None
     if before:
-        if after and after not in _MAGNITUDES and not is_currency(after):
+        if after and after not in MAGNITUDES and not is_currency(after):
             return None
-        return sign, _SAME_CURRENCY.get(before, before), _MAGNITUDES.get(after, 0)
+        return sign, _SAME_CURRENCY.get(before, before), MAGNITUDES.get(after, 0)
     if after and not is_currency(after) and not _UNIT.fullmatch(after):
         return None
     return sign, _SAME_CURRENCY.get(after, singular(after)), 0

@@ -19,11 +19,12 @@ from models.values.numbers import FEW_CELLS, NumberRule
 
 _NUMBER = re.compile(r"\d+|\d{4}\.0|\d{5,}\.\d+", re.A)
 _ISO = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
-_CLOCK = r"[0-9]{2}:[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?"
+_CLOCK = r"[0-9]{2}:[0-5][0-9]"
 # A pattern that admits only what `parse` reads the same way, and the format for it.
 _ISO_FORMS = [(rf"{_ISO}$", "%Y-%m-%d")] + [
-    (f"{_ISO}{gap}{_CLOCK}{zone}$", f"%Y-%m-%d{gap}%H:%M:%S%.f{code}")
+    (f"{_ISO}{gap}{_CLOCK}{seconds}{zone}$", f"%Y-%m-%d{gap}%H:%M{seconds_code}{code}")
     for gap in "T "
+    for seconds, seconds_code in ((r":[0-5][0-9](\.[0-9]{1,6})?", ":%S%.f"), ("", ""))
     for zone, code in (("", ""), ("(Z|[-+][01][0-9]:[0-5][0-9])", "%#z"))
 ]
 _NO_DATE = NO_VALUE | {"0000-00-00", "0000-00-00 00:00:00"}

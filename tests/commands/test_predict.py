@@ -59,7 +59,8 @@ def test_flagged_rows_keep_their_places(predict):
 
 def test_refusal_leaves_the_old_output(predict, tmp_path):
     (tmp_path / "out.json").write_text("old")
-    predict("-", "-o", "out.json", given=f"{HEADER}1,Adelie\n", status=2)
+    refused = predict("-", "-o", "out.json", given=f"{HEADER}1,Adelie\n", status=2)
+    assert "pass --on-error flag" in refused.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     predict("-", "-o", "out.json", "--keep", "id", given=f"{HEADER}1,{ROW}")
     assert json.loads((tmp_path / "out.json").read_text())[0]["id"] == "1"

@@ -130,6 +130,24 @@ def test_workbook_with_notes_titles_and_gaps():
     assert table.place(1) == "row 6"
 
 
+def test_times_of_day_and_durations_read_as_a_sheet_shows_them():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["start", "took"])
+        sheet.write_column(1, 0, [14.5 / 24, 0, 0.25], book.add_format({"num_format": "hh:mm"}))
+        sheet.write_column(1, 1, [1.5, "?", 15 / 86400], book.add_format({"num_format": "[h]:mm"}))
+    assert cells(file.getvalue()) == {
+        "start": ["14:30", "0:00", "6:00"],
+        "took": ["36:00:00", "?", "0:00:15"],
+    }
+
+
+def test_numbers_among_text_stay_numbers_with_all_their_digits():
+    mixed = [5.561, "2,5", -5.561, 1.23e-11, 0.1234567890123, "1.250", "007", 7]
+    assert cells(workbook(Data=[["a"], *([cell] for cell in mixed)])) == {"a": mixed}
+
+
 def test_sheet_can_be_named():
     book = workbook(Small=[["a"], [1]], Large=[["b"], [1], [2]])
     assert cells(book, sheet="Small") == {"a": [1]}

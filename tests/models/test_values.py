@@ -15,7 +15,7 @@ from formats.table import Table
 from models.values.cells import Unreadable
 from models.values.labels import label_key
 from models.values.numbers import FEW_CELLS, NumberRule
-from models.values.times import TimeRule
+from models.values.times import TimeRule, iso_times
 from training.rules import infer_numbers, infer_times
 
 NUMBERS = {
@@ -44,6 +44,7 @@ NUMBERS = {
     12: ["12%", "12 %", "\uff11\uff12", "12.", 12, 12.0],
     0.125: ["0,125", ".125", "0.125"],
     0: ["$ -"],
+    1200: ["CHF 1'200.-", "1200,-", "1.200,- €", "1,200.--"],
 }
 
 
@@ -95,6 +96,15 @@ def test_other_text_is_not_a_number(cell):
         (["5 kg", "6kg"], "7 KG", 7),
         (["09:30", "14:00"], "2:15 PM", 14.25),
         (["0", "1"], "TRUE", 1),
+        (["0.01", "1.49"], "45%", 0.45),
+        (["0.5", "4.5"], "3.2%", 3.2),
+        (["55k", "45000"], "55k", 55_000),
+        (["8.7M", "45.2K"], "8.7M", 8_700_000),
+        (["5m", "7"], "6m", 6),
+        (["58:20", "1:01:40"], "30:00", 0.5),
+        (["14:30", "14:30:15"], "14:30", 14.5),
+        (["738", "10.645"], "1.390", 1390),
+        (["56.121 €", "1.052 €"], "1.390 €", 1390),
     ],
 )
 def test_doubtful_number_is_read_by_what_training_showed(training, cell, number):
@@ -103,14 +113,30 @@ def test_doubtful_number_is_read_by_what_training_showed(training, cell, number)
 
 
 def test_file_with_decimal_commas_settles_its_points():
-    assert trained(["1.234", "987"], decimal_comma=True)[1].tolist() == [1234, 987]
-    assert read(trained(["1200", "987"])[0], pl.Series(["1.234"]), decimal_comma=True) == [1234]
+    assert trained(["1.234", "987"], decimal=",")[1].tolist() == [1234, 987]
+    assert read(trained(["1200", "987"])[0], pl.Series(["1.234"]), decimal=",") == [1234]
 
 
 def test_rule_and_file_that_disagree_are_refused():
     rule, _ = trained(["1,234", "1.5", "2.5"])
     with pytest.raises(Refusal, match=r"could be 2\.5 or 2500"):
-        read(rule, ["2,500"], decimal_comma=True)
+        read(rule, ["2,500"], decimal=",")
+
+
+@pytest.mark.parametrize(
+    ("training", "cell", "decimal", "message"),
+    [
+        (["9,5", "7.155,82"], "12.125", ".", "could be 12.125 or 12125"),
+        (["26,5", "8922"], "3.125", ".", "could be 3.125 or 3125"),
+        (["1,5", "2.100,5"], "2,250", ".", "could be 2.25 or 2250"),
+        (["0.5", "8000.5"], "1.250", ",", "Write 1,2500 or 1250"),
+        (["0.01", "1.49"], "2%", "", "could be 0.02 or 2"),
+        (["58:20", "3:13"], "1:02:03", "", "may be h:mm or m:ss"),
+    ],
+)
+def test_value_with_two_readings_is_refused(training, cell, decimal, message):
+    with pytest.raises(Refusal, match=message):
+        read(trained(training)[0], pl.Series([cell] * (FEW_CELLS + 1)), decimal=decimal)
 
 
 def test_another_unit_is_refused():
@@ -141,11 +167,11 @@ def one_by_one(parse, cell):
         unit=st.sampled_from(["", "$", "%"]),
         large=st.sampled_from([1.0, 100.0, 1e6]),
     ),
-    st.booleans(),
+    st.sampled_from(["", ".", ","]),
 )
-def test_whole_column_of_numbers_reads_as_its_cells_do(cells, rule, comma):
-    table = Table({"x": pl.Series(cells * FEW_CELLS)}, decimal_comma=comma)
-    expected = [one_by_one(lambda cell: rule.parse(cell, "x", comma), cell) for cell in cells]
+def test_whole_column_of_numbers_reads_as_its_cells_do(cells, rule, mark):
+    table = Table({"x": pl.Series(cells * FEW_CELLS)}, decimal=mark)
+    expected = [one_by_one(lambda cell: rule.parse(cell, "x", mark), cell) for cell in cells]
     np.testing.assert_array_equal(rule.read(table.take(range(1000)), "x", {})[: len(cells)], expected)
 
 
@@ -200,6 +226,10 @@ TIMES = {
         "Sun, 31 Mar 2024 01:30:00 GMT",
         "2024-03-31 01:30:00 UTC",
         "20240331T013000Z",
+        "2024/03/30 08:30:00 PM EST",
+        "31-Mar-24 01.30.00.000000 AM",
+        "31Mar2024:01:30:00",
+        "31.03.2024 01:30 Uhr",
         datetime.datetime(2024, 3, 31, 2, 30, tzinfo=datetime.timezone(datetime.timedelta(hours=1))),
     ],
 }
@@ -234,6 +264,12 @@ def test_day_and_month_that_could_be_swapped_are_refused_until_the_user_says():
     assert read(TimeRule(), ["03/04/2025"], day_first=True) == [utc(2025, 4, 3)]
 
 
+def test_short_dates_that_may_have_the_year_first_are_refused():
+    with pytest.raises(Refusal, match="may have the year first"):
+        infer_times(Table({"x": ["24/06/15", "23/11/16", "24/01/02"]}), "x", [])
+    assert infer_times(Table({"x": ["15/06/24", "02/01/23"]}), "x", [])[1][0] == utc(2024, 6, 15)
+
+
 def test_first_of_each_month_is_taken_as_monthly_with_a_notice():
     notices, months = [], [(2023 + at // 12, at % 12 + 1) for at in range(18)]
     _, seconds = infer_times(Table({"x": [f"01/{month:02}/{year}" for year, month in months]}), "x", notices)
@@ -248,7 +284,16 @@ def test_years_and_plain_integers_stay_numbers(cells):
     assert values.tolist() == list(map(float, cells))
 
 
-@pytest.mark.parametrize("first", ["2024-03-31", "2024-03-31 01:30:00", "2024-03-31T01:30:00.25+02:00"])
+@pytest.mark.parametrize(
+    "first",
+    [
+        "2024-03-31",
+        "2024-03-31 01:30",
+        "2024-03-31T01:30Z",
+        "2024-03-31 01:30:00",
+        "2024-03-31T01:30:00.25+02:00",
+    ],
+)
 def test_whole_column_of_times_reads_as_its_cells_do(first):
     odd = [
         "2023-02-29",
@@ -260,6 +305,7 @@ def test_whole_column_of_times_reads_as_its_cells_do(first):
         "31 Mar 2024",
     ]
     cells = [first, *odd] * FEW_CELLS
+    assert 0 not in iso_times(pl.Series(cells)).rest
     values = TimeRule().read(Table({"x": pl.Series(cells)}), "x", {})
     np.testing.assert_array_equal(values, [one_by_one(TimeRule().parse, cell) for cell in cells])
 
@@ -272,12 +318,12 @@ def test_typed_times_in_any_zone_are_instants():
 
 @pytest.mark.parametrize(
     "same",
-    [[3, 3.0, "3", " 3.00"], [True, "TRUE", "true"], ["São Paulo", "sa\u0303o\xa0 PAULO."], [2.5, "2,50"]],
+    [[3, 3.0, "3", " 3.00"], [True, "TRUE", "true"], ["São Paulo", "sa\u0303o\xa0 PAULO."], [2.5, "2,5"]],
 )
 def test_spellings_of_a_label_match(same):
     assert len(set(map(label_key, same))) == 1
 
 
 def test_different_labels_do_not_match():
-    labels = ["01234", "1234", "10", "100", "1.5", "15", "a+", "a-", 2**60, 2**60 + 1]
+    labels = ["01234", "1234", "10", "100", "1.5", "1.50", "15", "a+", "a-", 2**60, 2**60 + 1]
     assert len(set(map(label_key, labels))) == len(labels)

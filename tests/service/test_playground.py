@@ -153,6 +153,7 @@ def test_an_uploaded_file_comes_back_scored_with_its_own_columns(page, site, tmp
     bad, *rows = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())
     assert [row["id"] for row in (bad, *rows)] == table.columns["id"]
     assert "is not a number" in bad["error"] and not bad["estimate"]
+    expect(page.locator("#file-status")).to_contain_text("1 of 30 rows have no answer")
     assert [float(row["estimate"]) for row in rows] == pytest.approx(table.columns["mean"][1:], rel=0.1)
 
 

@@ -48,8 +48,8 @@ def said(understood):
         ("grade", cycle("F", "N", "T"), "category", []),
         ("opened", DAYS, "date", []),
         ("opened", [day.strftime("%d/%m/%Y") for day in DAYS], "date", []),
-        ("order date", [day.strftime("%Y%m%d") for day in DAYS], "date", []),
-        ("created_at", [1_700_000_000 + 90_000 * row for row in SHUFFLED], "date", []),
+        ("order date", [day.strftime("%Y%m%d") for day in DAYS], "date", ["typed_by_name"]),
+        ("created_at", [1_700_000_000 + 90_000 * row for row in SHUFFLED], "date", ["typed_by_name"]),
         ("revenue", [f"${size * 1000:,.2f}" for size in SIZES], "number", []),
         ("share", [f"{size}%" for size in SIZES], "number", []),
         ("mileage", [f"{size * 1000:,.0f} km" for size in SIZES], "number", ["number_format"]),
@@ -58,7 +58,18 @@ def said(understood):
         ("year", range(1960, 1960 + ROWS), "number", []),
         ("lines of code", [row * 37 for row in SHUFFLED], "number", []),
         ("area", cycle("01234", "20500"), "category", []),
-        ("store_id", cycle(11, 12, 57), "category", []),
+        ("store_id", cycle(11, 12, 57), "category", ["typed_by_name"]),
+        ("revenue_year_to_date", [20_000 + 811 * row for row in SHUFFLED], "number", []),
+        ("spend per day", [10**8 + 811 * row for row in SHUFFLED], "number", []),
+        ("minutes_on_phone", cycle(3, 80, 41), "number", []),
+        ("income_by_zip", [20_000 + 811 * row for row in SHUFFLED], "number", []),
+        ("sqft", [600 + row + row // 2 for row in SHUFFLED], "number", []),
+        ("dose", range(1, ROWS + 1), "number", ["counts_up"]),
+        ("ticked", cycle("1", "1,2", "1,2,3"), "category", ["read_as_labels"]),
+        ("ticked", cycle("1", "1,2", "2,3"), "category", ["read_as_labels"]),
+        ("stars", cycle("1", "1,5", "2,5"), "number", []),
+        ("app", cycle("2.3.14", "1.10.11"), "category", ["read_as_labels"]),
+        ("opened", cycle("06.15.2024", "11.16.2023"), "category", ["unread_dates"]),
         ("term", cycle("36 months", "60 months"), "category", []),
         ("age band", cycle("18-24", "25-34", "65+"), "category", []),
         ("children", cycle(0, 1, 2, "3+"), "category", ["mixed_column"]),
@@ -87,6 +98,40 @@ def test_word_among_numbers_is_refused_with_its_place_and_the_ways_out():
     forced = understand(columns, numeric=["age"])
     assert np.flatnonzero(np.isnan(forced.features[:, 0])).tolist() == [12]
     assert math.isnan(forced.schema.encode(Table({"age": ["N/A yet"], "size": [2]})).matrix[0, 0])
+
+
+def test_every_column_with_a_word_among_numbers_is_named_at_once():
+    with pytest.raises(Refusal, match=r'"a", line 61: "ask".*\n.*"b", line 2: "tbd"'):
+        understand({"a": [*SIZES[1:], "ask"], "b": ["tbd", *SIZES[1:]]})
+
+
+def test_long_count_is_a_row_number_under_any_name():
+    table = Table({"visit": np.arange(200) + 1, "x": np.arange(200) % 3, "y": np.arange(200) % 7})
+    assert said(infer_schema(table, target="y")) == ["row_number"]
+
+
+def test_german_whole_amounts_keep_their_thousands():
+    understood = infer_schema(read_table("x;y\n1;738\n5;10.645\n3;56.121 €\n".encode()), target="y")
+    assert (understood.target.tolist(), said(understood)) == ([738, 10645, 56121], ["number_format"])
+
+
+def test_choices_do_not_give_a_file_decimal_commas():
+    assert understand({"a": cycle("67,394", "26,789"), "q": cycle("1,2", "1,2,3")}).features[0, 0] == 67394
+
+
+def test_reading_that_the_file_settles_draws_a_warning():
+    schema = understand({"size": cycle("1,5", "2,25")}).schema
+    matrix, _, (warning,), _ = schema.encode(read_table(b"size,y\n2.125,1\n"))
+    assert (matrix.tolist(), warning.code) == ([[2.125]], "number_format")
+
+
+@pytest.mark.parametrize(
+    ("labels", "later", "codes"),
+    [(("1.1", "1.10"), ["1.10", 1.1], [1, 0]), (("1.50", "2"), [1.5], [0]), ((1234, 90210), ["01234"], [0])],
+)
+def test_zeros_tell_labels_apart_only_where_training_did(labels, later, codes):
+    schema = understand({"a": cycle(*labels)}, categorical=["a"], ignore=["size"]).schema
+    assert schema.encode(Table({"a": later})).matrix[:, 0].tolist() == codes
 
 
 def test_word_at_the_end_of_a_long_column_is_found():

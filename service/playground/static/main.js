@@ -99,6 +99,14 @@ function refreshSoon() {
   timer = setTimeout(refresh, TYPING_MS);
 }
 
+/** A sentence on the rows of a scored CSV file whose last cell, the error, is filled. */
+function flagged(text) {
+  const [names, ...rows] = text.replace(/"[^"]+"/g, "x").trim().split(/\r?\n/);
+  const count = names.endsWith(",error") ? rows.filter((row) => !/,("")?$/.test(row)).length : 0;
+  const [bad, all] = [count, rows.length].map((number) => number.toLocaleString("en"));
+  return count ? html("span", { class: "problem" }, ` ${bad} of ${all} rows have no answer. The column "error" says why.`) : "";
+}
+
 async function sendFile() {
   const [[file], { query, suffix }, status] = [$("file").files, view.file, $("file-status")];
   if (!file) return;
@@ -108,9 +116,10 @@ async function sendFile() {
     const options = { method: "POST", headers: { "Content-Type": "text/csv" }, body: file };
     const response = await send(`${view.path}?${new URLSearchParams({ ...query(), level })}`, options);
     const name = `${file.name.replace(/\.[^.]*$/, "")}-${suffix}.csv`;
-    const link = html("a", { href: URL.createObjectURL(await response.blob()), download: name }, name);
+    const blob = await response.blob();
+    const link = html("a", { href: URL.createObjectURL(blob), download: name }, name);
     const codes = response.headers.get("Giveortake-Warnings")?.replaceAll("_", " ").replaceAll(",", ", ");
-    status.replaceChildren("Downloaded ", link, `, at level ${percent(level)}.`, codes ? ` Warnings: ${codes}.` : "");
+    status.replaceChildren("Downloaded ", link, `, at level ${percent(level)}.`, flagged(await blob.text()), codes ? ` Warnings: ${codes}.` : "");
     link.click();
   } catch (error) {
     status.replaceChildren(html("span", { class: "problem" }, error.message));
