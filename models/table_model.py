@@ -21,7 +21,6 @@ from models.stored import stored
 
 # Rows scored at a time: what is computed along the way then stays in the processor's cache.
 CHUNK = 4096
-MOST_EXTRAS = 100
 
 
 @stored("table_model")
@@ -49,6 +48,7 @@ class TableModel:
 
     def predict(self, table: Table, question: Question) -> Answer:
         level = self.level if question.level is None else question.level
+        question.check_extras()
         methods = self._chosen(question)
         features, unfamiliar, warnings, errors = self.schema.encode(table, question.on_error, question.keep)
         if self.horizon and (late := features[:, self.horizon[0]] > self.horizon[1]).any():
@@ -111,10 +111,6 @@ class TableModel:
         }
 
     def _chosen(self, question: Question) -> tuple[str, ...]:
-        if len(question.quantiles) + len(question.thresholds) > MOST_EXTRAS:
-            raise Refusal(
-                "too_many_outputs", f"Ask for at most {MOST_EXTRAS} quantiles and thresholds at once."
-            )
         for name in question.methods:
             if name not in self.by_name:
                 message = f"This model has no method {quote(name)}. It has {', '.join(self.methods)}."
@@ -142,8 +138,6 @@ class TableModel:
             for probability in question.quantiles:
                 columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
             for value in question.thresholds:
-                if not math.isfinite(value):
-                    raise Refusal("bad_threshold", f"A threshold is a finite number, but got {value}.")
                 columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
         return columns
 
