@@ -103,7 +103,7 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
         if at in clocks or column.dtype == pl.Duration:
             columns[title] = _clock_text(read_as("duration")[at]).fill_null(read_as("string")[at])
         elif column.dtype == pl.String and column.cast(float, strict=False).count():
-            columns[title] = _with_numbers(column, read_as("float")[at], read_as("datetime")[at])
+            columns[title] = _with_numbers(column, read_as("float")[at], read_as("boolean")[at])
         else:
             columns[title] = _as_shown(column)
     table = Table(columns, range(index + 2, index + 2 + frame.height))
@@ -134,9 +134,9 @@ def _clock_text(durations: pl.Series) -> pl.Series:
     return ("-" + text).zip_with((seconds < 0).fill_null(False), text)
 
 
-def _with_numbers(texts: pl.Series, numbers: pl.Series, instants: pl.Series) -> Column:
-    """Real numbers among text, with all their digits. Text that spells a number gives no instant."""
-    real = numbers.is_not_null() & instants.is_not_null()
+def _with_numbers(texts: pl.Series, numbers: pl.Series, truths: pl.Series) -> Column:
+    """Real numbers among text, with all their digits. Text that spells a number has no truth value."""
+    real = texts.cast(float, strict=False).is_not_null() & truths.is_not_null()
     if not real.any():
         return texts
     return [

@@ -144,7 +144,7 @@ def test_times_of_day_and_durations_read_as_a_sheet_shows_them():
 
 
 def test_numbers_among_text_stay_numbers_with_all_their_digits():
-    mixed = [5.561, "2,5", -5.561, 1.23e-11, 0.1234567890123, "1.250", "007", 7]
+    mixed = [5.561, "2,5", -5.561, 1.23e-11, 0.1234567890123, "1.250", "007", 7, 0, -1e22]
     assert cells(workbook(Data=[["a"], *([cell] for cell in mixed)])) == {"a": mixed}
 
 

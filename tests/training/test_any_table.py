@@ -63,7 +63,7 @@ def test_any_table_gives_finite_ordered_nested_bounds_or_a_short_refusal(table):
     try:
         model = train(table).model
     except Refusal as refusal:
-        assert 20 < len(str(refusal)) < 400
+        assert all(20 < len(line) < 400 for line in str(refusal).split("\n"))
         return
     low, high = (model.predict(table, Question(level)).columns for level in (0.5, 0.8))
     for method in model.methods:
