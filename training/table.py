@@ -151,7 +151,8 @@ def _stray_target(held: HeldOut, table: Table, places: Ints, name: str) -> list[
         np.quantile(sizes, 0.95, method="lower"), np.ptp(np.delete(held.truth, worst)) / 10
     ):
         return []
-    found = f"Column {quote(name)}, {table.place(int(places[worst]))}: {held.truth[worst]:.6g} is far from all others"
+    place = f"Column {quote(name)}, {table.place(int(places[worst]))}"
+    found = f"{place}: {held.truth[worst]:.6g} is far from all others"
     return [
         Notice("stray_target", f'{found}. If it stands for "unknown", empty the cell and train again.', name)
     ]

@@ -13,7 +13,7 @@ BIN_ROWS, MOST_BINS = 40, 30
 @stored("pile")
 @dataclass(frozen=True)
 class Pile:
-    """The density jumps at a pile, which a profile's few knots blur. So this chance has its own calibration."""
+    """The density jumps at a pile, which a profile's few knots blur. So it is calibrated apart."""
 
     side: int  # -1 at the lowest value, 1 at the highest
     scores: Floats  # rising: where a profile puts the pile's edge

@@ -59,7 +59,7 @@ class Support:
 
 @kernel
 def settle(value: float, inwards: float, terms: Floats) -> float:
-    """`inwards` is 1 for a lower bound and -1 for an upper, which skip a step whose stand-ins all lie outside."""
+    """`inwards` is 1 for a lower bound and -1 for an upper: they skip a step that no stand-in reaches."""
     step, inverse, origin = terms[0], terms[1], terms[2]
     if step:
         steps = np.rint((value - origin) / step + inwards * terms[5])

@@ -277,5 +277,6 @@ def test_one_stray_target_is_named_and_moves_no_other_estimate(rng):
 def test_a_row_far_past_the_training_times_draws_a_warning(rng):
     model = train({"t": np.arange(400.0), "y": rng.normal(size=400)}, time="t").model
     soon, late = (model.predict(Table({"t": [t]}), Question()) for t in (450, 600))
-    assert ([], ["far_ahead"]) == tuple([warning.code for warning in each.warnings] for each in (soon, late))
+    assert not soon.warnings
+    assert [warning.code for warning in late.warnings] == ["far_ahead"]
     assert not late.columns["unfamiliar"].any()

@@ -54,7 +54,7 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
 
 
 def _choose_jitter(method: Adaptive, held: HeldOut, profile: Floats, level: float) -> Adaptive:
-    """Any jitter keeps the coverage. A wide one rounds bounds outwards more often, which may or may not pay."""
+    """Any jitter keeps the coverage. A wide one rounds bounds outwards more often, which may not pay."""
 
     def score(trial: Adaptive) -> float:
         bounds = trial.calibrated(held.rows, profile, held.truth).bounds(held.rows, profile, level)
