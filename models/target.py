@@ -10,8 +10,8 @@ from models.arrays import Floats
 from models.compiled import kernel
 from models.stored import stored
 
-# exp() of more than this would leave the range in which sums of bounds stay finite.
-LARGEST_EXPONENT = 60.0
+# Undoing more than these would leave the range in which sums of bounds stay finite.
+LARGEST_EXPONENT, LARGEST_ROOT = 60.0, 3e6
 
 
 @stored("warp")
@@ -19,7 +19,7 @@ LARGEST_EXPONENT = 60.0
 class Warp:
     """A signed Box-Cox transform, sign(y) ((1 + |y| / unit)^power - 1) / power, then standardised."""
 
-    power: float
+    power: float  # 1, 1/2, 1/4 or 0
     unit: float
     centre: float
     scale: float
@@ -46,8 +46,14 @@ def unwarp(warped: float, terms: Floats) -> float:
     power, unit, bent = terms[0], terms[1], terms[2] + terms[3] * warped
     if power == 1:
         return float(unit * bent)
-    size = math.log1p(power * abs(bent)) / power if power else abs(bent)
-    return math.copysign(unit * math.expm1(min(size, LARGEST_EXPONENT)), bent)
+    size = abs(bent)
+    if not power:
+        return math.copysign(unit * math.expm1(min(size, LARGEST_EXPONENT)), bent)
+    # (1 + power x size)^(1 / power) - 1, by squaring, which is several times quicker than a general power.
+    size = min(power * size, LARGEST_ROOT)
+    while power < 1:
+        size, power = size * (2 + size), 2 * power
+    return math.copysign(unit * size, bent)
 
 
 @kernel
