@@ -2,8 +2,8 @@
 
     python -m benchmarks.business_tables FOLDER
 
-FOLDER/development holds the tables whose training rows helped to choose the recipe. FOLDER/unseen played no
-part in any choice. The data keep the credit and terms of the R packages named here.
+FOLDER/development holds the tables that helped to choose the recipe. FOLDER/unseen played no part in any
+choice. The data keep the credit and terms of the R packages named here.
 """
 
 import sys
