@@ -53,5 +53,5 @@ def methods_table(evaluation: dict[str, Any], recommended: str) -> str:
     return (
         f"Level {evaluation['level']:g}, on {tested:,} rows held out by {split}:\n"
         f"{aligned(['Method', 'Coverage (95% range)', 'Mean width', 'Interval score', 'Cost'], rows)}\n"
-        "* Recommended: the best interval score in training. A tie within noise goes to adaptive."
+        "* Recommended: in training, no other interval score was lower by more than noise."
     )
