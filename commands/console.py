@@ -1,13 +1,11 @@
 """What a command says on standard error: notices and progress. Users' text is never taken as markup."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from formats.problems import Notice
-
-# Called with what is going on, and the share of the whole job that is done.
-Progress = Callable[[str, float], None]
+from training.progress import Progress
 
 
 def printable(text: str) -> str:

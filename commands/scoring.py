@@ -9,7 +9,7 @@ from formats import result_table
 from formats.frames import formula_notices
 from formats.problems import Refusal
 from formats.table import Table
-from models.question import Answer, Question
+from models.question import Answer, Question, kept_names
 from models.table_model import TableModel
 
 # The model travels with each task, so on a cluster a task takes several batches.
@@ -28,7 +28,7 @@ def score(
     seen: set[tuple[str, str | None]] = set()
     rows = flagged = 0
     for answer in _answers(model, batches, question, jobs, dask):
-        kept = list(answer.columns)[: list(answer.columns).index("estimate")]
+        kept = kept_names(answer.columns)
         table = result_table(answer.columns, answer.errors if question.on_error == "flag" else None, kept)
         warn(answer.warnings + (formula_notices(table, kept) if as_text else []), seen)
         rows, flagged = rows + len(table), flagged + len(answer.errors)

@@ -1,6 +1,6 @@
 """What train and train-forecast do around the fit: check the outputs, read, save and tell."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -14,6 +14,7 @@ from formats import read_table
 from formats.atomic import check_output
 from formats.problems import Notice
 from formats.table import Table
+from training.progress import Progress
 
 if TYPE_CHECKING:
     from models.bundle import Bundle
@@ -37,7 +38,7 @@ class TrainingRun:
         return TrainingRun(*(choices.pop(each.name) for each in fields(TrainingRun)))
 
     @contextmanager
-    def started(self, stage: str) -> Iterator[tuple[Table, Callable[[str, float], None]]]:
+    def started(self, stage: str) -> Iterator[tuple[Table, Progress]]:
         check_output(self.output, self.data)
         check_output(self.report, self.data, self.output)
         table = read_table(self.data, sheet=self.sheet, day_first=self.day_first)

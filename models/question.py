@@ -1,7 +1,9 @@
 """What is asked of a model, and what comes back, whether through a file or a request."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from formats.problems import Notice, Refusal
@@ -43,6 +45,11 @@ class Answer:
     methods: tuple[str, ...] = ()
     warnings: list[Notice] = field(default_factory=list)
     errors: dict[int, str] = field(default_factory=dict)
+
+
+def kept_names(columns: Iterable[str]) -> list[str]:
+    """The kept columns come first, spelt as their table spelt them."""
+    return list(takewhile("estimate".__ne__, columns))
 
 
 def quantile_column(probability: float) -> str:

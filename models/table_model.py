@@ -77,8 +77,7 @@ class TableModel:
         columns["unfamiliar"] = unfamiliar
         if question.keep:
             columns = _kept(table, question, columns) | columns
-        method = self.recommended if self.recommended in methods else methods[0]
-        return Answer(columns, level, method, methods, warnings, errors)
+        return Answer(columns, level, self._leading(methods), methods, warnings, errors)
 
     def recalibrated(self, features: Floats, truth: Floats) -> "TableModel":
         """The same model with the conformal scores of these rows."""
@@ -117,6 +116,10 @@ class TableModel:
                 raise Refusal("unknown_method", message)
         return tuple(dict.fromkeys(question.methods)) if question.methods else self.methods
 
+    def _leading(self, methods: tuple[str, ...]) -> str:
+        """The method that `lower` and `upper` repeat."""
+        return self.recommended if self.recommended in methods else methods[0]
+
     def _answer(
         self, features: Floats, level: float, methods: tuple[str, ...], question: Question
     ) -> dict[str, Any]:
@@ -129,7 +132,7 @@ class TableModel:
             method = self.by_name[name]
             profiles[name] = method.profile(rows)
             columns[f"{name}_lower"], columns[f"{name}_upper"] = method.bounds(rows, profiles[name], level)
-        chosen = self.recommended if self.recommended in methods else methods[0]
+        chosen = self._leading(methods)
         columns["lower"], columns["upper"] = columns[f"{chosen}_lower"], columns[f"{chosen}_upper"]
         if question.quantiles or question.thresholds:
             adaptive = self.by_name[Adaptive.name]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat, takewhile
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -10,7 +10,7 @@ import numpy as np
 
 from formats.problems import Refusal
 from formats.table import as_list
-from models.question import Answer, Question, quantile_column, threshold_column
+from models.question import Answer, Question, kept_names, quantile_column, threshold_column
 
 Columns = dict[str, list[Any]]
 
@@ -37,11 +37,6 @@ class Threshold(msgspec.Struct, gc=False):
 @lru_cache(maxsize=64)
 def _struct(names: tuple[str, ...]) -> Any:
     return msgspec.defstruct("Row", names, gc=False)
-
-
-def kept_names(columns: Iterable[str]) -> list[str]:
-    """The kept columns come first, spelt as the request spelt them."""
-    return list(takewhile("estimate".__ne__, columns))
 
 
 def json_columns(answer: Answer, question: Question) -> Columns:

@@ -10,10 +10,10 @@ from flask import Response
 
 from formats import result_table
 from formats.problems import Notice
-from models.question import Answer
+from models.question import Answer, kept_names
 from service.asked import Asked
 from service.context import Call
-from service.json_answers import Columns, json_columns, kept_names
+from service.json_answers import Columns, json_columns
 from service.replies import encode, file_reply, write_file
 
 SLICE_ROWS = 512

@@ -9,8 +9,9 @@ from models.arrays import Floats, Ints, Singles
 from models.committee import FIRST_MEMBER, Committee, Member, Weighing, are_votes
 from models.encoder import Encoder
 from models.target import Warp
-from training.cross_fit import Data, Fitted, Progress, fit_all
+from training.cross_fit import Data, Fitted, fit_all
 from training.folds import MOST_HELD_OUT, Folds
+from training.progress import Progress
 from training.settings import TableSettings
 from training.target import choose_warp
 

@@ -1,6 +1,5 @@
 """Fit every member in every fold, and on all rows, in parallel."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +14,10 @@ from training.encoder import fit_encoder
 from training.folds import Split
 from training.members import PLANS
 from training.members.contract import Fit, Pilot
+from training.progress import Progress
 from training.sample import Sample
 from training.settings import TableSettings
 from training.target import choose_warp, fit_warp, network_centres
-
-Progress = Callable[[str, float], None]
 
 PILOT_HELD_OUT, PILOT_MOST_ROWS = 500, 30_000
 # A process takes a second to start, which fast effort repays only from here.

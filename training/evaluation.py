@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Flags, Floats, Ints
 from models.intervals import Adaptive
 from models.intervals.contract import Method
 from models.schema import Feature
@@ -58,12 +58,21 @@ class Examiner:
         lower, upper = np.concatenate(ends, axis=1)
         return lower, upper
 
-    def summary(self, name: str, level: float, effect: float = 1.0) -> dict[str, float]:
-        return summarise(self.truth, *self.bounds(name, level), level, effect)
+    def figures(self, level: float, effect: float = 1.0) -> dict[str, Any]:
+        """The part of a bundle's evaluation that is measured on the tested rows."""
+        errors = self.truth - self.held.rows.estimate[self.tested]
+        levels = [each for each in CURVE_LEVELS if (1 - each) * len(self.truth) >= 2]
+        return {
+            "rmse": float(np.sqrt(np.mean(errors**2))),
+            "mae": float(np.mean(np.abs(errors))),
+            "methods": {name: self._summary(name, level, effect) for name in self.parts},
+            "by_level": {
+                name: [{"level": each, **self._summary(name, each)} for each in levels] for name in self.parts
+            },
+        }
 
-    def curve(self, name: str) -> list[dict[str, float]]:
-        levels = [level for level in CURVE_LEVELS if (1 - level) * len(self.truth) >= 2]
-        return [{"level": level, **self.summary(name, level)} for level in levels]
+    def _summary(self, name: str, level: float, effect: float = 1.0) -> dict[str, float]:
+        return summarise(self.truth, *self.bounds(name, level), level, effect)
 
 
 def recommend(tested: Tested, level: float) -> str:
@@ -90,13 +99,17 @@ def describe_clusters(
                 "size": int(own.sum()),
                 "estimate": float(held.rows.estimate[own].mean()),
                 "mean_error": float(np.abs(held.truth - held.rows.estimate)[own].mean()),
-                "rows": int(checked.sum()),
-                "covered": int(covered[checked].sum()),
-                "width": float((upper - lower)[checked].mean()) if checked.any() else None,
+                **cluster_coverage(checked, covered, upper - lower),
                 "centre": [_typical(column, feature) for column, feature in zip(columns, names, strict=True)],
             }
         )
     return clusters
+
+
+def cluster_coverage(own: Flags, covered: Flags, widths: Floats) -> dict[str, Any]:
+    """`own` marks one cluster's rows among the tested ones."""
+    width = float(widths[own].mean()) if own.any() else None
+    return {"rows": int(own.sum()), "covered": int(covered[own].sum()), "width": width}
 
 
 def _typical(values: Floats, feature: Feature) -> float | str | None:

@@ -10,6 +10,7 @@ import numpy as np
 from formats.problems import Refusal
 from models.arrays import Floats, Ints
 
+FEWEST_ROWS = 12
 # Under --time, this share of the rows is only ever learned from.
 FIRST_PERIOD = 0.3
 # More held-out rows than this would cost time and bundle size, and calibrate no better.

@@ -16,11 +16,9 @@ from models.labelled import read_labelled
 from models.scores import wilson
 from models.table_model import TableModel
 from models.verdict import SHORTFALL, percent
-from training.evaluation import Examiner
-from training.folds import MOST_HELD_OUT, make_folds
+from training.evaluation import Examiner, cluster_coverage
+from training.folds import FEWEST_ROWS, MOST_HELD_OUT, make_folds
 from training.held_out import HeldOut
-
-FEWEST_ROWS = 12
 
 
 def recalibrate(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
@@ -108,19 +106,14 @@ def _measure(
         own = rows.cluster[tested] == entry["cluster"]
         return entry | {
             "mean_error": float(np.abs(errors[own]).mean()) if own.any() else None,
-            "rows": int(own.sum()),
-            "covered": int(covered[own].sum()),
-            "width": float((upper - lower)[own].mean()) if own.any() else None,
+            **cluster_coverage(own, covered, upper - lower),
         }
 
     known = {role: codes[tested] for role, codes in labels.items() if codes is not None}
     return old | {
         "held_out_by": ["row" if groups is None else "group"],
         "recalibrated_on": len(truth),
-        "rmse": float(np.sqrt(np.mean(errors**2))),
-        "mae": float(np.mean(np.abs(errors))),
-        "methods": {name: examiner.summary(name, model.level) for name in model.methods},
-        "by_level": {name: examiner.curve(name) for name in model.methods},
+        **examiner.figures(model.level),
         "clusters": [cluster(entry) for entry in old["clusters"]],
         "dependence": old["dependence"] | dependence(covered, known),
     }

@@ -21,19 +21,19 @@ from models.table_model import TableModel
 from training.clusters import choose_clusters
 from training.committee import CrossFitted, adopt_prediction, fit_committee
 from training.copies import find_copies, no_copies
-from training.cross_fit import Data, Progress
+from training.cross_fit import Data
 from training.difficulty import choose_difficulty, fit_smearing
 from training.encoder import REACH
 from training.evaluation import Examiner, Tested, describe_clusters, recommend
-from training.folds import Folds, make_folds
+from training.folds import FEWEST_ROWS, Folds, make_folds
 from training.held_out import HeldOut
 from training.intervals import FITS
+from training.progress import Progress
 from training.schema import infer_schema
 from training.settings import TableSettings
 
 __all__ = ["TableSettings", "Trained", "fit_table", "train_table"]
 
-FEWEST_ROWS = 12
 # A target this many times further out than the usual large error draws a warning.
 STRAY = 50
 
@@ -103,10 +103,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         "level": settings.level,
         "held_out_by": list(labels) or ["row"],
         "dependence": together,
-        "rmse": float(np.sqrt(np.mean((tested.truth - tested.estimate) ** 2))),
-        "mae": float(np.mean(np.abs(tested.truth - tested.estimate))),
-        "methods": {name: examiner.summary(name, settings.level, design_effect(together)) for name in bounds},
-        "by_level": {name: examiner.curve(name) for name in bounds},
+        **examiner.figures(settings.level, design_effect(together)),
         "features": [feature.name for feature in schema.features],
         "clusters": describe_clusters(
             held, data.features[crossed.rows], schema.features, tested, recommended

@@ -1,7 +1,6 @@
 """Training as a rolling-origin backtest. Origins come in rounds, and before each round everything that
 learns is refitted on the values up to its first origin. The model that is kept is one more refit."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +21,7 @@ from training.forecast.origins import choose_cutoffs, choose_origins
 from training.forecast.paper import fit_paper
 from training.forecast.pooled import fit_pooled
 from training.forecast.settings import ForecastSettings
+from training.progress import Progress
 
 ROUNDS = {"pooled": 6, "paper": 3}
 
@@ -34,9 +34,7 @@ class Backtest:
     findings: dict[str, Any]  # the recipe's own
 
 
-def run_backtest(
-    panel: Panel, method: Method, settings: ForecastSettings, progress: Callable[[str, float], None]
-) -> Backtest:
+def run_backtest(panel: Panel, method: Method, settings: ForecastSettings, progress: Progress) -> Backtest:
     """`method` has learned nothing yet."""
     origins = choose_origins(panel, method.base, np.random.default_rng(settings.seed))
     ticks = origins.ticks(panel)

@@ -1,7 +1,6 @@
 """From a table of series to a bundle."""
 
 import math
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -26,10 +25,9 @@ from training.forecast.frequency import infer_seasons
 from training.forecast.schema import read_series
 from training.forecast.settings import ForecastSettings
 from training.forecast.summary import summarise_backtest
+from training.progress import Progress
 
 __all__ = ["ForecastSettings", "Trained", "fit_forecast", "recalibrate_forecast", "train_forecast"]
-
-Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True)
