@@ -10,7 +10,7 @@ from formats.table import Table, quote
 from models.arrays import Floats, Ints
 from models.bundle import Bundle
 from models.conformal import rows_needed
-from models.dependence import calibration_worth, dependence
+from models.dependence import calibration_worth, dependence, design_effect
 from models.intervals.band import Band
 from models.labelled import read_labelled
 from models.scores import wilson
@@ -110,10 +110,11 @@ def _measure(
         }
 
     known = {role: codes[tested] for role, codes in labels.items() if codes is not None}
+    together = old["dependence"] | dependence(covered, known)
     return old | {
         "held_out_by": ["row" if groups is None else "group"],
         "recalibrated_on": len(truth),
-        **examiner.figures(model.level),
+        **examiner.figures(model.level, design_effect(together)),
         "clusters": [cluster(entry) for entry in old["clusters"]],
-        "dependence": old["dependence"] | dependence(covered, known),
+        "dependence": together,
     }

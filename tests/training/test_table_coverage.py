@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from models.scores import interval_scores
+from formats.table import Table
+from models.scores import interval_scores, wilson
 from tests.tables import ask, bounds, coverage, noisy_wave, train
+from training.recalibration import recalibrate
 
 METHODS = ("baseline", "variance", "cluster", "adaptive")
 
@@ -108,3 +110,12 @@ def test_awkward_targets_are_covered(kind):
         assert min(values.min() for values in answer.values()) >= 0
         # The median of these prices is 27% under their mean.
         assert answer["estimate"].mean() == pytest.approx(old["y"].mean(), rel=0.08)
+
+
+def test_rows_that_miss_together_widen_the_stated_range_after_recalibration_too():
+    rng = np.random.default_rng(0)
+    trained = train(patients(rng, 100), group="patient")
+    for bundle in trained, recalibrate(trained, Table(patients(rng, 100)))[0]:
+        stated = bundle.evaluation["methods"]["baseline"]
+        low, high = wilson(stated["covered"], stated["rows"])
+        assert stated["coverage_high"] - stated["coverage_low"] > 1.5 * (high - low)
