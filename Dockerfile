@@ -28,6 +28,6 @@ WORKDIR /work
 # The one place that is written to, so the root can be read-only.
 VOLUME /tmp
 EXPOSE 8000
-HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python", "-I", "-m", "service.healthcheck"]
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python", "-I", "-m", "giveortake.service.server.healthcheck"]
 ENTRYPOINT ["giveortake"]
 CMD ["serve"]

@@ -12,7 +12,7 @@ demo: install  ## Train on the shipped examples and serve them
 	$(BIN)/giveortake demo --bind $(BIND)
 
 test: install-dev  ## Run the tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed
 
@@ -34,7 +34,7 @@ pins: install-dev  ## Regenerate the pinned sets after a change to pyproject.tom
 	$(PIN) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
 
 openapi: install  ## Regenerate the HTTP contract
-	$(BIN)/python -m service.contract > openapi.yaml
+	$(BIN)/python -m giveortake.service.contract.openapi > openapi.yaml
 
 clean:
 	rm -rf .venv build dist *.egg-info

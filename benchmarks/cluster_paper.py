@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.hardware import print_hardware, print_table
-from commands.parallel import workers
-from formats.table import Table
-from models.intervals.band import spend
-from models.intervals.baseline import Baseline
-from models.intervals.cluster import Cluster
-from models.intervals.contract import Rows
-from models.intervals.variance import Variance
-from models.question import Question
-from models.scores import summarise
-from training.clusters import fit_clusters
-from training.intervals.cluster import relative_errors
-from training.table import TableSettings, train_table
+from giveortake.formats.table import Table
+from giveortake.models.evaluation.scores import summarise
+from giveortake.models.query import Query
+from giveortake.models.table.intervals.baseline import Baseline
+from giveortake.models.table.intervals.cluster import Cluster
+from giveortake.models.table.intervals.contract import RowEstimates
+from giveortake.models.table.intervals.symmetric import spend
+from giveortake.models.table.intervals.variance import Variance
+from giveortake.parallel.local import workers
+from giveortake.training.table.clusters import fit_clusters
+from giveortake.training.table.intervals.cluster import relative_errors
+from giveortake.training.table.train import TableSettings, train_table
 
 SEEDS = range(20)
 TRAIN, TEST = slice(0, 156), slice(156, 256)
@@ -95,7 +95,7 @@ class Run:
             members = self.members[count][TRAIN]
             means = relative_errors(members, self.errors, members.max() + 1, prior_rows=0)
             method = Cluster(**shared, bias=bias, relative_errors=means)
-        rows = Rows(
+        rows = RowEstimates(
             self.estimate, self.variance, self.members.get(count), self.estimate, np.ones(len(self.y)), None
         )
         budget = (self.errors.sum() + slack) / len(self.errors)
@@ -105,7 +105,7 @@ class Run:
         return summarise(self.y[part], *self.bounds(*choices)[:, part], level)
 
     def product_bounds(self, name, level, x):
-        columns = self.model.predict(Table({"x": x}), Question(level=level)).columns
+        columns = self.model.predict(Table({"x": x}), Query(level=level)).columns
         return columns[f"{name}_lower"], columns[f"{name}_upper"]
 
 

@@ -19,7 +19,7 @@ import polars as pl
 from benchmarks import made_up, meter
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.serving_load import HOST, free_port, post, running
-from formats.registry import BY_SUFFIX
+from giveortake.formats.registry import BY_SUFFIX
 
 SIZES = ("tiny", "usual", "ten times")
 USUAL_TABLE, USUAL_SERIES = "10,000 rows", "100 x 120"

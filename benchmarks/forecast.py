@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks import forecast_peers
 from benchmarks.forecast_sets import LEVEL, SeriesSet, frequent_sets, further_sets, main_sets
 from benchmarks.hardware import print_hardware, print_table
-from formats.table import Table
-from models.question import Question
-from training.forecast.train import ForecastSettings, fit_forecast
+from giveortake.formats.table import Table
+from giveortake.models.query import Query
+from giveortake.training.forecast.train import ForecastSettings, fit_forecast
 
 FIGURES = ("sMAPE", "MASE", "MSIS")
 OURS, ALONE = "giveortake", "giveortake, one series at a time"
@@ -31,7 +31,7 @@ def run_ours(data, recipe="pooled"):
     bundle = fit_forecast(
         table, ForecastSettings("y", "time", data.horizon, ("series",), recipe=recipe)
     ).bundle
-    columns = bundle.model.forecast(None, Question(level=LEVEL)).columns
+    columns = bundle.model.forecast(None, Query(level=LEVEL)).columns
     forecasts = np.array([columns[name].reshape(-1, data.horizon) for name in ("estimate", "lower", "upper")])
     return forecasts, time.process_time() - start, bundle
 
@@ -109,7 +109,7 @@ def promotions(count, known, seed, weeks=156, horizon=13):
         "sales": np.where(np.arange(shape[1]) < weeks, sales, np.nan).ravel(),
     }
     settings = ForecastSettings("sales", "week", horizon, ("sku",), known=("promotion",) * known)
-    answer = fit_forecast(Table(columns), settings).bundle.model.forecast(None, Question(level=LEVEL)).columns
+    answer = fit_forecast(Table(columns), settings).bundle.model.forecast(None, Query(level=LEVEL)).columns
     order = np.argsort(np.array(answer["sku"], int), kind="stable")
     truth, (estimate, lower, upper) = (
         sales[:, weeks:].ravel(),

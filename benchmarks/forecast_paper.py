@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.forecast import run_ours
 from benchmarks.forecast_sets import main_sets
 from benchmarks.hardware import print_hardware, print_table
-from commands.parallel import workers
+from giveortake.parallel.local import workers
 
 PUBLISHED = {"nrmse": (139.53, 82.26, 123.61), "rmse": (1603.8, 678.93, 918.44), "pers": (-1.15, 0.26, -0.6)}
 

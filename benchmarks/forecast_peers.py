@@ -8,7 +8,7 @@ import numpy as np
 from statsforecast.models import MSTL, AutoARIMA, AutoCES, AutoETS, AutoTheta, SeasonalNaive
 
 from benchmarks.forecast_sets import LEVEL, SeriesSet
-from models.arrays import Floats
+from giveortake.models.arrays import Floats
 
 MODELS = {model.__name__: model for model in (SeasonalNaive, AutoETS, AutoTheta, AutoCES, AutoARIMA, MSTL)}
 COMBINED = ("AutoETS", "AutoTheta", "AutoCES", "AutoARIMA")

@@ -17,10 +17,10 @@ import numpy as np
 import polars as pl
 
 from benchmarks.hardware import print_hardware, print_table
-from formats import read_batches, read_table
-from formats.table import Table
-from models.schema import Schema
-from training.schema import infer_schema
+from giveortake.formats import read_batches, read_table
+from giveortake.formats.table import Table
+from giveortake.models.table.schema import Schema
+from giveortake.training.table.schema import infer_schema
 
 REPEATS = 5
 

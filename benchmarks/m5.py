@@ -17,9 +17,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.hardware import print_hardware, print_table
-from commands.parallel import workers
-from training.encoder import fit_encoder
-from training.m5 import fit_m5
+from giveortake.parallel.local import workers
+from giveortake.training.learners.m5 import fit_m5
+from giveortake.training.table.encoder import fit_encoder
 
 SPLITS = (0, 1, 2)
 # Weka prints four decimals, so the target is put in units where they are plenty.

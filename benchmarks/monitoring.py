@@ -16,14 +16,14 @@ import numpy as np
 import polars as pl
 
 from benchmarks.hardware import print_hardware, print_table
-from commands.parallel import limit_threads
-from formats import read_table
-from formats.table import Table
-from models.bundle import load
-from models.evaluation import evaluate
-from training.forecast.train import ForecastSettings, train_forecast
-from training.recalibration import recalibrate
-from training.table import TableSettings, train_table
+from giveortake.formats import read_table
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import load
+from giveortake.models.evaluation.table import evaluate
+from giveortake.parallel.local import limit_threads
+from giveortake.training.forecast.train import ForecastSettings, train_forecast
+from giveortake.training.recalibration import recalibrate
+from giveortake.training.table.train import TableSettings, train_table
 
 TABLES = ((300, 10), (10_000, 10), (1_000_000, 10), (3000, 1000))
 SERIES = (1, 10_000)
@@ -67,7 +67,9 @@ def written(columns: dict[str, np.ndarray], path: Path) -> Path:
 def run(*arguments: object) -> float:
     """Wall seconds of the whole command."""
     start = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", "commands.main", *map(str, arguments)], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "giveortake.commands.main", *map(str, arguments)], capture_output=True
+    )
     if done.returncode not in (0, 3):
         raise SystemExit(done.stderr.decode())
     return time.perf_counter() - start

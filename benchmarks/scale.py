@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks import made_up, meter
 from benchmarks.hardware import print_hardware, print_table
-from commands.parallel import workers
-from formats.table import Table
-from models.bundle import load
-from models.question import Question
-from models.scores import summarise
-from training.clusters import COUNTS, SAMPLE_ROWS, fit_clusters
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import load
+from giveortake.models.evaluation.scores import summarise
+from giveortake.models.query import Query
+from giveortake.parallel.local import workers
+from giveortake.training.table.clusters import COUNTS, SAMPLE_ROWS, fit_clusters
 
 SIZES, COLUMNS = (100_000, 1_000_000), 20
 
@@ -29,7 +29,7 @@ def training(rows, folder, options):
     made_up.table(rows, COLUMNS).write_csv(data)
     cost = meter.run(meter.GIVEORTAKE, "train", data, "--target=y", "-o", bundle, *options)
     model, fresh = load(bundle).model, made_up.table(SIZES[0], COLUMNS, seed=1)
-    answer = model.predict(Table(fresh.to_dict()), Question()).columns
+    answer = model.predict(Table(fresh.to_dict()), Query()).columns
     scores = summarise(fresh["y"].to_numpy(), answer["lower"], answer["upper"], model.level)
     quality = f"{scores['coverage']:.3f}", f"{scores['interval_score']:.3f}"
     return f"{rows:,}", cost.wall, cost.cpu, cost.megabytes, bundle.stat().st_size / 2**20, *quality

@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.serving_load import HOST, free_port, post, running
-from formats.table import Table
-from models.bundle import load
-from models.question import Question
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import load
+from giveortake.models.query import Query
 
 SIZES = (1, 100, 10_000)
 CLIENTS = 16
@@ -218,11 +218,11 @@ def batches(server, bundle, features, rounds):
     requests = {form: table_body(rows, form) for form in TABLE_FORMS}
     for request in requests.values():
         server.ask(request)
-    model.predict(table, Question())
+    model.predict(table, Query())
     cpu = defaultdict(float)
     for _ in range(rounds):
         began = time.process_time()
-        model.predict(table, Question())
+        model.predict(table, Query())
         cpu["In process"] += time.process_time() - began
         for name, request in requests.items():
             cpu[name] += server.repeat(request, 0.01)[0]

@@ -13,8 +13,8 @@ def echo():
 
 
 if __name__ == "__main__":
-    from service import server
-    from service.settings import Settings
+    from giveortake.service.server import master
+    from giveortake.service.settings import Settings
 
-    server.Master.load = lambda _: app
-    server.serve(Settings(paths=(), bind=f"127.0.0.1:{sys.argv[1]}", workers=1))
+    master.Master.load = lambda _: app
+    master.serve(Settings(paths=(), bind=f"127.0.0.1:{sys.argv[1]}", workers=1))

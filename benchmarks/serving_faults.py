@@ -20,7 +20,7 @@ import polars as pl
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.serving import TABLE_FORMS, ours, records, table_body, train
 from benchmarks.serving_load import HOST, Client, free_port, running
-from models.bundle import load, save
+from giveortake.models.bundle.file import load, save
 
 STALLED = 100
 BATCH_ROWS = 1_000_000

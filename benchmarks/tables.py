@@ -26,9 +26,9 @@ LARGE = 8000
 
 
 def fit_ours(effort, train, test, seed):
-    from formats.table import Table
-    from models.question import Question
-    from training.table import TableSettings, train_table
+    from giveortake.formats.table import Table
+    from giveortake.models.query import Query
+    from giveortake.training.table.train import TableSettings, train_table
 
     def table(frame):
         return Table(
@@ -43,7 +43,7 @@ def fit_ours(effort, train, test, seed):
     model = train_table(table(train), settings).model
 
     def predict():
-        columns = model.predict(rows, Question()).columns
+        columns = model.predict(rows, Query()).columns
         return columns["estimate"], columns["lower"], columns["upper"]
 
     return predict

@@ -23,7 +23,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
-from formats.atomic import atomic
+from giveortake.formats.atomic import atomic
 
 COMPILING = "Compiling for this machine. That is done only once, so later runs start faster."
 NOT_KEPT = "Compiling, with no writable folder to keep the result in. Set NUMBA_CACHE_DIR to one."

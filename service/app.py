@@ -9,25 +9,16 @@ from flask import Flask, Request, Response, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import MapAdapter
 
-from formats.problems import Refusal
-from service import (
-    catalog,
-    evaluate,
-    forecast,
-    history,
-    inference_protocol,
-    invocations,
-    playground,
-    predict,
-    probes,
-    reference,
-)
-from service.context import EXTENSION
-from service.logs import trace
-from service.observed import NOTES, observed
-from service.problems import PROBLEM_TYPE, STATUSES, problem_document
-from service.registry import Registry
-from service.replies import Reply
+from giveortake.errors import Refusal
+from giveortake.service import playground
+from giveortake.service.http.context import EXTENSION
+from giveortake.service.http.problems import PROBLEM_TYPE, STATUSES, problem_document
+from giveortake.service.http.replies import Reply
+from giveortake.service.protocols import invocations, open_inference
+from giveortake.service.registry.watcher import Registry
+from giveortake.service.routes import catalog, evaluate, forecast, history, predict, probes, reference
+from giveortake.service.telemetry.logs import trace
+from giveortake.service.telemetry.middleware import NOTES, observed
 
 BLUEPRINTS = (
     predict.blueprint,
@@ -36,7 +27,7 @@ BLUEPRINTS = (
     evaluate.blueprint,
     catalog.blueprint,
     probes.blueprint,
-    inference_protocol.blueprint,
+    open_inference.blueprint,
     invocations.blueprint,
     reference.blueprint,
     playground.blueprint,

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from commands.parallel import limit_threads
+from giveortake.parallel.local import limit_threads
 
 limit_threads()
 
-EXAMPLES = Path(__file__).parents[1] / "commands" / "examples"
+EXAMPLES = Path(__file__).parents[1] / "giveortake" / "examples"
 
 
 @pytest.fixture(scope="session")
@@ -25,20 +25,20 @@ def turnover_csv():
 
 @pytest.fixture(scope="session")
 def table_bundle():
-    from commands import examples
+    from giveortake import examples
 
     return examples.penguins()
 
 
 @pytest.fixture(scope="session")
 def forecast_bundle():
-    from commands import examples
+    from giveortake import examples
 
     return examples.turnover()
 
 
 def saved(bundle, folders, name):
-    from models.bundle import save
+    from giveortake.models.bundle.file import save
 
     path = folders.mktemp(name) / f"{name}.joblib"
     save(bundle, path)

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from formats.table import Table, as_list
-from training.settings import TableSettings
+from giveortake.formats.table import Table, as_list
+from giveortake.training.settings import TableSettings
 
 REGIONS = np.array(["east", "north", "south", "west"])
 SHOPS = ("<script>", *"BCDEFGHIJKL")
@@ -23,7 +23,7 @@ def sales(count, seed, noise=1.0, shift=0.0):
 
 
 def fit(table, **settings):
-    from training.table import fit_table
+    from giveortake.training.table.train import fit_table
 
     ignore = () if "prediction" in settings else ("mean",)
     return fit_table(table, TableSettings("sales", "fast", ignore=ignore, **settings))
@@ -53,7 +53,7 @@ def walks(later=0, seed=0, noise=1.0, shops=SHOPS):
 
 
 def fit_walks(table, **settings):
-    from training.forecast.train import ForecastSettings, fit_forecast
+    from giveortake.training.forecast.train import ForecastSettings, fit_forecast
 
     return fit_forecast(table, ForecastSettings("sales", "week", 4, ("shop",), **settings))
 

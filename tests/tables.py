@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from formats.table import Table
-from models.question import Question
-from training.table import TableSettings, train_table
+from giveortake.formats.table import Table
+from giveortake.models.query import Query
+from giveortake.training.table.train import TableSettings, train_table
 
 
 def noisy_wave(rng, rows):
@@ -21,8 +21,8 @@ def train(columns, effort="fast", **settings):
     return train_table(Table(columns), TableSettings("y", effort, **settings))
 
 
-def ask(bundle, columns, **question):
-    return bundle.model.predict(Table(columns), Question(**question)).columns
+def ask(bundle, columns, **query):
+    return bundle.model.predict(Table(columns), Query(**query)).columns
 
 
 def bounds(answer, method=None):

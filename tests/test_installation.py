@@ -15,18 +15,18 @@ from pathlib import Path
 import pytest
 import requests
 
-from models.kernel_cache import writable_folder
+from giveortake.models.kernel_cache import writable_folder
 
 ROOT = Path(__file__).parents[1]
-ROOMS = ("commands", "formats", "models", "service", "training")
+ROOMS = ("models", "service", "training")
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory, table_bundle, forecast_bundle):
     """The environment's site-packages. It borrows our dependencies, and the kernels compiled so far."""
     source, home = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("environment")
-    for room in ROOMS:
-        shutil.copytree(ROOT / room, source / room, ignore=shutil.ignore_patterns("__pycache__"))
+    for room in "giveortake", *ROOMS:
+        shutil.copytree(ROOT / room, source / room, True, shutil.ignore_patterns("__pycache__"))
     for name in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, source)
     build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
@@ -37,7 +37,7 @@ def installed(tmp_path_factory, table_bundle, forecast_bundle):
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     shutil.copytree(
-        writable_folder(), packages / "models" / "__pycache__", ignore=shutil.ignore_patterns("*.pyc")
+        writable_folder(), packages / "giveortake/models/__pycache__", ignore=shutil.ignore_patterns("*.pyc")
     )
     return packages
 
@@ -57,10 +57,16 @@ def users_folder(tmp_path):
 
 def test_the_wheel_holds_every_file_of_every_room(installed):
     def files(root):
-        paths = (path for room in ROOMS for path in (root / room).rglob("*") if path.is_file())
+        folders = os.walk(root / "giveortake", followlinks=True)
+        paths = (Path(folder, name) for folder, _, names in folders for name in names)
         return {path.relative_to(root) for path in paths if "__pycache__" not in path.parts}
 
     assert files(installed) == files(ROOT)
+
+
+def test_the_wheel_installs_one_top_level_name(installed):
+    names = {path.name for path in installed.iterdir() if path.is_dir() and path.suffix != ".dist-info"}
+    assert names == {"giveortake"}
 
 
 def test_it_trains_in_parallel_beside_the_users_own_modules(executable, users_folder, penguins_csv):

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from formats.problems import Notice, Refusal
-from formats.table import Table, quote
-from models.arrays import Floats, Ints
-from models.bundle import Bundle
-from models.conformal import rows_needed
-from models.dependence import calibration_worth, dependence, design_effect
-from models.intervals.band import Band
-from models.labelled import read_labelled
-from models.scores import wilson
-from models.table_model import TableModel
-from models.verdict import SHORTFALL, percent
-from training.evaluation import Examiner, cluster_coverage
-from training.folds import FEWEST_ROWS, MOST_HELD_OUT, make_folds
-from training.held_out import HeldOut
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.dependence import calibration_worth, dependence, design_effect
+from giveortake.models.conformal.ranks import rows_needed
+from giveortake.models.evaluation.labelled import read_labelled
+from giveortake.models.evaluation.scores import wilson
+from giveortake.models.evaluation.verdict import SHORTFALL, percent
+from giveortake.models.table.intervals.symmetric import SymmetricMethod
+from giveortake.models.table.model import TableModel
+from giveortake.training.table.evaluation import Examiner, cluster_coverage
+from giveortake.training.table.folds import FEWEST_ROWS, MOST_HELD_OUT, make_folds
+from giveortake.training.table.held_out import HeldOut
 
 
 def recalibrate(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
@@ -32,7 +32,9 @@ def recalibrate(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple
 
 
 def _forecast(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
-    from training.forecast.train import recalibrate_forecast  # It loads much that a table never needs.
+    from giveortake.training.forecast.train import (
+        recalibrate_forecast,  # It loads much that a table never needs.
+    )
 
     trained, level = recalibrate_forecast(bundle, table), bundle.model.level
     if (worth := calibration_worth(trained.bundle)) < rows_needed(level):
@@ -62,7 +64,7 @@ def _table(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[Bundle, list
     evaluation = _measure(model, features, truth, labels, bundle.evaluation)
     # A band states its slack as a share of the mean error, which is now that of these rows.
     error = evaluation["mae"]
-    bands = (replace(m, mean_error=error) if isinstance(m, Band) else m for m in model.intervals)
+    bands = (replace(m, mean_error=error) if isinstance(m, SymmetricMethod) else m for m in model.intervals)
     model = replace(model, intervals=tuple(bands))
     return Bundle(model, bundle.settings, evaluation, bundle.id), notices
 

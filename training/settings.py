@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from formats.problems import Refusal
-from models.conformal import check_probability
+from giveortake.errors import Refusal
+from giveortake.models.conformal.ranks import check_probability
 
 EFFORTS = ("fast", "standard")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints, Singles
-from models.stored import stored
+from giveortake.models.arrays import Floats, Ints, Singles
+from giveortake.models.bundle.stored import stored
 
 
 @stored("spread")

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from formats.problems import Refusal
-from models.arrays import Floats, Ints
-from models.conformal import central_scores, quantile_score
-from models.forecast.base import Outlook
-from models.forecast.calibration import Calibration
-from models.forecast.windows import TINY
+from giveortake.errors import Refusal
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.conformal.ranks import central_scores, quantile_score
+from giveortake.models.forecast.base.forecast import Outlook
+from giveortake.models.forecast.base.windows import TINY
+from giveortake.models.forecast.calibration import Calibration
 
 # A sale is never ruled out: it keeps this share of the series' mean rate.
 LEAST_RATE = 0.05

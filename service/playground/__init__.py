@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, render_template
 
-from service.context import registry
+from giveortake.service.http.context import registry
 
 # The page loads nothing from elsewhere, and no inline script runs even if a name did get into the markup.
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

@@ -3,9 +3,10 @@ import sys
 
 # In a fresh interpreter, where no other test has called a kernel. A kernel includes those that it calls.
 UNREACHED = """
-import importlib, pkgutil, models, training
+import importlib, pkgutil
+from giveortake import models, training
 from numba.core.dispatcher import Dispatcher
-from commands.main import main
+from giveortake.commands.main import main
 
 main(["compile"], standalone_mode=False)
 rooms = models, training

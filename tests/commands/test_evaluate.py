@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from models.bundle import save
+from giveortake.models.bundle.file import save
 from tests.sales import forecaster, sales, trained, walks, write_csv
 
 

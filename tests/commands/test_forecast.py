@@ -3,7 +3,7 @@ import csv
 import pytest
 from click.testing import CliRunner
 
-from commands.main import main
+from giveortake.commands.main import main
 
 TRAIN = ["--target", "turnover", "--time", "month", "--horizon", "4"]
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from commands.main import main
-from formats import read_table
-from models.bundle import save
-from models.question import Question
+from giveortake.commands.main import main
+from giveortake.formats import read_table
+from giveortake.models.bundle.file import save
+from giveortake.models.query import Query
 
 
 def inspect(*arguments):
@@ -38,7 +38,7 @@ def test_a_table_shows_its_schema_settings_and_methods(table_bundle_path):
 def test_the_clusters_half_widths_are_those_that_rows_get(table_bundle, table_bundle_path, penguins_csv):
     lines = inspect(table_bundle_path).partition("their centres:\n")[2].splitlines()[1:]
     _, sizes, _, _, half_widths = np.array([line.replace(",", "").split()[:5] for line in lines], float).T
-    answer = table_bundle.model.predict(read_table(penguins_csv), Question()).columns
+    answer = table_bundle.model.predict(read_table(penguins_csv), Query()).columns
     np.testing.assert_allclose(
         half_widths[answer["cluster"]], answer["cluster_upper"] - answer["estimate"], 1e-3
     )

@@ -13,10 +13,10 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from commands.main import main
-from commands.scoring import score
-from formats import read_table
-from models.question import Question
+from giveortake.batch import score
+from giveortake.commands.main import main
+from giveortake.formats import read_table
+from giveortake.models.query import Query
 
 HEADER = "id,species,island,bill_length_mm,bill_depth_mm,flipper_length_mm,sex\n"
 ROW = "Adelie,Torgersen,39.1,18.7,181,male\n"
@@ -94,13 +94,13 @@ def test_folder_gives_the_answers_of_one_file_in_order(predict, tmp_path, table_
     for number, part in enumerate(pl.read_csv(penguins_csv, null_values="NA").iter_slices(30)):
         part.write_parquet(tmp_path / "parts" / f"part.{number}.parquet")
     predict("parts", "-o", "out.parquet", "--jobs", jobs)
-    expected = table_bundle.model.predict(read_table(penguins_csv), Question()).columns["upper"]
+    expected = table_bundle.model.predict(read_table(penguins_csv), Query()).columns["upper"]
     np.testing.assert_allclose(pl.read_parquet(tmp_path / "out.parquet")["upper"], expected, rtol=1e-5)
 
 
 def test_scoring_does_not_read_far_ahead_of_its_output(table_bundle, penguins_csv):
     batches = iter([read_table(penguins_csv).take([0])] * 100)
-    results = score(table_bundle.model, batches, Question(), jobs=2, dask=None, as_text=True)
+    results = score(table_bundle.model, batches, Query(), jobs=2, dask=None, as_text=True)
     next(results)
     results.close()
     assert len(list(batches)) >= 90

@@ -1,4 +1,4 @@
-from models.bundle import load
+from giveortake.models.bundle.file import load
 
 
 def test_training_says_what_it_understood_and_how_each_method_did(giveortake, penguins_csv, tmp_path):

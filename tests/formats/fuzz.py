@@ -10,16 +10,23 @@ from contextlib import suppress
 import atheris
 import numpy as np
 
-with atheris.instrument_imports(include=["formats", "models", "training"]):
-    from formats import delimited, json_records, read_table, write_tables  # noqa: F401
-    from formats.problems import Refusal
-    from formats.table import Table
-    from models.values.cells import Unreadable
-    from models.values.labels import label_key
-    from models.values.numbers import NumberRule
-    from models.values.times import TimeRule
-    from training.rules import infer_times
-    from training.schema import infer_schema
+with atheris.instrument_imports(include=["giveortake"]):
+    from giveortake.errors import Refusal
+    from giveortake.formats import (
+        read_table,
+        write_tables,
+    )
+    from giveortake.formats.codecs import (
+        delimited,  # noqa: F401
+        json_records,  # noqa: F401
+    )
+    from giveortake.formats.table import Table
+    from giveortake.models.inputs.cells import Unreadable
+    from giveortake.models.inputs.labels import label_key
+    from giveortake.models.inputs.numbers import NumberRule
+    from giveortake.models.inputs.times import TimeRule
+    from giveortake.training.inputs.rules import infer_times
+    from giveortake.training.table.schema import infer_schema
 
 PARSERS = (NumberRule(large=1.0).parse, NumberRule(",", ".,", "%").parse, TimeRule().parse, label_key)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from formats.atomic import atomic, check_output
-from formats.problems import Refusal
+from giveortake.errors import Refusal
+from giveortake.formats.atomic import atomic, check_output
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])

@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from formats import delimited, read_batches, read_table, text
-from formats.problems import Refusal
-from formats.table import as_list
+from giveortake.errors import Refusal
+from giveortake.formats import read_batches, read_table
+from giveortake.formats.codecs import delimited
+from giveortake.formats.sniffing import text
+from giveortake.formats.table import as_list
 
 CLEAN = "city,size,price\nKöln,1,10\nLyon,2,20\nGraz,3,30\nFaro,4,40\nGent,5,50\n"
 CELLS = {

@@ -12,10 +12,11 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from formats import arrow_stream, read_batches, read_table, result_table, write_tables
-from formats.problems import Refusal
-from formats.registry import BY_SUFFIX, FORMATS
-from formats.table import Table, as_list
+from giveortake.errors import Refusal
+from giveortake.formats import read_batches, read_table, result_table, write_tables
+from giveortake.formats.codecs import arrow_stream
+from giveortake.formats.registry import BY_SUFFIX, FORMATS
+from giveortake.formats.table import Table, as_list
 
 ROWS = {"id": ["007", "=1+1", "a,b"], "size": [1.5, None, 0.1 + 0.2]}
 

@@ -10,10 +10,10 @@ import joblib
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from models import bundle as bundles
-from models.bundle import BLANK, FORMAT, Bundle, load, save
-from models.stored import stored
+from giveortake.errors import Refusal
+from giveortake.models.bundle import file as bundles
+from giveortake.models.bundle.file import BLANK, FORMAT, Bundle, load, save
+from giveortake.models.bundle.stored import stored
 
 
 @stored("toy")

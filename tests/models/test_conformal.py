@@ -4,9 +4,9 @@ from math import ceil
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from models.conformal import central_scores, quantile_score, rank, upper_score
-from models.scores import interval_scores, summarise, wilson
+from giveortake.errors import Refusal
+from giveortake.models.conformal.ranks import central_scores, quantile_score, rank, upper_score
+from giveortake.models.evaluation.scores import interval_scores, summarise, wilson
 
 
 @pytest.mark.parametrize("level", ["0.5", "0.55", "0.7", "0.9", "0.95"])

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from models.bundle import load
-from models.stored import to_plain
+from giveortake.models.bundle.file import load
+from giveortake.models.bundle.stored import to_plain
 
 FOLDER = Path(__file__).with_name("format-1")
 TABLE_OPTIONS = "--level=0.8 --quantile=0.7 --threshold=5"

@@ -1,19 +1,18 @@
 """Each run is a fresh interpreter on a copy of the two cache modules, which starts as a new installation."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-import models
-from models.kernel_cache import COMPILING, NOT_KEPT, is_private
+from giveortake import models
+from giveortake.models.kernel_cache import COMPILING, NOT_KEPT, is_private
 
 OUTER = """
 from inner import inner
-from models.compiled import kernel
+from models.jit import kernel
 
 @kernel
 def outer(x):
@@ -22,7 +21,7 @@ def outer(x):
 print(outer(1), len(outer.stats.cache_hits))
 """
 INNER = """
-from models.compiled import kernel
+from models.jit import kernel
 
 FACTOR = {}
 
@@ -35,8 +34,9 @@ def inner(x):
 @pytest.fixture
 def installation(tmp_path):
     (tmp_path / "models").mkdir()
-    for name in "__init__.py", "compiled.py", "kernel_cache.py":
-        shutil.copy(Path(models.__file__).with_name(name), tmp_path / "models")
+    for name in "__init__.py", "jit.py", "kernel_cache.py":
+        source = Path(models.__file__).with_name(name).read_text()
+        (tmp_path / "models" / name).write_text(source.replace("giveortake.models", "models"))
     (tmp_path / "outer.py").write_text(OUTER)
     (tmp_path / "inner.py").write_text(INNER.format(10))
     return tmp_path

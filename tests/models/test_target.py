@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import boxcox1p
 
-from models.target import Warp
-from training.target import POWERS
+from giveortake.models.table.target import Warp
+from giveortake.training.table.target import POWERS
 
 
 @pytest.mark.parametrize("power", [1.0, *POWERS])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
-from models.trees import FEATURE, LEAF, LEFT, Trees
-from training.members import boosting, forest
+from giveortake.models.learners.trees import FEATURE, LEAF, LEFT, Trees
+from giveortake.training.table.members import boosting, forest
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from formats.problems import Refusal
-from service.address import listen, resolve, url_of
-from service.contract import contract
+from giveortake.errors import Refusal
+from giveortake.service.contract.openapi import contract
+from giveortake.service.server.address import listen, resolve, url_of
 
 OPERATIONS = [
     (method, path.format(name="penguins", version="1"), operation.get("security") == [])

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import yaml
 
-from commands.serve import command
-from service.app import BLUEPRINTS, App
-from service.contract import contract
-from service.problems import STATUSES
+from giveortake.commands.serve import command
+from giveortake.service.app import BLUEPRINTS, App
+from giveortake.service.contract.openapi import contract
+from giveortake.service.http.problems import STATUSES
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,7 +26,7 @@ def routes():
 
 def test_the_committed_contract_is_the_served_one(server):
     committed = (ROOT / "openapi.yaml").read_text()
-    assert server.get("/openapi.yaml").text == committed, "Run: python -m service.contract > openapi.yaml"
+    assert server.get("/openapi.yaml").text == committed, "Run: make openapi"
 
 
 def test_the_contract_has_every_route():

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from formats.problems import Refusal
-from service.documents import MAX_DEPTH, read_document
+from giveortake.errors import Refusal
+from giveortake.service.http.documents import MAX_DEPTH, read_document
 
 TEXT = st.text('[{"\\:}] aé', max_size=50)
 VALUES = st.recursive(

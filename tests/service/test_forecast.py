@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from formats.table import Table
-from models.question import Question
+from giveortake.formats.table import Table
+from giveortake.models.query import Query
 
 
 def test_an_empty_request_goes_on_from_the_stored_history(server, forecast_bundle):
     answer = server.post("/forecast").json()
-    expected = forecast_bundle.model.forecast(None, Question())
+    expected = forecast_bundle.model.forecast(None, Query())
     assert list(answer) == ["model", "level", "forecasts", "warnings"]
     assert [row["step"] for row in answer["forecasts"]] == list(range(1, 13))
     np.testing.assert_allclose([row["upper"] for row in answer["forecasts"]], expected.columns["upper"], 1e-6)
@@ -19,8 +19,8 @@ def test_an_empty_request_goes_on_from_the_stored_history(server, forecast_bundl
 def test_fresh_history_gives_one_answer_in_every_form(server, forecast_bundle):
     month = server.post("/forecast", json={"horizon": 1}).json()["forecasts"][0]["month"]
     rows = [{"month": month, "turnover": 120.0}]
-    question = Question(0.8, (0.9,), (100.0,), horizon=3, total=True)
-    expected = forecast_bundle.model.forecast(Table.from_records(rows), question).columns
+    query = Query(0.8, (0.9,), (100.0,), horizon=3, total=True)
+    expected = forecast_bundle.model.forecast(Table.from_records(rows), query).columns
     path = "/models/turnover/forecast?level=0.8&quantiles=0.9&thresholds=100&horizon=3&total=true"
     as_csv = server.post(path, data=pl.DataFrame(rows).write_csv(), headers={"Content-Type": "text/csv"})
     assert as_csv.headers["Giveortake-Model-Id"] == forecast_bundle.id

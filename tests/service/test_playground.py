@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from formats.table import Table
-from models.bundle import save
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import save
+from giveortake.training.report.table import write_training_report
 from tests.sales import fit, fit_walks, forecaster, sales, walks, write_csv
 from tests.service.conftest import running
-from training.report.table import write_training_report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 KEY = "open sesame"

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from formats import read_table
-from models.question import Question
+from giveortake.formats import read_table
+from giveortake.models.query import Query
 
 CSV, PARQUET, ARROW = "text/csv", "application/vnd.apache.parquet", "application/vnd.apache.arrow.stream"
 CODECS = {
@@ -40,7 +40,7 @@ def frame(penguins_csv):
 
 @pytest.fixture(scope="module")
 def expected(table_bundle, penguins_csv):
-    return table_bundle.model.predict(read_table(penguins_csv), Question(0.8, (0.95,), (4000.0,))).columns
+    return table_bundle.model.predict(read_table(penguins_csv), Query(0.8, (0.95,), (4000.0,))).columns
 
 
 def assert_same(columns, expected):

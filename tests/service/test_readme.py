@@ -30,7 +30,7 @@ def test_every_command_is_of_a_kind_that_is_tested():
 
 
 def test_the_commands_run_and_the_first_request_gets_the_answer_shown(giveortake, serve, tmp_path):
-    (tmp_path / "commands").symlink_to(ROOT / "commands")
+    (tmp_path / "giveortake").symlink_to(ROOT / "giveortake")
     *offline, serving = (shlex.split(command)[1:] for command in starting("giveortake "))
     for arguments in offline:
         giveortake(*arguments, cwd=tmp_path)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from models.bundle import save
+from giveortake.models.bundle.file import save
 
 
 @pytest.fixture

@@ -133,5 +133,8 @@ def test_the_health_check_follows_readiness(serve, server, tmp_path):
     for target, status in ((server, 0), (serve(tmp_path), 1)):
         variables = os.environ | {"GIVEORTAKE_BIND": target.url.removeprefix("http://")}
         assert (
-            subprocess.run([sys.executable, "-m", "service.healthcheck"], env=variables).returncode == status
+            subprocess.run(
+                [sys.executable, "-m", "giveortake.service.server.healthcheck"], env=variables
+            ).returncode
+            == status
         )

@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from formats.table import Table
-from models.evaluation import evaluate
-from models.question import Question
-from models.stored import to_plain
+from giveortake.errors import Refusal
+from giveortake.formats.table import Table
+from giveortake.models.bundle.stored import to_plain
+from giveortake.models.evaluation.table import evaluate
+from giveortake.models.query import Query
+from giveortake.training.recalibration import recalibrate
 from tests.sales import fit, sales, trained
-from training.recalibration import recalibrate
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def old():
 
 
 def predict(bundle, table):
-    return bundle.model.predict(table, Question()).columns
+    return bundle.model.predict(table, Query()).columns
 
 
 @pytest.mark.parametrize("change", [{"noise": 3}, {"noise": 0.3}, {"shift": 6}])

@@ -4,14 +4,14 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from formats.table import Table
-from models.evaluation import judge_table
-from models.forecast_evaluation import judge_forecast
+from giveortake.formats.table import Table
+from giveortake.models.evaluation.forecast import judge_forecast
+from giveortake.models.evaluation.table import judge_table
+from giveortake.training.report import forecast
+from giveortake.training.report.importance import influences
+from giveortake.training.report.table import write_evaluation_report, write_training_report
+from giveortake.training.report.values import Values, traits
 from tests.sales import SHOPS, fit, fit_walks, forecaster, sales, trained, walks
-from training.report import forecast
-from training.report.importance import influences
-from training.report.table import write_evaluation_report, write_training_report
-from training.report.values import Values, traits
 
 HOSTILE = "<script>alert(1)</script>$\\frac{{7*7}}$"
 

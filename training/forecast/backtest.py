@@ -7,40 +7,40 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from models.arrays import Floats, Ints
-from models.conformal import rows_needed
-from models.forecast.distribution import Distribution
-from models.forecast.history import NEVER
-from models.forecast.method import Method
-from models.forecast.panel import Origins, Panel
-from models.forecast.tested import Tested
-from training.forecast.calibration import calibrate
-from training.forecast.cases import Cases
-from training.forecast.effects import with_effects
-from training.forecast.origins import choose_cutoffs, choose_origins
-from training.forecast.paper import fit_paper
-from training.forecast.pooled import fit_pooled
-from training.forecast.settings import ForecastSettings
-from training.progress import Progress
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.conformal.ranks import rows_needed
+from giveortake.models.forecast.distribution import Distribution
+from giveortake.models.forecast.held_out import HeldOutForecasts
+from giveortake.models.forecast.pipeline import Pipeline
+from giveortake.models.forecast.series.history import NEVER
+from giveortake.models.forecast.series.panel import Origins, Panel
+from giveortake.training.forecast.calibration import calibrate
+from giveortake.training.forecast.cases import Cases
+from giveortake.training.forecast.effects import with_effects
+from giveortake.training.forecast.origins import choose_cutoffs, choose_origins
+from giveortake.training.forecast.paper import fit_paper
+from giveortake.training.forecast.pooled import fit_pooled
+from giveortake.training.forecast.settings import ForecastSettings
+from giveortake.training.progress import Progress
 
 ROUNDS = {"pooled": 6, "paper": 3}
 
 
 @dataclass(frozen=True)
 class Backtest:
-    method: Method
+    method: Pipeline
     cases: Cases | None
-    tested: list[Tested]  # of the rounds that had enough behind them for an interval
+    tested: list[HeldOutForecasts]  # of the rounds that had enough behind them for an interval
     findings: dict[str, Any]  # the recipe's own
 
 
-def run_backtest(panel: Panel, method: Method, settings: ForecastSettings, progress: Progress) -> Backtest:
+def run_backtest(panel: Panel, method: Pipeline, settings: ForecastSettings, progress: Progress) -> Backtest:
     """`method` has learned nothing yet."""
     origins = choose_origins(panel, method.base, np.random.default_rng(settings.seed))
     ticks = origins.ticks(panel)
     cutoffs = [*choose_cutoffs(ticks, ROUNDS[settings.recipe]).tolist(), NEVER]
     blank, cases, findings = method, None, dict[str, Any]()
-    tested: list[Tested] = []
+    tested: list[HeldOutForecasts] = []
     trusts = np.zeros(len(cutoffs))
     for round, cutoff in enumerate(cutoffs):
         final = cutoff == NEVER
@@ -67,8 +67,8 @@ def run_backtest(panel: Panel, method: Method, settings: ForecastSettings, progr
 
 
 def forecast_from(
-    method: Method, panel: Panel, origins: Origins, places: Ints, level: float, round: int
-) -> tuple[Cases, list[Tested]]:
+    method: Pipeline, panel: Panel, origins: Origins, places: Ints, level: float, round: int
+) -> tuple[Cases, list[HeldOutForecasts]]:
     """`places` are the series' places in training."""
     batches = [origins[batch] for batch in method.batches(panel, origins)]
     tasks = (delayed(_believe)(method, *method.inputs(panel, some), places[some.series]) for some in batches)
@@ -77,10 +77,10 @@ def forecast_from(
         truth = panel.values_at(some.series, some.lengths, base.horizon)
         cases.append(Cases.of(believed, truth, some.series, some.ticks(panel), round))
         if method.steps.fewest >= rows_needed(level):
-            tested.append(Tested.of(panel, some, believed, level, base))
+            tested.append(HeldOutForecasts.of(panel, some, believed, level, base))
     return Cases.join(cases), tested
 
 
-def _believe(method: Method, windows: Floats, drivers: Floats, series: Ints) -> Distribution:
+def _believe(method: Pipeline, windows: Floats, drivers: Floats, series: Ints) -> Distribution:
     # Whether a series is ever negative is not known at an origin, so only its window counts.
     return method.distribution(windows, drivers, series, np.zeros(len(series), np.bool_))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.forecast.calibration import Calibration, Spread
-from training.forecast.cases import Cases, Errors
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.forecast.calibration import Calibration, Spread
+from giveortake.training.forecast.cases import Cases, Errors
 
 # Ridge on the spread's slopes, for each time that a true value comes up among the cases.
 RIDGE = 10.0

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Flags, Floats, Ints, Singles
-from models.forecast.distribution import Distribution
-from models.forecast.pooled import corrected
-from models.forecast.windows import known_or_zero
+from giveortake.models.arrays import Flags, Floats, Ints, Singles
+from giveortake.models.forecast.base.windows import known_or_zero
+from giveortake.models.forecast.distribution import Distribution
+from giveortake.models.forecast.recipes.pooled import corrected
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.forecast.base import Base
-from models.forecast.effects import VAGUE, Effects, Evidence, departures
-from models.forecast.panel import Origins, Panel
-from models.forecast.scaling import Traits
+from giveortake.models.forecast.base.effects import VAGUE, Effects, Evidence, departures
+from giveortake.models.forecast.base.forecast import Base
+from giveortake.models.forecast.base.scaling import Traits
+from giveortake.models.forecast.series.panel import Origins, Panel
 
 MOST_SERIES, VALUES_NEEDED, PASSES = 300, 10, 10
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from formats.problems import Refusal
-from formats.table import quote
-from models.arrays import Floats, Ints
-from models.forecast.calendar import SLACK, WEEK, Calendar
-from models.forecast.panel import Origins, Panel
-from models.forecast.seasons import Cycles
-from models.forecast.windows import TINY, moving_mean
-from models.values.dates import DAY
-from training.forecast.settings import LONGEST_SEASON
+from giveortake.errors import Refusal
+from giveortake.formats.table import quote
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.forecast.base.seasons import Cycles
+from giveortake.models.forecast.base.windows import TINY, moving_mean
+from giveortake.models.forecast.series.calendar import SLACK, WEEK, Calendar
+from giveortake.models.forecast.series.panel import Origins, Panel
+from giveortake.models.inputs.dates import DAY
+from giveortake.training.forecast.settings import LONGEST_SEASON
 
 YEAR, HOUR = 365.25, 3600
 # The step is the shortest distance between times that is not rarer than this.

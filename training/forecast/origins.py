@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.arrays import Ints
-from models.forecast.base import FEW, Base
-from models.forecast.panel import Origins, Panel, spans
+from giveortake.models.arrays import Ints
+from giveortake.models.forecast.base.forecast import FEW, Base
+from giveortake.models.forecast.series.panel import Origins, Panel, spans
 
 # Training's cost is bounded by these, however many series there are and however long.
 MOST_ORIGINS, MOST_STEPS, MOST_PLACES = 16_000, 250_000, 3_000_000

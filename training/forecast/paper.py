@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from joblib import Parallel, delayed
 
-from models.arrays import Floats, Ints, Singles
-from models.forecast.panel import Panel
-from models.forecast.paper import LagModel, Paper
-from models.forecast.windows import known_or_zero
-from models.networks import Networks
-from training.m5 import fit_m5
-from training.networks import fit_network, layers_of
+from giveortake.models.arrays import Floats, Ints, Singles
+from giveortake.models.forecast.base.windows import known_or_zero
+from giveortake.models.forecast.recipes.paper import LagModel, Paper
+from giveortake.models.forecast.series.panel import Panel
+from giveortake.models.learners.networks import Networks
+from giveortake.training.learners.m5 import fit_m5
+from giveortake.training.learners.networks import fit_network, layers_of
 
 CORRELATION, FOLDS = 0.5, 10
 NODES = tuple(range(1, 21))

@@ -3,13 +3,13 @@
 import numpy as np
 from joblib import Parallel, delayed
 
-from models.arrays import Floats, Singles
-from models.forecast.pooled import Pooled, mirrored
-from models.networks import Networks
-from models.trees import Trees
-from training.forecast.cases import Cases
-from training.m5 import fit_m5
-from training.networks import fit_network
+from giveortake.models.arrays import Floats, Singles
+from giveortake.models.forecast.recipes.pooled import Pooled, mirrored
+from giveortake.models.learners.networks import Networks
+from giveortake.models.learners.trees import Trees
+from giveortake.training.forecast.cases import Cases
+from giveortake.training.learners.m5 import fit_m5
+from giveortake.training.learners.networks import fit_network
 
 # Members of each kind, and cases for each: in a backtest, and in the model that is kept.
 MEMBERS, CASES = (2, 5), (12_000, 25_000)

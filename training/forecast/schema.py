@@ -4,19 +4,19 @@ import re
 
 import numpy as np
 
-from formats.names import find_column, fold, listing
-from formats.problems import Notice, Refusal
-from formats.table import Table, quote
-from models.arrays import Floats, Ints
-from models.columns import CategoryColumn, NumberColumn
-from models.forecast.drivers import CategoryDriver, Driver, NumberDriver
-from models.forecast.history import History
-from models.forecast.schema import Rows, SeriesSchema, check_rows, read_keys
-from models.values.cells import require
-from training.columns import LeftOut, infer_column
-from training.forecast.frequency import infer_calendar
-from training.forecast.settings import ForecastSettings
-from training.rules import infer_numbers, infer_times
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import find_column, fold, listing
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.forecast.series.drivers import CategoryDriver, Driver, NumberDriver
+from giveortake.models.forecast.series.history import History
+from giveortake.models.forecast.series.schema import SeriesRows, SeriesSchema, check_rows, read_keys
+from giveortake.models.inputs.cells import require
+from giveortake.models.inputs.columns import CategoryColumn, NumberColumn
+from giveortake.training.forecast.frequency import infer_calendar
+from giveortake.training.forecast.settings import ForecastSettings
+from giveortake.training.inputs.columns import LeftOut, infer_column
+from giveortake.training.inputs.rules import infer_numbers, infer_times
 
 RESULTS = re.compile(r"step|(total_)?(estimate|lower|upper)|(quantile|above)_[-\d].*")
 MOST_LABELS = 20  # of one driver; the rarer ones share the usual label's effect
@@ -128,7 +128,7 @@ def _driver(table: Table, name: str, series: Ints, notices: list[Notice]) -> Dri
     return NumberDriver(column, logged, centre, max(scale, 0.01 * float(np.ptp(values))), kinked)
 
 
-def _with_values(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Rows:
+def _with_values(rows: SeriesRows, schema: SeriesSchema, notices: list[Notice]) -> SeriesRows:
     valued = np.bincount(rows.series[~np.isnan(rows.values)], minlength=len(rows.keys)) > 0
     if valued.all():
         return rows
@@ -137,10 +137,12 @@ def _with_values(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Row
     notices.append(Notice("empty_series", found, schema.target))
     kept, keys = valued[rows.series], [key for key, has in zip(rows.keys, valued, strict=True) if has]
     series = (np.cumsum(valued) - 1)[rows.series[kept]]
-    return Rows(keys, rows.phases[valued], series, rows.ticks[kept], rows.values[kept], rows.drivers[kept])
+    return SeriesRows(
+        keys, rows.phases[valued], series, rows.ticks[kept], rows.values[kept], rows.drivers[kept]
+    )
 
 
-def _padded(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Rows:
+def _padded(rows: SeriesRows, schema: SeriesSchema, notices: list[Notice]) -> SeriesRows:
     """An export that omits days without sales omits the latest ones too, so all series end together."""
     end = rows.ticks[~np.isnan(rows.values)].max()
     early = np.setdiff1d(np.arange(len(rows.keys)), rows.series[rows.ticks == end])
@@ -150,7 +152,7 @@ def _padded(rows: Rows, schema: SeriesSchema, notices: list[Notice]) -> Rows:
             f"{len(early):,} series have no row for the latest time, {when}. They count as zero up to it."
         )
         notices.append(Notice("trailing_zeros", message, schema.target))
-    return Rows(
+    return SeriesRows(
         rows.keys,
         rows.phases,
         np.append(rows.series, early),

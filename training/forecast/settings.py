@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from formats.problems import Refusal
-from training.settings import Settings
+from giveortake.errors import Refusal
+from giveortake.training.settings import Settings
 
 MOST_STEPS = 2000
 LONGEST_SEASON = 10_080  # a week of minutes

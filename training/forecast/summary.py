@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.forecast.tested import Tested
-from models.scores import summarise
-from training.forecast.cases import Cases
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.evaluation.scores import summarise
+from giveortake.models.forecast.held_out import HeldOutForecasts
+from giveortake.training.forecast.cases import Cases
 
 
 def summarise_backtest(
-    tested: Tested | None, cases: Cases | None, level: float, horizon: int
+    tested: HeldOutForecasts | None, cases: Cases | None, level: float, horizon: int
 ) -> dict[str, Any]:
     """`cases` are those that calibrated the bounds."""
     head = {"level": level, "calibration_windows": _windows(cases, horizon)}
@@ -32,7 +32,7 @@ def _windows(cases: Cases | None, horizon: int) -> int:
     return max(len(np.unique(cases.series)), round(cases.distinct_values() / horizon)) if cases else 0
 
 
-def _measure(tested: Tested, rows: Ints, level: float) -> dict[str, Any]:
+def _measure(tested: HeldOutForecasts, rows: Ints, level: float) -> dict[str, Any]:
     truth, unit = tested.truth[rows], tested.naive_error[rows]
 
     def errors(forecast: Floats, prefix: str) -> dict[str, float | None]:

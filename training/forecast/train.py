@@ -5,35 +5,35 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from formats.problems import Notice, Refusal
-from formats.table import Table
-from models.bundle import Bundle
-from models.conformal import rows_needed
-from models.forecast.base import FEW, Base
-from models.forecast.calibration import Calibration
-from models.forecast.effects import Effects
-from models.forecast.forecaster import Forecaster
-from models.forecast.method import Method
-from models.forecast.panel import Panel
-from models.forecast.pooled import Pooled
-from models.forecast.selection import Selection
-from models.forecast.tested import Tested
-from training.forecast.backtest import forecast_from, run_backtest
-from training.forecast.calibration import rescored
-from training.forecast.cases import Cases
-from training.forecast.frequency import infer_seasons
-from training.forecast.schema import read_series
-from training.forecast.settings import ForecastSettings
-from training.forecast.summary import summarise_backtest
-from training.progress import Progress
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.ranks import rows_needed
+from giveortake.models.forecast.base.effects import Effects
+from giveortake.models.forecast.base.forecast import FEW, Base
+from giveortake.models.forecast.calibration import Calibration
+from giveortake.models.forecast.held_out import HeldOutForecasts
+from giveortake.models.forecast.model import Forecaster
+from giveortake.models.forecast.pipeline import Pipeline
+from giveortake.models.forecast.recipes.pooled import Pooled
+from giveortake.models.forecast.series.panel import Panel
+from giveortake.models.forecast.series.selection import Selection
+from giveortake.training.forecast.backtest import forecast_from, run_backtest
+from giveortake.training.forecast.calibration import rescored
+from giveortake.training.forecast.cases import Cases
+from giveortake.training.forecast.frequency import infer_seasons
+from giveortake.training.forecast.schema import read_series
+from giveortake.training.forecast.settings import ForecastSettings
+from giveortake.training.forecast.summary import summarise_backtest
+from giveortake.training.progress import Progress
 
-__all__ = ["ForecastSettings", "Trained", "fit_forecast", "recalibrate_forecast", "train_forecast"]
+__all__ = ["ForecastSettings", "TrainedForecaster", "fit_forecast", "recalibrate_forecast", "train_forecast"]
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedForecaster:
     bundle: Bundle
-    tested: Tested | None  # None if the history was too short for a backtest with intervals
+    tested: HeldOutForecasts | None  # None if the history was too short for a backtest with intervals
     notices: list[Notice]
 
 
@@ -41,7 +41,9 @@ def train_forecast(table: Table, settings: ForecastSettings, progress: Progress 
     return fit_forecast(table, settings, progress).bundle
 
 
-def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | None = None) -> Trained:
+def fit_forecast(
+    table: Table, settings: ForecastSettings, progress: Progress | None = None
+) -> TrainedForecaster:
     notices = list(table.notices)
     schema, history = read_series(table, settings, notices)
     panel, horizon = history.panel, settings.horizon
@@ -50,7 +52,7 @@ def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | 
     base = Base(periods, horizon, Effects.unknown(panel.drivers.shape[1]), linear=(settings.floor or 0) < 0)
     blank = Calibration.blank(horizon)
     cap = math.inf if settings.cap is None else settings.cap
-    method = Method(base, Pooled(), blank, blank, settings.floor, cap, schema.calendar.clock_steps)
+    method = Pipeline(base, Pooled(), blank, blank, settings.floor, cap, schema.calendar.clock_steps)
 
     backtest = run_backtest(panel, method, settings, progress or (lambda stage, done: None))
     model = Forecaster(
@@ -61,13 +63,13 @@ def fit_forecast(table: Table, settings: ForecastSettings, progress: Progress | 
     everything, counts = np.arange(len(panel)), np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1])
     notices += model.simple_notices(Selection.of(schema, history), counts, everything)
     notices += _floor_notices(panel, settings) + _untested_notices(backtest.cases, horizon)
-    tested = Tested.join(backtest.tested) if backtest.tested else None
+    tested = HeldOutForecasts.join(backtest.tested) if backtest.tested else None
     evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings
     evaluation["notices"] = [asdict(notice) for notice in notices]
-    return Trained(Bundle(model, settings.describe(), evaluation), tested, notices)
+    return TrainedForecaster(Bundle(model, settings.describe(), evaluation), tested, notices)
 
 
-def recalibrate_forecast(bundle: Bundle, table: Table) -> Trained:
+def recalibrate_forecast(bundle: Bundle, table: Table) -> TrainedForecaster:
     """Scores from the values after the stored history, which then takes those values in. Nothing is refitted.
 
     The evaluation is that of the new intervals, on the very values that calibrated them.
@@ -81,11 +83,13 @@ def recalibrate_forecast(bundle: Bundle, table: Table) -> Trained:
     model = replace(old, method=replace(old.method, steps=steps, totals=totals), past=past)
     _require_scores(model)
     notices += _untested_notices(cases, old.horizon)
-    tested = Tested.join(forecast_from(model.method, history.panel, origins, places, old.level, 0)[1])
+    tested = HeldOutForecasts.join(
+        forecast_from(model.method, history.panel, origins, places, old.level, 0)[1]
+    )
     evaluation = summarise_backtest(tested, cases, old.level, old.horizon)
     evaluation["recalibrated_on"] = cases.distinct_values()
     evaluation["notices"] = [asdict(notice) for notice in notices]
-    return Trained(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices)
+    return TrainedForecaster(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices)
 
 
 def _varies(panel: Panel) -> bool:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from models.verdict import rounded
+from giveortake.models.evaluation.verdict import rounded
 
 Given = ParamSpec("Given")
 

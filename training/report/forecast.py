@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.bundle import Bundle
-from models.conformal import rows_needed
-from models.forecast.forecaster import Forecaster
-from models.forecast.history import History
-from models.forecast.tested import Tested
-from models.forecast_evaluation import JudgedForecast, Overlap, measure_steps, outcomes_of
-from models.question import Question
-from models.verdict import held_out_finding, percent
-from training.report import forecast_charts
-from training.report.forecast_charts import Trace
-from training.report.page import Finding, short, write_page
-from training.report.slices import Cut, flag_weak, least_covered_first
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.ranks import rows_needed
+from giveortake.models.evaluation.forecast import JudgedForecast, Overlap, measure_steps, outcomes_of
+from giveortake.models.evaluation.verdict import held_out_finding, percent
+from giveortake.models.forecast.held_out import HeldOutForecasts
+from giveortake.models.forecast.model import Forecaster
+from giveortake.models.forecast.series.history import History
+from giveortake.models.query import Query
+from giveortake.training.report import forecast_charts
+from giveortake.training.report.forecast_charts import Trace
+from giveortake.training.report.page import Finding, short, write_page
+from giveortake.training.report.slices import Cut, flag_weak, least_covered_first
 
 if TYPE_CHECKING:
-    from training.forecast.train import Trained
+    from giveortake.training.forecast.train import TrainedForecaster
 
 # Past these, a random sample of the series stands for all.
 MOST_SERIES, MOST_ROWS = 5000, 500_000
@@ -32,7 +32,7 @@ FEWEST_PAST, MOST_PAST, ONE_STEPS = 36, 200, 80
 DRAWN_STEPS = 500
 
 
-def write_training_report(path: Path, trained: "Trained") -> None:
+def write_training_report(path: Path, trained: "TrainedForecaster") -> None:
     model, tested = trained.bundle.model, trained.tested
     result: dict[str, Any] = {"level": model.level, "warnings": [asdict(each) for each in trained.notices]}
     if tested is not None and len(tested.step):
@@ -50,7 +50,9 @@ def write_evaluation_report(path: Path, bundle: Bundle, judged: JudgedForecast) 
     _write(path, bundle, judged.result, judged.tested, bundle.model.read(judged.table)[0])
 
 
-def _write(path: Path, bundle: Bundle, result: dict[str, Any], tested: Tested | None, past: History) -> None:
+def _write(
+    path: Path, bundle: Bundle, result: dict[str, Any], tested: HeldOutForecasts | None, past: History
+) -> None:
     model, level = bundle.model, result["level"]
     charts: dict[str, Any] = {}
     findings: list[Finding] = []
@@ -91,7 +93,7 @@ def _write(path: Path, bundle: Bundle, result: dict[str, Any], tested: Tested | 
     )
 
 
-def _sample(tested: Tested) -> Tested:
+def _sample(tested: HeldOutForecasts) -> HeldOutForecasts:
     """Whole series, so that each can still be drawn."""
     places, counts = np.unique(tested.series, return_counts=True)
     order = np.random.default_rng(0).permutation(len(places))[:MOST_SERIES]
@@ -101,14 +103,14 @@ def _sample(tested: Tested) -> Tested:
     )
 
 
-def _taken(tested: Tested, rows: Ints) -> Tested:
+def _taken(tested: HeldOutForecasts, rows: Ints) -> HeldOutForecasts:
     arrays: dict[str, Any] = {
         name: each[rows] for name, each in vars(tested).items() if isinstance(each, np.ndarray)
     }
     return replace(tested, **arrays)
 
 
-def _choose(tested: Tested, places: Ints, members: Ints) -> dict[int, str]:
+def _choose(tested: HeldOutForecasts, places: Ints, members: Ints) -> dict[int, str]:
     """The series to draw, and why. The worst is among them, so that the pictures do not flatter."""
     if len(places) == 1:
         return {int(places[0]): ""}
@@ -120,7 +122,9 @@ def _choose(tested: Tested, places: Ints, members: Ints) -> dict[int, str]:
     return {int(places[at]): why for at, why in [*picks, (coverage.argmin(), "among the least covered")]}
 
 
-def _draw(model: Forecaster, past: History, at: int, tested: Tested | None, level: float) -> dict[str, Any]:
+def _draw(
+    model: Forecaster, past: History, at: int, tested: HeldOutForecasts | None, level: float
+) -> dict[str, Any]:
     """Up to two charts of one series, by title."""
     panel, label, charts = past.panel, partial(past.time, model.schema, at), {}
     before = int(np.clip(3 * max(model.horizon, model.method.base.season), FEWEST_PAST, MOST_PAST))
@@ -164,13 +168,13 @@ def _forecast(model: Forecaster, at: int) -> tuple[Floats, dict[str, tuple[Float
     inner = [0.5] if model.level > 0.5 and rows_needed(0.5) <= model.calibration_rows else []
     for level in (model.level, *inner):
         columns = model.forecast(
-            None, Question(level=level, horizon=min(model.horizon, DRAWN_STEPS)), key
+            None, Query(level=level, horizon=min(model.horizon, DRAWN_STEPS)), key
         ).columns
         bands[percent(level)] = columns["lower"], columns["upper"]
     return columns["estimate"], bands
 
 
-def _errors(tested: Tested, scaled: bool) -> tuple[Ints, Floats, Floats]:
+def _errors(tested: HeldOutForecasts, scaled: bool) -> tuple[Ints, Floats, Floats]:
     """The step, this model's error and the naive error, of each row that has a scale."""
     unit = tested.naive_error if scaled else np.ones(len(tested.step))
     usable = unit > 0
@@ -180,7 +184,7 @@ def _errors(tested: Tested, scaled: bool) -> tuple[Ints, Floats, Floats]:
     return tested.step[usable], own, naive
 
 
-def _step_charts(tested: Tested, result: dict[str, Any], scaled: bool) -> dict[str, Any]:
+def _step_charts(tested: HeldOutForecasts, result: dict[str, Any], scaled: bool) -> dict[str, Any]:
     steps, *errors = _errors(tested, scaled)
     places, members, counts = np.unique(steps, return_inverse=True, return_counts=True)
     means = [np.bincount(members, each) / counts for each in errors] if len(steps) else []
@@ -191,7 +195,7 @@ def _step_charts(tested: Tested, result: dict[str, Any], scaled: bool) -> dict[s
     }
 
 
-def _worse_than_naive(tested: Tested) -> list[Finding]:
+def _worse_than_naive(tested: HeldOutForecasts) -> list[Finding]:
     _, own, naive = _errors(tested, scaled=True)
     if not naive.any() or own.sum() <= 1.1 * naive.sum():
         return []

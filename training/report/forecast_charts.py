@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from models.arrays import Floats, Ints
-from models.outcomes import Outcomes
-from training.report.drawing import BLUE, INK, MUTED, PALE, RED, chart, legend
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.training.report.drawing import BLUE, INK, MUTED, PALE, RED, chart, legend
 
 HEIGHT = 2.5
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.table_model import TableModel
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.table.model import TableModel
 
 MOST_COLUMNS = 60
 # A move of this share of the values is only the arithmetic's.

@@ -7,9 +7,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from formats.atomic import atomic
-from models.bundle import Bundle
-from models.verdict import looks_short, percent, rounded, verdict
+from giveortake.formats.atomic import atomic
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.evaluation.verdict import looks_short, percent, rounded, verdict
 
 # The coverage that the left end of a gauge stands for, as a distance below the level.
 GAUGE_REACH = 0.3
@@ -33,7 +33,7 @@ def write_page(path: Path, bundle: Bundle, result: dict[str, Any], **context: An
         return f"{max(coverage - left, 0) / (1 - left):.1%}"
 
     environment = Environment(
-        loader=PackageLoader("training.report"),
+        loader=PackageLoader("giveortake.training.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

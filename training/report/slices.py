@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import betainc
 
-from models.arrays import Ints
-from models.outcomes import Outcomes
-from models.scores import wilson
-from models.verdict import SHORTFALL
-from training.report.page import Finding
-from training.report.values import Values
+from giveortake.models.arrays import Ints
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.scores import wilson
+from giveortake.models.evaluation.verdict import SHORTFALL
+from giveortake.training.report.page import Finding
+from giveortake.training.report.values import Values
 
 # The chance that any slice of a report is called weak though all hold the level.
 FALSE_CALL = 0.05

@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formats.table import Table, quote
-from models.arrays import Floats, Ints
-from models.bundle import Bundle
-from models.conformal import rows_needed
-from models.dependence import design_effect
-from models.encoder import SOURCE
-from models.evaluation import Judged
-from models.outcomes import Outcomes
-from models.table_model import TableModel
-from models.verdict import held_out_finding, rounded
-from training.evaluation import CURVE_LEVELS
-from training.report import table_charts
-from training.report.importance import Influence, influences
-from training.report.page import Finding, short, write_page
-from training.report.slices import Cut, Slice, flag_weak
-from training.report.values import Values, traits
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.dependence import design_effect
+from giveortake.models.conformal.ranks import rows_needed
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.table import Judged
+from giveortake.models.evaluation.verdict import held_out_finding, rounded
+from giveortake.models.table.encoder import SOURCE
+from giveortake.models.table.model import TableModel
+from giveortake.training.report import table_charts
+from giveortake.training.report.importance import Influence, influences
+from giveortake.training.report.page import Finding, short, write_page
+from giveortake.training.report.slices import Cut, Slice, flag_weak
+from giveortake.training.report.values import Values, traits
+from giveortake.training.table.evaluation import CURVE_LEVELS
 
 if TYPE_CHECKING:
-    from training.table import Trained
+    from giveortake.training.table.train import TrainedTable
 
 MOST_ROWS, MOST_CELLS, DRAWN_ROWS = 20_000, 1_500_000, 120
 # Columns that are searched for weak slices, that are always shown, and that are shown at most.
@@ -34,7 +34,7 @@ SHOWN_CLUSTERS = 64
 LEAK_LEAD, LEAK_ERROR = 4.0, 0.15
 
 
-def write_training_report(path: Path, trained: "Trained", table: Table) -> None:
+def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> None:
     bundle, tested = trained.bundle, trained.tested
     level, effect = bundle.model.level, design_effect(bundle.evaluation["dependence"])
     outcomes = {name: Outcomes(tested.truth, tested.estimate, *ends) for name, ends in tested.bounds.items()}

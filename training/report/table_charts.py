@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from models.arrays import Ints
-from models.outcomes import Outcomes
-from models.scores import Z95
-from training.report.drawing import BLUE, INK, LINES, MUTED, PALE, RED, RULE, chart, legend, tick
+from giveortake.models.arrays import Ints
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.scores import Z95
+from giveortake.training.report.drawing import BLUE, INK, LINES, MUTED, PALE, RED, RULE, chart, legend, tick
 
 
 @chart()

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Ints
-from models.columns import CategoryColumn, DateColumn, InputColumn
-from models.schema import Schema
-from models.values.dates import DAY
-from models.verdict import rounded
-from training.report.page import short
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.evaluation.verdict import rounded
+from giveortake.models.inputs.columns import CategoryColumn, DateColumn, InputColumn
+from giveortake.models.inputs.dates import DAY
+from giveortake.models.table.schema import Schema
+from giveortake.training.report.page import short
 
 BINS = 5
 TRAITS = 3

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from models.forecast import smoothing, windows
-from models.forecast.base import Base
-from models.forecast.effects import Effects
-from models.forecast.scaling import Scaling
+from giveortake.models.forecast.base import smoothing, windows
+from giveortake.models.forecast.base.effects import Effects
+from giveortake.models.forecast.base.forecast import Base
+from giveortake.models.forecast.base.scaling import Scaling
 
 
 def base_forecast(past, periods, horizon):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from formats.table import Table
-from models.question import Question
-from training.forecast.train import ForecastSettings, fit_forecast
+from giveortake.formats.table import Table
+from giveortake.models.query import Query
+from giveortake.training.forecast.train import ForecastSettings, fit_forecast
 
 
 class Series:
@@ -31,9 +31,9 @@ class Series:
         return fit_forecast(table, ForecastSettings("y", horizon=horizon, **keyed | settings))
 
     @staticmethod
-    def ask(trained, history=None, series=None, **question):
+    def ask(trained, history=None, series=None, **query):
         """Each column as (series, steps), and the warnings by code."""
-        answer = trained.bundle.model.forecast(history, Question(**question), series)
+        answer = trained.bundle.model.forecast(history, Query(**query), series)
         steps = answer.columns["step"].max()
         columns = {name: np.asarray(column).reshape(-1, steps) for name, column in answer.columns.items()}
         return columns | {"warnings": {notice.code: notice.message for notice in answer.warnings}}

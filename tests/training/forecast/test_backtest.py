@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from joblib import parallel_config
 
-from formats.table import Table
-from training.forecast import paper
-from training.forecast.origins import MOST_ORIGINS
+from giveortake.formats.table import Table
+from giveortake.training.forecast import paper
+from giveortake.training.forecast.origins import MOST_ORIGINS
 
 
 @pytest.mark.parametrize("recipe", ["pooled", "paper"])

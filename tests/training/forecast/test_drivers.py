@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from formats.table import Table
+from giveortake.errors import Refusal
+from giveortake.formats.table import Table
 
 
 def with_future(values, horizon=6):

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from formats.table import Table
-from models.bundle import load, save
-from models.question import Question
-from training.forecast.train import recalibrate_forecast
+from giveortake.errors import Refusal
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import load, save
+from giveortake.models.query import Query
+from giveortake.training.forecast.train import recalibrate_forecast
 
 
 def same(one, other):
@@ -56,7 +56,7 @@ def test_series_are_keyed_by_several_columns(series):
         "shop": np.repeat([1, 2], 60),
     }
     trained = series.train(table, 2, series=("shop", "sku"))
-    answer = trained.bundle.model.forecast(None, Question(), [{"sku": "007", "shop": 2.0}])
+    answer = trained.bundle.model.forecast(None, Query(), [{"sku": "007", "shop": 2.0}])
     assert list(answer.columns) == ["shop", "sku", "month", "step", "estimate", "lower", "upper"]
     assert (answer.columns["shop"], answer.columns["sku"]) == (["2", "2"], ["007", "007"])
     np.testing.assert_allclose(answer.columns["estimate"], series.ask(trained)["estimate"][2], rtol=1e-6)
@@ -101,8 +101,7 @@ def test_any_history_gets_finite_ordered_bounds(series, trained):
 def test_a_saved_forecaster_answers_the_same(trained, tmp_path):
     save(trained.bundle, tmp_path / "model.joblib")
     before, after = (
-        b.model.forecast(None, Question(total=True))
-        for b in (trained.bundle, load(tmp_path / "model.joblib"))
+        b.model.forecast(None, Query(total=True)) for b in (trained.bundle, load(tmp_path / "model.joblib"))
     )
     np.testing.assert_equal(before.columns, after.columns)
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
+from giveortake.errors import Refusal
 
 
 @pytest.mark.parametrize("level", [0.5, 0.8, 0.95])
@@ -67,7 +67,7 @@ def test_quantiles_and_chances_are_calibrated_and_agree(series, trained, values)
 
 
 @pytest.mark.parametrize(
-    ("question", "code", "words"),
+    ("query", "code", "words"),
     [
         ({"level": 90}, "bad_level", "use 0.9"),
         ({"level": -5}, "bad_level", "between 0 and 1"),
@@ -84,9 +84,9 @@ def test_quantiles_and_chances_are_calibrated_and_agree(series, trained, values)
         ({"horizon": 0}, "bad_horizon", "1 to 6 steps"),
     ],
 )
-def test_a_question_that_cannot_be_answered_is_refused(series, trained, question, code, words):
+def test_a_question_that_cannot_be_answered_is_refused(series, trained, query, code, words):
     with pytest.raises(Refusal, match=words) as refusal:
-        series.ask(trained, **question)
+        series.ask(trained, **query)
     assert refusal.value.code == code
 
 

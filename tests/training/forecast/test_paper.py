@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from models.bundle import load, save
-from models.question import Question
-from models.trees import Trees
-from training.forecast import paper
+from giveortake.errors import Refusal
+from giveortake.models.bundle.file import load, save
+from giveortake.models.learners.trees import Trees
+from giveortake.models.query import Query
+from giveortake.training.forecast import paper
 
 
 def test_lags_are_those_correlated_above_a_half_or_else_the_first_three():
@@ -53,7 +53,7 @@ def test_the_recipe_trains_saves_and_answers_with_intervals(series, tmp_path):
     for part in trained.bundle.evaluation["paper"].values():
         assert part["ensemble"]["rmse"] <= (part["network"]["rmse"] + part["tree"]["rmse"]) / 2
     save(trained.bundle, tmp_path / "paper.joblib")
-    loaded = load(tmp_path / "paper.joblib").model.forecast(None, Question())
+    loaded = load(tmp_path / "paper.joblib").model.forecast(None, Query())
     np.testing.assert_array_equal(loaded.columns["upper"], answer["upper"].ravel())
 
 

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from formats.problems import Refusal
-from formats.table import Table
+from giveortake.errors import Refusal
+from giveortake.formats.table import Table
 
 MONTH_ENDS = [date(2019 + (i + 1) // 12, (i + 1) % 12 + 1, 1) - timedelta(1) for i in range(60)]
 

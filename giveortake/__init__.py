@@ -1,0 +1,1 @@
+"""Estimates with calibrated prediction intervals: 42, give or take 3."""

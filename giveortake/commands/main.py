@@ -1,0 +1,82 @@
+"""The `giveortake` command: finds the subcommand, and turns every expected failure into a line or two."""
+
+import errno
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+# Each is the `command` in the module of its name. The summaries stand here so that --help imports nothing.
+SUBCOMMANDS = {
+    "demo": "Train on the shipped examples, then serve them.",
+    "train": "Train a model on a table.",
+    "train-forecast": "Train a forecaster on one time series or many.",
+    "predict": "Give each row of a table an estimate and an interval.",
+    "forecast": "Forecast the next steps, with intervals.",
+    "evaluate": "Check a bundle's coverage against true values.",
+    "recalibrate": "Reset a bundle's intervals on fresh rows.",
+    "inspect": "Show what a bundle holds.",
+    "serve": "Serve bundles over HTTP.",
+    "compile": "Compile the kernels now, not on first use.",
+}
+MISTAKE = 2
+
+
+class Subcommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUBCOMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUBCOMMANDS:
+            return None
+        command: click.Command = import_module(f"giveortake.commands.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUBCOMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from giveortake.commands.shared.console import say
+        from giveortake.errors import Refusal
+        from giveortake.parallel.local import limit_threads
+
+        limit_threads()
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            path = (error.ctx or ctx).command_path
+            say(f"Error: {error.format_message()}\nSee {path} --help.")
+        except Refusal as refusal:
+            say(f"Error: {refusal}")
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            # Python flushes standard output once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except MemoryError:
+            say("Error: There is not enough memory. Use fewer rows or columns, or a lower --jobs.")
+        except OSError as error:
+            say(f"Error: {_explain(error)}")
+        ctx.exit(MISTAKE)
+
+
+def _explain(error: OSError) -> str:
+    place = f' "{error.filename}"' if error.filename else " the output"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in str(error):
+        return f"The disk is full, so{place} was not written. Free some space, or write elsewhere."
+    return f"Cannot use{place}: {error.strerror}." if error.filename and error.strerror else str(error)
+
+
+@click.group("giveortake", cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="giveortake")
+def main() -> None:
+    """Estimates with calibrated prediction intervals: 42, give or take 3."""
+
+
+if __name__ == "__main__":
+    main(prog_name="giveortake")

@@ -1,0 +1,19 @@
+"""Apache Parquet."""
+
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import polars as pl
+
+from giveortake.formats.frames import from_scan, gathered, refusing
+from giveortake.formats.table import Table
+
+
+def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
+    with refusing("Parquet"):
+        yield from from_scan(pl.scan_parquet(stream))
+
+
+def write(tables: Iterable[Table], sink: IO[bytes]) -> None:
+    with gathered(tables) as frame:
+        frame.sink_parquet(sink, compression="snappy")

@@ -1,0 +1,1 @@
+"""Finding the table in a file: its encoding, separator, header and notes."""

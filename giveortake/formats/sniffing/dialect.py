@@ -1,0 +1,106 @@
+"""How a delimited file is laid out, judged once from its first lines."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.sniffing import layout
+from giveortake.formats.sniffing.text import MAX_LINE_BYTES
+
+# In a tie the earlier wins, because commas also stand inside numbers and names.
+SEPARATORS = "\t;|,"
+ONE_COLUMN = "\x1f"
+HEAD_BYTES = 1 << 20
+
+csv.field_size_limit(MAX_LINE_BYTES)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    # Whether a space follows each separator.
+    padded: bool
+    names: dict[int, str]
+    # The fields in a row, which may end in some that are empty and unnamed.
+    width: int
+    decimal: str
+    # What stands above the first row of data.
+    skip_lines: int
+    skip_bytes: int
+    notices: list[Notice]
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Any:
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=strict)
+
+
+def split_lines(data: bytes) -> io.StringIO:
+    return io.StringIO(data.decode(errors="ignore"), newline="")
+
+
+def sniff(block: bytes) -> Dialect:
+    if block.count(b"\0", 0, 200) > min(len(block), 200) / 10:
+        raise Refusal("unreadable", "This is not a table in a known format. Save it as UTF-8 CSV or xlsx.")
+    head = block[: max(HEAD_BYTES >> 4, min(HEAD_BYTES, 20 * block.find(b"\n")))]
+    lines = list(islice(split_lines(head), layout.HEAD_ROWS + 1))
+    if len(lines) > 1 and (len(head) < len(block) or len(lines) > layout.HEAD_ROWS):
+        lines.pop()
+    declared = re.fullmatch(r'"?sep=([^\w\r\n"])"?\s*', lines[0])
+    top = 1 if declared else 0
+    separator = declared[1] if declared else _choose_separator(lines)
+    rows, ends = _parse(lines[top:], separator)
+    if not any(map(layout.filled, rows)):
+        return Dialect(separator, False, {}, 1, "", 0, len(block), [])
+    index = layout.find_header(rows)
+    line = top + (ends[index - 1] if index else 0)
+    header, body = rows[index], [row for row in rows[index + 1 :] if layout.filled(row)]
+    place = f"line {line + 1}"
+    if not layout.is_header(header):
+        raise layout.no_header(header, place)
+    names = layout.column_names(header, body, place)
+    named = max(names) + 1
+    usual = Counter(map(len, body)).most_common(1)[0][0] if body else named
+    trailing = usual > named and not any(layout.filled(row[named:]) for row in body if len(row) == usual)
+    skip = top + ends[index]
+    return Dialect(
+        separator,
+        padded=0 < lines[line].count(separator + " ") >= named - 1,
+        names=names,
+        width=usual if trailing else named,
+        decimal=layout.decimal_mark(body) or ("." if separator == "," else ""),
+        skip_lines=skip,
+        skip_bytes=len("".join(lines[:skip]).encode()),
+        notices=layout.title_notices(rows, index, place),
+    )
+
+
+def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The rows, and the line on which each ends."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    parsed = [(row, reader.line_num) for row in reader]
+    return [row for row, _ in parsed], [end for _, end in parsed]
+
+
+def _choose_separator(lines: list[str]) -> str:
+    """The separator that gives a row of names, and the largest share of rows as wide as that one."""
+    best, best_score = ONE_COLUMN, (False, 0.0)
+    for separator in SEPARATORS:
+        if not any(separator in line for line in lines):
+            continue
+        rows, _ = _parse(lines, separator)
+        index = layout.find_header(rows)
+        header = rows[index]
+        named = layout.is_header(header)
+        # Numbers below a single name are one column with decimal commas.
+        if len(header) < 2 or (index and not named and separator == ","):
+            continue
+        fitting = sum(len(row) - len(header) in (0, row[-1:] == [""]) for row in rows[index:])
+        score = (named, fitting / len(rows))
+        if score > best_score:
+            best, best_score = separator, score
+    return best

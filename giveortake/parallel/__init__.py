@@ -1,0 +1,1 @@
+"""Where parallel tasks run: on local cores, or on a Dask cluster."""

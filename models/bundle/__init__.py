@@ -1,0 +1,1 @@
+"""The bundle: a fitted model in one file of plain data."""

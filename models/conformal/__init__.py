@@ -1,0 +1,1 @@
+"""Conformal calibration: order statistics of scores, and what dependent rows are worth."""

@@ -1,0 +1,1 @@
+"""Comparing a model's answers with true values."""

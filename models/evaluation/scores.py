@@ -1,0 +1,47 @@
+"""How good intervals are, given the true values."""
+
+import math
+
+import numpy as np
+
+from giveortake.models.arrays import Floats
+
+Z95 = 1.959964
+
+
+def outside(truth: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Each row's distance from its interval: 0 inside."""
+    return np.maximum(np.maximum(lower - truth, truth - upper), 0)
+
+
+def interval_scores(truth: Floats, lower: Floats, upper: Floats, level: float) -> Floats:
+    """Each row's width plus 2 / (1 - level) x its distance outside (Gneiting and Raftery 2007)."""
+    return upper - lower + 2 / (1 - level) * outside(truth, lower, upper)
+
+
+def wilson(covered: float, rows: float) -> tuple[float, float]:
+    """A 95% confidence interval for the share covered."""
+    centre = covered + Z95**2 / 2
+    reach = Z95 * math.sqrt(covered * (rows - covered) / rows + Z95**2 / 4)
+    return max(0.0, (centre - reach) / (rows + Z95**2)), min(1.0, (centre + reach) / (rows + Z95**2))
+
+
+def summarise(
+    truth: Floats, lower: Floats, upper: Floats, level: float, effect: float = 1.0
+) -> dict[str, float]:
+    """`cost` is Benjaminsen's: the mean squared distance from the interval, over the rows outside it.
+    `effect` rows are worth one independent row, which widens the range of the coverage."""
+    distance = outside(truth, lower, upper)
+    missed = distance[distance > 0]
+    covered = len(truth) - len(missed)
+    low, high = wilson(covered / effect, len(truth) / effect)
+    return {
+        "rows": len(truth),
+        "covered": covered,
+        "coverage": covered / len(truth),
+        "coverage_low": low,
+        "coverage_high": high,
+        "width": float(np.mean(upper - lower)),
+        "interval_score": float(np.mean(interval_scores(truth, lower, upper, level))),
+        "cost": float(np.mean(missed**2)) if len(missed) else 0.0,
+    }

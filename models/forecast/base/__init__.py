@@ -1,0 +1,1 @@
+"""The base forecast, made from each series' own past."""

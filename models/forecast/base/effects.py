@@ -1,0 +1,80 @@
+"""What known drivers do to a series: its own regression, drawn towards what they do to all series."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from giveortake.models.arrays import Floats
+from giveortake.models.bundle.stored import stored
+from giveortake.models.forecast.base.scaling import Traits
+from giveortake.models.forecast.base.seasons import Cycles
+from giveortake.models.forecast.base.windows import TINY, known_or_zero, moving_mean
+
+# Effects are read from departures from a moving mean of this span, which a trend cannot fake.
+SPAN = 13
+# A phase's mean is taken out only when this many cycles show it, or it would take the effects with it.
+CYCLES_NEEDED = 3
+# The doubt about an effect before any series has shown it, as a variance.
+VAGUE = 0.25
+# A rare zero in a positive series counts as this share of the mean, so that it has a logarithm.
+NEAR_ZERO = 0.05
+
+
+def departures(windows: Floats, drivers: Floats) -> Floats:
+    """Each driver less its mean beside the window's values. A driver that was not given is at that mean."""
+    past = drivers[:, : windows.shape[1]] + 0 * windows[:, :, None]
+    counts = np.maximum((~np.isnan(past)).sum(axis=1, keepdims=True), 1)
+    return known_or_zero(drivers - known_or_zero(past).sum(axis=1, keepdims=True) / counts)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Per origin, the regression's normal equations, divided by its noise."""
+
+    precision: Floats  # (origins, drivers, drivers)
+    pull: Floats  # (origins, drivers)
+
+    @staticmethod
+    def of(windows: Floats, drivers: Floats, traits: Traits, periods: tuple[float, ...]) -> "Evidence":
+        """`drivers` is (origins, width, drivers), beside the windows."""
+        relative = windows / traits.unit
+        response = np.where(traits.curved, np.log(np.maximum(relative, NEAR_ZERO)), relative)
+        both = np.concatenate([drivers.transpose(0, 2, 1), response[:, None]], axis=1) + 0 * response[:, None]
+        rows = np.ascontiguousarray(both.reshape(-1, windows.shape[1]))
+        rows -= moving_mean(rows, SPAN)
+        for period in periods:
+            cycles = Cycles.of(windows.shape[1], period)
+            folded, known = cycles.fold(rows)
+            counts = known.sum(axis=1, keepdims=True)
+            means = folded.sum(axis=1, keepdims=True) / np.maximum(counts, 1)
+            rows -= cycles.unfold(means * (counts >= CYCLES_NEEDED))
+        both = np.where(np.isnan(both), 0, rows.reshape(both.shape))
+        products = both @ both.transpose(0, 2, 1)
+        gram, pull, total = products[:, :-1, :-1], products[:, :-1, -1], products[:, -1, -1]
+        rough = np.linalg.solve(gram + 1e-3 * np.eye(gram.shape[1]), pull[:, :, None])[:, :, 0]
+        # With few values to spare, a close fit means nothing: the noise is then taken to be all there is.
+        spare = np.maximum(traits.count[:, 0] / 2 - gram.shape[1], 0)
+        unexplained = np.maximum(total - (rough * pull).sum(axis=1), 0)
+        noise = (unexplained + total / traits.count[:, 0]) / (spare + 1) + np.sqrt(TINY)
+        return Evidence(gram / noise[:, None, None], pull / noise[:, None])
+
+
+@stored("driver_effects")
+@dataclass(frozen=True)
+class Effects:
+    """How effects are spread over series: (2, drivers), where they add and where they multiply."""
+
+    means: Floats
+    variances: Floats
+
+    @staticmethod
+    def unknown(drivers: int) -> "Effects":
+        return Effects(np.zeros((2, drivers)), np.full((2, drivers), VAGUE))
+
+    def given(self, evidence: Evidence, traits: Traits) -> tuple[Floats, Floats]:
+        """Each origin's own effects (origins, drivers, 1), and their covariance."""
+        kind = traits.curved[:, 0].astype(np.int64)
+        firmness = 1 / self.variances[kind]
+        precision = evidence.precision + firmness[:, :, None] * np.eye(firmness.shape[1])
+        covariance = np.asarray(np.linalg.inv(precision), np.float64)
+        return covariance @ (evidence.pull + firmness * self.means[kind])[:, :, None], covariance

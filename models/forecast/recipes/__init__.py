@@ -1,0 +1,1 @@
+"""Recipes: the learned part of a forecaster."""

@@ -1,0 +1,16 @@
+"""The contract of a recipe: the part of a forecaster that learns, and moves the base forecast."""
+
+from typing import Any, Protocol
+
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.forecast.base.forecast import Outlook
+
+
+class Recipe(Protocol):
+    def correction(self, outlook: Outlook, windows: Floats, series: Ints) -> Floats:
+        """(origins, steps), in expected errors. `series` are places in training, or -1 for a new series."""
+
+    def lacks(self, series: Ints) -> Ints:
+        """Which of these, by position, are left with the base forecast."""
+
+    def describe(self) -> dict[str, Any]: ...

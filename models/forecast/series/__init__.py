@@ -1,0 +1,1 @@
+"""Time series as data: their calendar, keys, history and drivers."""

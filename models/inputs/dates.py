@@ -1,0 +1,151 @@
+"""The ways that people write a date, a month, a quarter or an instant."""
+
+import datetime
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from giveortake.models.inputs.spelling import clock_hours
+
+DAY = 86_400.0
+EPOCH = datetime.datetime(1970, 1, 1)
+MAX_CHARACTERS = 60
+
+_MONTH_NAMES = (
+    "jan january januar janvier janv enero ene januari",
+    "feb february februar février févr febrero februari",
+    "mar march märz mär mrz mars marzo maart",
+    "apr april avril avr abril abr",
+    "may mai mayo mei",
+    "jun june juni juin junio",
+    "jul july juli juillet juil julio",
+    "aug august août agosto ago augustus",
+    "sep sept september septembre septiembre",
+    "oct october oktober okt octobre octubre",
+    "nov november novembre noviembre",
+    "dec december dezember dez décembre déc diciembre dic",
+)
+_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|de|at|fy)\b|^fy|日")
+_TOKEN = re.compile(r"[0-9]+|[^\W\d_年月]+|[^-/.,' 年月]")
+# How pandas writes a weekly period.
+_WEEK = re.compile(r"\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
+# Hours ahead of UTC. CST, IST and BST each name several zones.
+_ZONES = {
+    "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
+    "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
+}  # fmt: skip
+# Oracle writes 03.21.00.000000 PM.
+_DOTTED_CLOCK = re.compile(r"(?<=\d )(\d\d)\.(\d\d)\.(?=\d\d(\.\d+)? [ap]m)")
+_TIME = re.compile(
+    r"(.+?)(?:[ t]|(?<=[a-z]\d{4}):|(?<=[a-z]{3}\d\d):)"
+    r"(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]m)"
+    rf"(?: uhr)? ?({'|'.join(_ZONES)})? ?(?:([-+])(\d\d?):?([0-5]\d)?)?",
+    re.A,
+)
+# The order of the parts, by the kinds of the tokens: Y four digits, n one or two, M a month's name.
+_ORDERS = {
+    "Ynn": "ymd", "YMn": "ymd", "nMY": "dmy", "nMn": "dmy", "MnY": "mdy", "Mnn": "mdy",
+    "Yn": "ym", "YM": "ym", "nY": "my", "MY": "my", "Mn": "my", "Ymn": "y-m", "Y": "y",
+    "Yqn": "y-q", "qnY": "-qy", "nqY": "q-y", "qnn": "-qy", "Ywn": "y-w", "wnY": "-wy",
+}  # fmt: skip
+
+
+class Moment(NamedTuple):
+    """Seconds since 1970 on the writer's clock, read day first and month first. None is impossible."""
+
+    day_first: float | None
+    month_first: float | None
+    # Seconds ahead of UTC, if it was written.
+    offset: float | None = None
+    # Whether the day and the month were both numbers, ahead of the year.
+    swappable: bool = False
+
+
+def moment_of(value: datetime.date) -> Moment:
+    if not isinstance(value, datetime.datetime):
+        seconds = (value.toordinal() - EPOCH.toordinal()) * DAY
+        return Moment(seconds, seconds)
+    offset = value.utcoffset()
+    seconds = (value.replace(tzinfo=None) - EPOCH).total_seconds()
+    return Moment(seconds, seconds, None if offset is None else offset.total_seconds())
+
+
+def parse_moment(text: str) -> Moment | None:
+    """Read tidied text, or return None if it is no date."""
+    if len(text) > MAX_CHARACTERS:
+        return None
+    if _WEEK.fullmatch(text):
+        text = text[:10]
+    if (text[4:5] == "-" and text[10:11] in "t ") or (text[8:9] == "t" and text[:8].isdigit()):
+        try:
+            return moment_of(datetime.datetime.fromisoformat(text.upper()))
+        except ValueError:
+            pass
+    timed = _TIME.fullmatch(_DOTTED_CLOCK.sub(r"\1:\2:", text) if "." in text else text)
+    if not timed:
+        return _parse_day(text)
+    day, clock = _parse_day(timed[1]), timed[2].replace(",", ".")
+    hours = clock_hours(clock if ":" in clock else f"{clock[:-2].strip()}:00{clock[-2:]}")
+    if day is None or hours is None or hours > 24:
+        return None
+    offset = 3600.0 * _ZONES[timed[3]] if timed[3] else None
+    if timed[4]:
+        offset = float(f"{timed[4]}1") * (int(timed[5]) * 3600 + int(timed[6] or 0) * 60)
+    one, other = (None if start is None else start + round(hours * 3600, 6) for start in day[:2])
+    return Moment(one, other, offset, day.swappable)
+
+
+@lru_cache(maxsize=8192)
+def _parse_day(text: str) -> Moment | None:
+    tokens = _TOKEN.findall(_FILLER.sub(" ", text))
+    kinds = "".join(map(_kind, tokens))
+    if kinds == "nnY" or (kinds == "nnn" and len(tokens[2]) == 2):
+        one = _seconds("dmy", tokens)
+        # Nobody writes the month first with points.
+        other = one if "." in text else _seconds("mdy", tokens)
+        return None if one is None and other is None else Moment(one, other, None, "." not in text)
+    # 2024.5 is a number, and Mar 5 has no year.
+    if kinds not in _ORDERS or (kinds == "Yn" and "." in text and len(tokens[1]) < 2):
+        return None
+    seconds = _seconds(_ORDERS[kinds], tokens)
+    return None if seconds is None else Moment(seconds, seconds)
+
+
+def _kind(token: str) -> str:
+    if token.isascii() and token.isdigit():
+        return {1: "n", 2: "n", 4: "Y"}.get(len(token), "?")
+    return "M" if token in _MONTHS else token if token in ("q", "w", "m") else "?"
+
+
+def _seconds(order: str, tokens: list[str]) -> float | None:
+    parts = dict(zip(order, tokens, strict=True))
+    number = {part: _MONTHS.get(token) or int(token) for part, token in parts.items() if part != "-"}
+    year = number["y"]
+    if len(parts["y"]) == 2:
+        year += 2000 if year < 50 else 1900
+    elif not 1000 <= year <= 9999:
+        return None
+    try:
+        if "w" in number:
+            return moment_of(datetime.date.fromisocalendar(year, number["w"], 1)).day_first
+        month = 3 * number["q"] - 2 if "q" in number else number.get("m", 1)
+        return moment_of(datetime.date(year, month, number.get("d", 1))).day_first
+    except ValueError:
+        return None
+
+
+def from_number(number: float) -> tuple[str, Moment] | None:
+    """A date that was stored as a number, and the name of that form. The forms' ranges do not overlap."""
+    if number.is_integer():
+        digits = str(int(number))
+        if len(digits) in (4, 6, 8) and 1800 <= int(digits[:4]) <= 2200:
+            moment = _parse_day(f"{digits[:4]} {digits[4:6]} {digits[6:]}")
+            return moment and ({4: "year", 6: "month", 8: "day"}[len(digits)], moment)
+    if 10_000 <= number < 80_000:
+        seconds = round((number - 25_569) * DAY)  # days since 30 December 1899
+        return "spreadsheet", Moment(seconds, seconds)
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 10**8 <= number / per_second < 4 * 10**9:
+            return "epoch", Moment(number / per_second, number / per_second)
+    return None

@@ -1,0 +1,1 @@
+"""Fitted learners that tables and forecasts share, and the kernels that run them."""

@@ -1,0 +1,1 @@
+"""Table models: from rows to estimates, clusters and intervals."""

@@ -1,0 +1,54 @@
+"""What an interval method is given, and what it provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from giveortake.models.arrays import Floats, Ints, Singles
+
+
+@dataclass(slots=True)
+class RowEstimates:
+    """What the regressor knows of each row."""
+
+    estimate: Floats
+    variance: Floats  # of the networks' estimates
+    cluster: Ints
+    centre: Floats  # this and the scale are on the warped scale
+    scale: Floats
+    clues: Singles
+
+    def take(self, rows: Ints) -> "RowEstimates":
+        return RowEstimates(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+@dataclass(frozen=True)
+class IntervalMethod(ABC):
+    """A method gives each row a profile, which no level changes. Conformal scores then size it."""
+
+    name: ClassVar[str]
+
+    scores: Floats  # of the calibration rows, sorted
+    floor: float
+    cap: float
+
+    @abstractmethod
+    def profile(self, rows: RowEstimates) -> Floats:
+        """(rows, ...)."""
+
+    @abstractmethod
+    def score(self, rows: RowEstimates, profile: Floats, truth: Floats) -> Floats:
+        """How far out each true value lies, in the profile's terms."""
+
+    @abstractmethod
+    def bounds(self, rows: RowEstimates, profile: Floats, level: float) -> tuple[Floats, Floats]:
+        """Finite, around the estimate, within floor and cap, and nested across levels."""
+
+    @abstractmethod
+    def describe(self, level: float) -> dict[str, Any]:
+        """What was fitted, for people to read."""
+
+    def calibrated(self, rows: RowEstimates, profile: Floats, truth: Floats) -> Self:
+        return replace(self, scores=np.sort(self.score(rows, profile, truth)))

@@ -1,0 +1,155 @@
+"""A table's model, and the one road from rows to their answers."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import find_column, fold
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Floats
+from giveortake.models.bundle.stored import stored
+from giveortake.models.query import Answer, Query, quantile_column, threshold_column
+from giveortake.models.table.fingerprints import Fingerprints
+from giveortake.models.table.intervals import Adaptive
+from giveortake.models.table.intervals.contract import IntervalMethod
+from giveortake.models.table.regressor import Regressor
+from giveortake.models.table.schema import Schema
+
+# Rows scored at a time: what is computed along the way then stays in the processor's cache.
+CHUNK = 4096
+
+
+@stored("table_model")
+@dataclass(frozen=True)
+class TableModel:
+    schema: Schema
+    regressor: Regressor
+    intervals: tuple[IntervalMethod, ...]
+    level: float
+    recommended: str
+    seen: Fingerprints
+    horizon: tuple[int, float] | None  # under --time: its feature, and how far ahead a trend is followed
+
+    @cached_property
+    def by_name(self) -> dict[str, IntervalMethod]:
+        return {method.name: method for method in self.intervals}
+
+    @cached_property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(self.by_name)
+
+    @property
+    def calibration_rows(self) -> int:
+        return len(self.intervals[0].scores)
+
+    def predict(self, table: Table, query: Query) -> Answer:
+        level = self.level if query.level is None else query.level
+        query.check_extras()
+        methods = self._chosen(query)
+        features, unfamiliar, warnings, errors = self.schema.encode(table, query.on_error, query.keep)
+        if self.horizon and (late := features[:, self.horizon[0]] > self.horizon[1]).any():
+            found = (
+                f"{table.place(int(late.argmax())).capitalize()} lies further ahead than training could test"
+            )
+            column = self.schema.features[self.horizon[0]].column
+            warnings.append(
+                Notice("far_ahead", f"{found}, and no trend is followed so far. Train again.", column)
+            )
+        if errors:
+            features[list(errors), 0] = 0  # a user's own prediction may not be missing
+        if len(features) <= CHUNK:
+            columns = self._answer(features, level, methods, query)
+        else:
+            starts = range(0, len(features), CHUNK)
+            parts = [self._answer(features[at : at + CHUNK], level, methods, query) for at in starts]
+            columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if errors:
+            for values in columns.values():
+                values[list(errors)] = np.nan if values.dtype.kind == "f" else -1
+        stray = self.regressor.clusters.flag_strays(columns["unfamiliar"], unfamiliar)
+        if stray >= 0:
+            found = f"{table.place(stray).capitalize()} combines its values as no training row did."
+            warnings.append(Notice("unusual_row", f"{found} Such rows are flagged unfamiliar."))
+        columns["unfamiliar"] = unfamiliar
+        if query.keep:
+            columns = _kept(table, query, columns) | columns
+        return Answer(columns, level, self._leading(methods), methods, warnings, errors)
+
+    def recalibrated(self, features: Floats, truth: Floats) -> "TableModel":
+        """The same model with the conformal scores of these rows."""
+        rows, _ = self.regressor.rows(features)
+        return replace(
+            self, intervals=tuple(m.calibrated(rows, m.profile(rows), truth) for m in self.intervals)
+        )
+
+    def describe(self) -> dict[str, Any]:
+        committee, smearing = self.regressor.committee, self.regressor.smearing
+        notes = []
+        if not committee.members:
+            own = quote(self.schema.features[0].column)
+            notes.append(
+                f"The estimate is the column {own}. The variance method needs an ensemble, so it is left out."
+            )
+        return {
+            "level": self.level,
+            "method": self.recommended,
+            "methods": {method.name: method.describe(self.level) for method in self.intervals},
+            "committee": dict(zip(committee.names, committee.weighing.weights.tolist(), strict=False)),
+            "clusters": self.regressor.clusters.count,
+            "target_power": smearing.warp.power,
+            "floor": smearing.floor if math.isfinite(smearing.floor) else None,
+            "cap": smearing.cap if math.isfinite(smearing.cap) else None,
+            "calibration_rows": self.calibration_rows,
+            "notes": notes,
+            "schema": self.schema.describe(),
+            "example": {"instances": [self.schema.example()], "level": self.level},
+        }
+
+    def _chosen(self, query: Query) -> tuple[str, ...]:
+        for name in query.methods:
+            if name not in self.by_name:
+                message = f"This model has no method {quote(name)}. It has {', '.join(self.methods)}."
+                raise Refusal("unknown_method", message)
+        return tuple(dict.fromkeys(query.methods)) if query.methods else self.methods
+
+    def _leading(self, methods: tuple[str, ...]) -> str:
+        """The method that `lower` and `upper` repeat."""
+        return self.recommended if self.recommended in methods else methods[0]
+
+    def _answer(
+        self, features: Floats, level: float, methods: tuple[str, ...], query: Query
+    ) -> dict[str, Any]:
+        """The flat form, with the distance from the cluster's centre in the place of `unfamiliar`."""
+        rows, distances = self.regressor.rows(features)
+        columns: dict[str, Any] = {"estimate": rows.estimate, "lower": None, "upper": None}
+        columns["cluster"], columns["unfamiliar"] = rows.cluster, distances
+        profiles = {}
+        for name in methods:
+            method = self.by_name[name]
+            profiles[name] = method.profile(rows)
+            columns[f"{name}_lower"], columns[f"{name}_upper"] = method.bounds(rows, profiles[name], level)
+        chosen = self._leading(methods)
+        columns["lower"], columns["upper"] = columns[f"{chosen}_lower"], columns[f"{chosen}_upper"]
+        if query.quantiles or query.thresholds:
+            adaptive = self.by_name[Adaptive.name]
+            assert isinstance(adaptive, Adaptive)
+            profile = profiles[adaptive.name] if adaptive.name in profiles else adaptive.profile(rows)
+            for probability in query.quantiles:
+                columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
+            for value in query.thresholds:
+                columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
+        return columns
+
+
+def _kept(table: Table, query: Query, results: dict[str, Any]) -> dict[str, Any]:
+    taken = {fold(name) for name in (*results, *["error"] * (query.on_error == "flag"))}
+    names = [find_column(table, name) for name in query.keep]
+    for name in names:
+        if fold(name) in taken:
+            message = f"Column {quote(name)} cannot be kept, because a result has that name. Rename it."
+            raise Refusal("reserved_column", message, name)
+    return {name: table.columns[name] for name in names}

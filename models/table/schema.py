@@ -1,0 +1,226 @@
+"""What a model expects of a table, and the one road from a table to its matrix of features."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import bind, find_column, fold, listing, suggest
+from giveortake.formats.table import Table, as_list, quote
+from giveortake.models.arrays import Flags, Floats
+from giveortake.models.bundle.stored import stored
+from giveortake.models.inputs.cells import Errors, Unreadable, report
+from giveortake.models.inputs.columns import CategoryColumn, Feature, InputColumn, NumberColumn
+from giveortake.models.inputs.numbers import NumberRule
+
+__all__ = ["LARGEST", "Encoded", "Feature", "Schema", "side_by_side"]
+
+# Features are clipped to this size, so that they stay finite in single precision.
+LARGEST = 1e30
+# Up to here, plain Python costs less than numpy's overhead for each column.
+FEW_ROWS = 24
+
+
+class Encoded(NamedTuple):
+    """`matrix` is (n, features): NaN for a missing value or a row in `errors`, -1 for an unseen label."""
+
+    matrix: Floats
+    unfamiliar: Flags
+    warnings: list[Notice]
+    errors: dict[int, str]
+
+
+@stored("schema")
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[InputColumn, ...]
+    target: str
+    target_rule: NumberRule
+    # Training's other columns, which may come again without a warning.
+    unused: tuple[str, ...] = ()
+    # The column of another model's estimates, which may never be empty.
+    required: str | None = None
+    features: tuple[Feature, ...] = field(init=False, repr=False, compare=False)
+    _names: dict[str, str] = field(init=False, repr=False, compare=False)
+    _known: frozenset[str] = field(init=False, repr=False, compare=False)
+    _steps: list[tuple[str, bool, float, float, Any]] = field(init=False, repr=False, compare=False)
+    _owners: list[InputColumn] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        owned = [(column, column.features()) for column in self.columns]
+        derived = {
+            "features": tuple(feature for _, features in owned for feature in features),
+            "_names": {column.name: column.name for column in self.columns},
+            "_known": frozenset((self.target, *self.unused)),
+            "_steps": [
+                (
+                    c.name,
+                    type(c) is NumberColumn and not c.rule.unit,
+                    max(first.low, -LARGEST),
+                    min(first.high, LARGEST),
+                    c,
+                )
+                for c, (first, *_) in owned
+            ],
+            "_owners": [column for column, features in owned for _ in features],
+        }
+        for name, value in derived.items():
+            object.__setattr__(self, name, value)
+
+    def encode(self, table: Table, on_error: str = "refuse", keep: tuple[str, ...] = ()) -> Encoded:
+        """Read by the rules of training. With `on_error="flag"`, a bad row is reported, not refused."""
+        size = len(table)
+        if not size:
+            raise Refusal("no_rows", "There are no rows. Give at least one.")
+        warnings = list(table.notices)
+        names = (
+            self._names if table.columns.keys() == self._names.keys() else self._bind(table, keep, warnings)
+        )
+        if size <= FEW_ROWS and (plain := self._encode_plain(table, names, size)) is not None:
+            return Encoded(plain, np.zeros(size, np.bool_), warnings, {})
+        errors: Errors = {} if on_error == "flag" else None
+        for row in table.faults:
+            report(errors, row, table.fault(row))
+        parts: list[Floats] = []
+        for column in self.columns:
+            parts += self._encode_column(column, table, names, errors)
+            warnings += _doubts(column, table, names[column.name])
+        bad = list(errors or ())
+        unfamiliar = np.zeros(size, np.bool_)
+        for at, values in enumerate(parts):
+            # A NaN fails both comparisons, so the usual column costs only two passes.
+            feature = self.features[at]
+            if not max(feature.low, -LARGEST) <= values.min() <= values.max() <= min(feature.high, LARGEST):
+                unfamiliar |= self._inspect(at, values, table, names, bad, warnings)
+                parts[at] = np.clip(values, -LARGEST, LARGEST)
+        matrix = side_by_side(parts)
+        matrix[bad] = np.nan
+        return Encoded(matrix, unfamiliar, warnings, {row: str(why) for row, why in (errors or {}).items()})
+
+    def read_target(self, table: Table) -> Floats:
+        """(n,) true values, with NaN where there is none."""
+        return self.target_rule.read(table, find_column(table, self.target))
+
+    def describe(self) -> dict[str, Any]:
+        columns = [{"name": column.name, **column.describe()} for column in self.columns]
+        return {"target": self.target, "columns": columns, "unused": list(self.unused)}
+
+    def example(self) -> dict[str, Any]:
+        """A typical row."""
+        return {column.name: column.example() for column in self.columns}
+
+    def _bind(self, table: Table, keep: tuple[str, ...], warnings: list[Notice]) -> dict[str, str]:
+        names = bind(table, self._names, self._known)
+        used = set(names.values())
+        extra = [
+            name
+            for name in table.columns
+            if name not in used and name not in self._known and name not in keep
+        ]
+        if extra:
+            expected = {fold(name) for name in (*self._known, *keep)}
+            extra = [name for name in extra if fold(name) not in expected]
+        if len(names) < len(self._names):
+            first, *others = (name for name in self._names if name not in names)
+            hint = suggest(first, extra) or " Add it, with empty or null values where they are unknown."
+            also = f" Also missing: {listing(others)}." if others else ""
+            raise Refusal("missing_column", f"Column {quote(first)} is missing.{hint}{also}", first)
+        if extra:
+            message = f"Ignored {listing(extra)}, which the model does not use."
+            warnings.append(Notice("extra_column", message, extra[0]))
+        return names
+
+    def _encode_plain(self, table: Table, names: dict[str, str], size: int) -> Floats | None:
+        """The quick way for a few rows from JSON. None if any cell has something to report."""
+        if table.faults or table.absent or table.decimal or table.day_first is not None:
+            return None
+        columns, cells = table.columns, []
+        for row in range(size):
+            for name, numeric, low, high, column in self._steps:
+                values = columns[names[name]]
+                if type(values) is not list:
+                    return None
+                value = values[row]
+                if numeric and (type(value) is float or type(value) is int) and low <= value <= high:
+                    cells.append(value)
+                    continue
+                try:
+                    parts = column.encode_one(value)
+                    if column.doubt(value):
+                        return None
+                except (Unreadable, OverflowError):
+                    return None
+                if not (low <= parts[0] <= high or (parts[0] != parts[0] and column.had_missing)):
+                    return None
+                cells += parts
+        return np.array(cells, np.float64).reshape(size, -1)
+
+    def _encode_column(
+        self, column: InputColumn, table: Table, names: dict[str, str], errors: Errors
+    ) -> list[Floats]:
+        name = names[column.name]
+        if rows := table.absent.get(name):
+            hint = suggest(name, table.absent.keys() - names.values()) or " Give null if it is unknown."
+            for row in rows:
+                report(errors, row, table.refusal("missing_column", name, row, f"the key is missing.{hint}"))
+        parts = column.encode(table, name, errors)
+        if column.name == self.required:
+            for row in np.flatnonzero(np.isnan(parts[0])).tolist():
+                reason = "the cell is empty, but the interval is built around this estimate."
+                report(errors, row, table.refusal("missing_value", name, row, reason))
+        return parts
+
+    def _inspect(
+        self,
+        at: int,
+        values: Floats,
+        table: Table,
+        names: dict[str, str],
+        bad: list[int],
+        warnings: list[Notice],
+    ) -> Flags:
+        """Which rows of one feature are unfamiliar, with a warning for the first of them."""
+        feature, column = self.features[at], self._owners[at]
+        name = names[column.name]
+        outside, empty = (values < feature.low) | (values > feature.high), np.isnan(values)
+        outside[bad] = empty[bad] = False
+        if outside.any():
+            row = int(outside.argmax())
+            found = f"Column {quote(name)}, {table.place(row)}: {quote(table.cell(name, row))}"
+            code = "unseen_category" if isinstance(column, CategoryColumn) else "out_of_range"
+            warnings.append(
+                Notice(code, f"{found} {column.why_unfamiliar()}. Such rows are flagged unfamiliar.", name)
+            )
+        if not column.had_missing and feature.name == column.name and empty.any():
+            found = f"Column {quote(name)}, {table.place(int(empty.argmax()))}: the value is missing"
+            warnings.append(Notice("missing_value", f"{found}, which it never was in training.", name))
+        return outside
+
+
+def _doubts(column: InputColumn, table: Table, name: str) -> list[Notice]:
+    """A column is spelled alike throughout, so its first rows are enough to judge by."""
+    if isinstance(column, NumberColumn) and (disputed := column.rule.dispute(table, name)):
+        row, number = disputed
+        found = f"Column {quote(name)}, {table.place(row)}: read {quote(table.cell(name, row))} as {number:g}"
+        return [Notice("number_format", f"{found}. This file's marks are not those of training.", name)]
+    if isinstance(column, CategoryColumn) or (isinstance(column, NumberColumn) and not column.rule.unit):
+        return []
+    for row, value in enumerate(as_list(table.columns[name][:FEW_ROWS])):
+        with suppress(Unreadable):
+            if doubt := column.doubt(value):
+                message = f"Column {quote(name)}, {table.place(row)}: {quote(value)} {doubt}."
+                return [Notice("doubtful_value", message, name)]
+    return []
+
+
+def side_by_side(parts: list[Floats]) -> Floats:
+    """Columns as a row-major matrix, a block at a time so that the writes stay in the cache."""
+    matrix = np.empty((len(parts[0]), len(parts)))
+    block = max(256, 32_768 // len(parts))
+    for start in range(0, len(matrix), block):
+        rows = matrix[start : start + block]
+        for at, values in enumerate(parts):
+            rows[:, at] = values[start : start + block]
+    return matrix

@@ -1,0 +1,74 @@
+"""A JSON body as plain values: quickly when it is ordinary, and as a file would be read when it is not."""
+
+import io
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from giveortake.errors import Refusal
+from giveortake.formats.codecs.json_records import parse
+from giveortake.formats.sniffing.text import read_blocks
+
+MAX_DEPTH = 32
+# An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
+CONTAINERS_PER_ROW = 10
+
+# A body's outline: 1 for an opening bracket, -1 for a closing one, and 0 for a quote.
+_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
+_OTHERS = bytes(set(range(256)) - set(b'[{]}"'))
+
+
+def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) -> dict[str, Any]:
+    """An empty body is an empty object."""
+    _check_outline(data, most_rows)
+    with suppress(ValueError, TypeError, RecursionError):
+        document = msgspec.json.decode(data)
+        # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
+        if type(document) is dict and (not keys_are_columns or _count_keys(document) == data.count(b'":')):
+            return document
+    return _read_carefully(data)
+
+
+def _read_carefully(data: bytes) -> dict[str, Any]:
+    """Takes other encodings and NaN, leaves 1e400 for the schema to place, and sees repeated keys."""
+    text = b"".join(read_blocks(io.BytesIO(data), max_line=float("inf"))).strip() or b"{}"
+    if not text.startswith(b"{"):
+        message = 'The body must be a JSON object, such as {"instances": [{"name": value}]}.'
+        raise Refusal("bad_json", f"{message} For a table, set Content-Type, such as text/csv.")
+    document: dict[str, Any] = parse(text, 1)
+    try:
+        msgspec.json.encode(document)
+    except UnicodeEncodeError:
+        raise Refusal("bad_json", "The JSON holds half of a surrogate pair, which is not text.") from None
+    return document
+
+
+def _check_outline(data: bytes, most_rows: int) -> None:
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outline = data.translate(_STEPS, _OTHERS)
+    if outline.count(1) <= MAX_DEPTH:
+        return
+    marks = np.frombuffer(outline, np.int8)
+    quotes = marks == 0
+    steps = marks[~(quotes | np.logical_xor.accumulate(quotes))]
+    if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
+        raise Refusal(
+            "too_deep", f"The JSON is nested over {MAX_DEPTH} deep. A cell is a number, text or null."
+        )
+    if len(steps) > 2 * CONTAINERS_PER_ROW * most_rows:
+        message = f"The JSON has too many objects for the limit of {most_rows:,} rows."
+        raise Refusal("too_many_rows", f"{message} Send CSV, Parquet or Arrow.")
+
+
+def _count_keys(document: dict[str, Any]) -> int:
+    """At the top, in an object of columns and in a list of records."""
+    count = len(document)
+    for value in document.values():
+        if type(value) is dict:
+            count += len(value)
+        elif type(value) is list and value and type(value[0]) is dict:
+            count += sum(map(len, value))
+    return count

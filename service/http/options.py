@@ -1,0 +1,64 @@
+"""A request's options, from its JSON or its query string, as a question for the model."""
+
+import csv
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from urllib.parse import parse_qs
+
+import msgspec
+from marshmallow import Schema, fields
+
+from giveortake.errors import Refusal
+from giveortake.models.query import Query
+from giveortake.service.contract.requests import EvaluateOptions, ForecastJsonOptions, PredictOptions, checked
+
+PREDICT, FORECAST, EVALUATE = PredictOptions(), ForecastJsonOptions(), EvaluateOptions()
+REMEMBERED_BYTES = 512
+
+
+@dataclass(frozen=True)
+class Options:
+    query: Query
+    model_id: str | None
+    day_first: bool | None
+    series: list[dict[str, Any]] | None
+
+
+def read_options(schema: Schema, given: dict[str, Any], query: str) -> Options:
+    """A client sends the same options again and again, so short ones are checked once."""
+    text = msgspec.json.encode(given)
+    # NaN is written as null too, and must not pass for it.
+    if len(text) > REMEMBERED_BYTES or b"null" in text:
+        return _check(schema, given, query)
+    return _remembered(schema, text, query)
+
+
+@lru_cache(maxsize=256)
+def _remembered(schema: Schema, text: bytes, query: str) -> Options:
+    return _check(schema, msgspec.json.decode(text), query)
+
+
+def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
+    named = parse_qs(query.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
+    in_query = checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()})
+    loaded = in_query | checked(schema, given)
+    for name, value in in_query.items():
+        if loaded[name] != value:
+            raise Refusal("bad_option", f'The query string and the body differ on "{name}". Give it once.')
+    model_id, dates, series = (loaded.pop(name, None) for name in ("model_id", "dates", "series"))
+    parsed: dict[str, Any] = {
+        name: tuple(dict.fromkeys(value)) if isinstance(value, list) else value
+        for name, value in loaded.items()
+    }
+    return Options(Query(**parsed), model_id, None if dates is None else dates == "day-first", series)
+
+
+def from_text(schema: Schema, name: str, texts: list[str]) -> Any:
+    """An option where only text can go. A list is a repeated name, or a line of CSV: a,b,"c, d"."""
+    if not isinstance(schema.fields.get(name), fields.List):
+        return texts[0] if len(texts) == 1 else texts
+    try:
+        return [item for text in texts for item in next(csv.reader([text], skipinitialspace=True))]
+    except csv.Error:
+        return texts

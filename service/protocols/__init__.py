@@ -1,0 +1,1 @@
+"""Routes for other servers' protocols: Open Inference, SageMaker and MLflow."""

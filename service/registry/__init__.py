@@ -1,0 +1,1 @@
+"""The loaded models, kept in step with their files."""

@@ -1,0 +1,1 @@
+"""The service's own routes, one blueprint per file."""

@@ -1,0 +1,33 @@
+"""Liveness and readiness, under each convention's names. They need no key and show no model."""
+
+from importlib.metadata import version
+
+from flask import Blueprint, Response
+
+from giveortake.errors import Refusal
+from giveortake.service.http.context import registry
+from giveortake.service.http.replies import json_reply
+
+blueprint = Blueprint("probes", __name__)
+
+
+@blueprint.get("/health/live")
+@blueprint.get("/v2/health/live")
+def live() -> Response:
+    return json_reply({"live": True})
+
+
+@blueprint.get("/health/ready")
+@blueprint.get("/v2/health/ready")
+@blueprint.route("/ping", methods=["GET", "POST"])
+def ready() -> Response:
+    if not registry().ready:
+        raise Refusal("not_ready", "No model is loaded yet, or the default one is missing.")
+    return json_reply({"ready": True})
+
+
+@blueprint.get("/v2")
+def server() -> Response:
+    return json_reply(
+        {"name": "giveortake", "version": version("giveortake"), "extensions": ["binary_tensor_data"]}
+    )

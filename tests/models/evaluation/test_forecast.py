@@ -1,0 +1,49 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from giveortake.errors import Refusal
+from giveortake.models.evaluation.coverage import FALSE_ALARM
+from giveortake.models.evaluation.forecast import Overlap
+from giveortake.models.evaluation.table import evaluate
+from giveortake.models.forecast.held_out import HeldOutForecasts as Forecasts
+from giveortake.training.recalibration import recalibrate
+from tests.sales import forecaster, walks
+
+
+def test_forecasts_of_h_steps_count_once_in_h_origins():
+    origin, step = (each.ravel() for each in np.meshgrid(np.arange(60), np.arange(1, 5), indexing="ij"))
+    zeros = np.zeros(len(step))
+    overlap = Overlap.of(Forecasts(zeros.astype(int), origin, step, *[zeros] * 6))
+    assert overlap.by_step.tolist() == [1, 2, 3, 4] and overlap.across == 1
+    # Four steps' means that move as one have the mean of their standard deviations.
+    assert overlap.overall == pytest.approx(np.sqrt([1, 2, 3, 4]).sum() ** 2 / 4)
+
+
+def test_every_later_value_is_judged_from_every_origin_that_reaches_it():
+    result = evaluate(forecaster().bundle, walks(later=10))
+    assert [step["rows"] for step in result["by_step"]] == [12 * 10, 12 * 9, 12 * 8, 12 * 7]
+    assert result["covered"] == sum(step["covered"] for step in result["by_step"])
+    assert json.loads(json.dumps(result, allow_nan=False)) == result
+
+
+def test_shared_shocks_and_overlap_raise_no_alarm_where_counting_rows_would():
+    results = [evaluate(forecaster().bundle, walks(later=12, seed=seed)) for seed in range(100)]
+    assert sum(result["lost"] for result in results) <= stats.binom.ppf(0.999, 100, FALSE_ALARM)
+    assert sum(stats.binom.cdf(each["covered"], each["rows"], 0.9) < FALSE_ALARM for each in results) > 10
+
+
+def test_grown_noise_is_found_and_recalibration_takes_it_in():
+    old, noisy = forecaster().bundle, walks(later=40, noise=4)
+    assert evaluate(old, noisy)["lost"]
+    new, _ = recalibrate(old, noisy)
+    assert new.parent == old.id and new.evaluation["coverage"] == pytest.approx(0.9, abs=0.03)
+    assert new.describe()["history"]["last"] == str(noisy.columns["week"].max())
+
+
+def test_too_few_values_to_recalibrate_on_are_refused_with_what_to_do():
+    later = walks(later=8)
+    with pytest.raises(Refusal, match="run train-forecast on the whole history"):
+        recalibrate(forecaster().bundle, later.take(np.arange(8)))

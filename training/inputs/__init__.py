@@ -1,0 +1,1 @@
+"""Deciding what each input column is, and how it is read from then on."""

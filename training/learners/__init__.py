@@ -1,0 +1,1 @@
+"""Fitting the learners that tables and forecasts share."""

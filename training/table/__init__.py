@@ -1,0 +1,1 @@
+"""Fitting table models, with cross-fitted calibration."""

@@ -1,0 +1,126 @@
+"""Weigh the members on their out-of-fold predictions, and seat those that earn a place."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import nnls
+
+from giveortake.models.arrays import Floats, Ints, Singles
+from giveortake.models.table.committee import FIRST_MEMBER, Committee, Member, Weighing, are_votes
+from giveortake.models.table.encoder import Encoder
+from giveortake.models.table.target import Warp
+from giveortake.training.progress import Progress
+from giveortake.training.settings import TableSettings
+from giveortake.training.table.cross_fit import Data, FoldFit, fit_all
+from giveortake.training.table.folds import MOST_HELD_OUT, Folds
+from giveortake.training.table.target import choose_warp
+
+# A member with less weight than this does not repay what it costs to store and score.
+LEAST_WEIGHT = 0.04
+# With this much, the networks' errors are the committee's.
+DOMINANT_WEIGHT = 0.8
+# Members may leave the target's range by this share of it.
+REACH = 0.15
+# From here, a row's pull on its own estimate is too small to matter.
+ROWS_PER_WEIGHT = 15
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """The final committee, and what its out-of-fold stand-ins said of the held-out `rows`."""
+
+    encoder: Encoder
+    committee: Committee
+    warp: Warp
+    rows: Ints
+    centre: Floats
+    spread: Floats
+    clues: Singles
+
+
+def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: Progress) -> CrossFitted:
+    warp, whole, parts = fit_all(data, folds.splits, settings, progress)
+    rows, order = folds.checked, np.argsort(np.concatenate([held for _, held in folds.splits]))
+    outputs = {name: np.vstack([part.outputs[name] for part in parts])[order] for name in whole.members}
+    warped = warp.apply(data.target)
+    target, weights = warped[rows], data.weights[rows]
+
+    means = _means(_weighing(whole.members, outputs, warped), np.hstack(list(outputs.values())))
+    kept = member_weights(means, target, weights) >= LEAST_WEIGHT
+    kept[0] = True
+    means = means[:, kept]
+    shares = member_weights(means, target, weights)
+    served = _choose_served_fit(whole, parts) if shares[0] > DOMINANT_WEIGHT else whole
+    members = {
+        name: member for (name, member), keep in zip(served.members.items(), kept, strict=True) if keep
+    }
+    faint = max(0.1 * float(np.mean(np.abs(target - means @ shares))), 1e-6)
+    weighing = replace(_weighing(members, outputs, warped), weights=shares, faint=faint)
+
+    # Flags and indicators differ between the folds' encoders. Only category means depend on the target.
+    inputs, categories = served.encoder.apply(data.features[rows]), np.flatnonzero(data.levels)
+    spread = served.networks.predict(inputs).std(1)
+    inputs[:, categories] = np.vstack([part.inputs[:, categories] for part in parts])[order]
+    joined = np.hstack([outputs[name] for name in members])
+
+    def weigh(fitting: Ints, held: Ints) -> Floats:
+        own = replace(weighing, weights=member_weights(means[fitting], target[fitting], weights[fitting]))
+        return np.column_stack(own.apply(joined[held], inputs[held]))
+
+    weighed = folds.take(rows).cross_fit(weigh, len(rows))
+    # Where a few networks land apart is partly luck, so the served ones' spread calibrates best. If it may
+    # differ for new rows, the folds' spreads stand in, each put on the served scale.
+    if settings.group or settings.time or len(warped) < ROWS_PER_WEIGHT * served.networks.weights.shape[1]:
+        luck = np.concatenate([np.full(len(part.inputs), part.spread / served.spread) for part in parts])
+        spread = weighed[:, 1] / luck[order]
+    committee = Committee(tuple(members), tuple(members.values()), weighing)
+    clues = weighed[:, 2:].astype(np.float32, order="C")
+    return CrossFitted(served.encoder, committee, warp, rows, weighed[:, 0].copy(), spread, clues)
+
+
+def _choose_served_fit(whole: FoldFit, parts: list[FoldFit]) -> FoldFit:
+    """With little noise, a fit's error is set by where the optimiser lands. A fit on all rows that landed
+    worse than the folds would not be covered by their errors, so a typical fold's fit serves instead."""
+    typical = sorted(parts, key=lambda part: part.error)[(len(parts) - 1) // 2]
+    return whole if whole.error <= 1.03 * typical.error else typical
+
+
+def adopt_prediction(data: Data, folds: Folds) -> CrossFitted:
+    """Feature 0 stands in for the committee. It is out of sample already, so every row is held out."""
+    own = data.features[:, :1]
+    warp = choose_warp(data.target, data.target, lambda warp: warp.apply(own[:, 0]))
+    rows = np.arange(len(own)) if len(own) <= MOST_HELD_OUT else folds.checked
+    # Categories are ordered by the prediction, which keeps the true values out of the clues.
+    encoder, _ = replace(data, target=own[:, 0], weights=np.ones(len(own))).sample(np.arange(len(own)), warp)
+    weighing = Weighing(np.array([[0, 1, 0]]), np.ones(1), -1e30, 1e30, 1.0)
+    weighed = weighing.apply(warp.apply(own[rows]), encoder.apply(data.features[rows]))
+    return CrossFitted(encoder, Committee((), (), weighing), warp, rows, *weighed)
+
+
+def member_weights(means: Floats, target: Floats, weights: Floats) -> Floats:
+    """Non-negative least squares, drawn towards equal weights as far as the rows leave them in doubt."""
+    root, count = np.sqrt(weights / weights.mean()), means.shape[1]
+    design, y = means * root[:, None], target * root
+    pull = 3 * nnls(design, y)[1] / np.sqrt(len(y)) + 1e-9
+    shares: Floats = nnls(
+        np.vstack([design, pull * np.eye(count)]), np.append(y, np.full(count, pull / count))
+    )[0]
+    return shares
+
+
+def _weighing(members: dict[str, Member], outputs: dict[str, Floats], target: Floats) -> Weighing:
+    """With no weights yet."""
+    counts = [outputs[name].shape[1] for name in members]
+    layout = np.column_stack(
+        [np.cumsum(counts) - counts, counts, [are_votes(member) for member in members.values()]]
+    )
+    margin = REACH * np.ptp(target)
+    return Weighing(
+        layout, np.zeros(len(members)), float(target.min() - margin), float(target.max() + margin), 1.0
+    )
+
+
+def _means(unweighted: Weighing, outputs: Floats) -> Floats:
+    """(rows, members). With no weights the centre is 0, so a member's offset from it is its mean."""
+    _, _, clues = unweighted.apply(outputs, np.empty((len(outputs), 0), np.float32))
+    return clues[:, FIRST_MEMBER::3].astype(np.float64)

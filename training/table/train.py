@@ -1,0 +1,210 @@
+"""Train a table into a bundle: schema, committee, difficulty, clusters, interval methods, evaluation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import find_column
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Flags, Floats, Ints
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.dependence import dependence, design_effect
+from giveortake.models.conformal.ranks import rank, rows_needed
+from giveortake.models.evaluation.scores import outside
+from giveortake.models.table.error_scale import ErrorScale, Smearing
+from giveortake.models.table.fingerprints import Fingerprints
+from giveortake.models.table.intervals.contract import RowEstimates
+from giveortake.models.table.model import TableModel
+from giveortake.models.table.regressor import Regressor
+from giveortake.models.table.schema import Schema
+from giveortake.training.progress import Progress
+from giveortake.training.settings import TableSettings
+from giveortake.training.table.clusters import choose_clusters
+from giveortake.training.table.committee import CrossFitted, adopt_prediction, fit_committee
+from giveortake.training.table.copies import find_copies, no_copies
+from giveortake.training.table.cross_fit import Data
+from giveortake.training.table.encoder import REACH
+from giveortake.training.table.error_scale import choose_difficulty, fit_smearing
+from giveortake.training.table.evaluation import Examiner, HeldOutOutcomes, describe_clusters, recommend
+from giveortake.training.table.folds import FEWEST_ROWS, Folds, make_folds
+from giveortake.training.table.held_out import HeldOut
+from giveortake.training.table.intervals import FITS
+from giveortake.training.table.schema import infer_schema
+
+__all__ = ["TableSettings", "TrainedTable", "fit_table", "train_table"]
+
+# A target this many times further out than the usual large error draws a warning.
+STRAY = 50
+
+
+@dataclass(frozen=True)
+class TrainedTable:
+    bundle: Bundle
+    tested: HeldOutOutcomes
+    notices: list[Notice]
+
+
+def train_table(table: Table, settings: TableSettings, progress: Progress | None = None) -> Bundle:
+    return fit_table(table, settings, progress).bundle
+
+
+def fit_table(table: Table, settings: TableSettings, progress: Progress | None = None) -> TrainedTable:
+    progress = progress or (lambda stage, done: None)
+    roles = ("target", "ignore", "categorical", "numeric", "group", "time", "weight", "prediction")
+    understood = infer_schema(table, **{role: getattr(settings, role) for role in roles})
+    schema, notices, count = understood.schema, list(understood.notices), len(understood.target)
+    floor, cap = _limits(understood.target, schema.target, settings, notices)
+    coordinates = _cluster_features(table, schema, settings)
+
+    order = np.random.default_rng(settings.seed).permutation(count)
+    weights = np.ones(count) if understood.weights is None else understood.weights[order]
+    levels = np.array([feature.levels for feature in schema.features])
+    data = Data(understood.features[order], levels, understood.target[order], weights / weights.mean())
+    groups = None if understood.groups is None else understood.groups[order]
+    times = None if understood.times is None else understood.times[order]
+    # A row and its copy share their group and their time anyway.
+    copies = find_copies(data.features, data.target) if groups is None and times is None else no_copies(count)
+    if copies.count:
+        message = f"{copies.count:,} rows repeat another row. Coverage is calibrated for rows that are new."
+        notices.append(Notice("copies", message))
+    folds = make_folds(count, copies.groups if groups is None else groups, times, settings.fast)
+    places = understood.rows[order]
+    del understood
+    _check_size(count, folds, copies.fresh, settings)
+
+    if settings.prediction:
+        crossed = adopt_prediction(data, folds)
+    else:
+        crossed = fit_committee(data, folds, settings, progress)
+    progress("Calibrating", 0.85)
+    difficulty, smearing, held = _hold_out(data, crossed, folds.take(crossed.rows), floor, cap)
+    notices += _stray_target(held, table, places[crossed.rows], schema.target)
+    clusters, held, search = choose_clusters(held, held.signals + coordinates, settings)
+    fitted = [result for fit in FITS if (result := fit(held, settings))]
+
+    progress("Evaluating", 0.97)
+    calibration = held.folds.checked[copies.fresh[crossed.rows[held.folds.checked]]]
+    examiner = Examiner(held, fitted, calibration)
+    at = calibration[examiner.tested]
+    bounds = {method.name: examiner.bounds(method.name, settings.level) for method, _ in fitted}
+    tested = HeldOutOutcomes(
+        places[crossed.rows[at]], held.truth[at], held.rows.estimate[at], held.rows.cluster[at], bounds
+    )
+    recommended = recommend(tested, settings.level)
+    labels = {
+        name: rows[crossed.rows[at]]
+        for name, rows in (("group", groups), ("time", times))
+        if rows is not None
+    }
+    together = dependence(outside(tested.truth, *bounds[recommended]) == 0, labels)
+    evaluation = {
+        "rows": count,
+        "level": settings.level,
+        "held_out_by": list(labels) or ["row"],
+        "dependence": together,
+        **examiner.figures(settings.level, design_effect(together)),
+        "features": [feature.name for feature in schema.features],
+        "clusters": describe_clusters(
+            held, data.features[crossed.rows], schema.features, tested, recommended
+        ),
+        "cluster_search": search,
+    }
+    regressor = Regressor(crossed.encoder, crossed.committee, difficulty, smearing, clusters)
+    intervals = tuple(
+        m.calibrated(examiner.held.rows, profile, examiner.held.truth) for m, profile in examiner.fitted
+    )
+    seen = Fingerprints.of(data.features, data.target)
+    model = TableModel(
+        schema,
+        regressor,
+        intervals,
+        settings.level,
+        recommended,
+        seen,
+        _horizon(table, schema, data, settings),
+    )
+    return TrainedTable(Bundle(model, settings.describe(), evaluation), tested, notices)
+
+
+def _hold_out(
+    data: Data, crossed: CrossFitted, folds: Folds, floor: float, cap: float
+) -> tuple[ErrorScale, Smearing, HeldOut]:
+    """The steps from the committee's centre to an estimate, and the held-out rows after them."""
+    warp, truth, signals = crossed.warp, data.target[crossed.rows], crossed.committee.weighing.signals
+    difficulty, scale = choose_difficulty(crossed.clues, signals, warp.apply(truth) - crossed.centre, folds)
+    smearing = fit_smearing(warp, crossed.centre, scale, truth, data.weights[crossed.rows], floor, cap)
+    estimate, variance = smearing.apply(crossed.centre, scale, crossed.spread)
+    if not crossed.committee.members:
+        estimate = data.features[crossed.rows, 0].clip(floor, cap)
+    rows = RowEstimates(
+        estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues
+    )
+    return difficulty, smearing, HeldOut(rows, truth, folds, warp, signals, floor, cap)
+
+
+def _stray_target(held: HeldOut, table: Table, places: Ints, name: str) -> list[Notice]:
+    sizes = np.abs(held.truth - held.rows.estimate)
+    worst = int(sizes.argmax())
+    if sizes[worst] <= STRAY * max(
+        np.quantile(sizes, 0.95, method="lower"), np.ptp(np.delete(held.truth, worst)) / 10
+    ):
+        return []
+    place = f"Column {quote(name)}, {table.place(int(places[worst]))}"
+    found = f"{place}: {held.truth[worst]:.6g} is far from all others"
+    return [
+        Notice("stray_target", f'{found}. If it stands for "unknown", empty the cell and train again.', name)
+    ]
+
+
+def _limits(target: Floats, name: str, settings: TableSettings, notices: list[Notice]) -> tuple[float, float]:
+    cap = np.inf if settings.cap is None else settings.cap
+    floor = settings.floor
+    if floor is None:
+        floor = 0.0 if target.min() >= 0 and cap > 0 else -np.inf
+        if floor == 0:
+            message = (
+                f"{quote(name)} is never negative, so no estimate or bound will be. --floor none allows them."
+            )
+            notices.append(Notice("floor", message, name))
+    if beyond := np.count_nonzero((target < floor) | (target > cap)):
+        message = f"{beyond:,} values of {quote(name)} lie outside the floor and cap, and cannot be covered."
+        notices.append(Notice("outside_limits", message, name))
+    return float(floor), float(cap)
+
+
+def _cluster_features(table: Table, schema: Schema, settings: TableSettings) -> Ints:
+    """The features that --cluster-on names; else all but the time, which only moves on."""
+    columns = [feature.column for feature in schema.features]
+    chosen = [find_column(table, name) for name in settings.cluster_on]
+    for name in chosen:
+        if name not in columns:
+            raise Refusal("bad_option", f"--cluster-on takes features, and {quote(name)} is not one.", name)
+    time = settings.time and find_column(table, settings.time)
+    return np.flatnonzero([name in chosen if chosen else name != time for name in columns])
+
+
+def _horizon(table: Table, schema: Schema, data: Data, settings: TableSettings) -> tuple[int, float] | None:
+    """The --time feature, and its value past which the encoder no longer follows a trend."""
+    names = [feature.name for feature in schema.features]
+    if not settings.time or (name := find_column(table, settings.time)) not in names:
+        return None
+    times = data.features[:, names.index(name)]
+    return names.index(name), float(times.max() + REACH * np.ptp(times))
+
+
+def _check_size(count: int, folds: Folds, fresh: Flags, settings: TableSettings) -> None:
+    """Refuse before the work, not after it."""
+    calibration = folds if settings.prediction else folds.take(folds.checked)
+    if count < FEWEST_ROWS:
+        needed = max(FEWEST_ROWS, rows_needed(settings.level))
+        message = f"Training needs at least {needed} rows with a target, and there are {count:,}."
+        raise Refusal("too_few_rows", f"{message} Add rows.")
+    if not len(folds.checked) or not calibration.take(calibration.checked).splits:
+        message = "Too few rows have earlier rows, from other groups, to learn from and be calibrated on."
+        raise Refusal("too_few_rows", f"{message} Give more groups and times, or drop --group or --time.")
+    rank(min(len(calibration.checked), int(fresh.sum())), settings.level)
+    if not 1 <= (settings.clusters or 1) <= (most := min(len(folds.checked), 1000)):
+        raise Refusal(
+            "bad_option", f"--clusters takes 1 to {most:,} for this table, but got {settings.clusters:,}."
+        )
