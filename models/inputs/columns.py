@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from giveortake.formats.table import Table
+from giveortake.errors import Notice
+from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.cells import MISSING, Errors, convert
+from giveortake.models.inputs.contract import Feature, InputColumn
 from giveortake.models.inputs.dates import DAY, EPOCH
 from giveortake.models.inputs.labels import YES_NO, label_key
 from giveortake.models.inputs.numbers import NumberRule
@@ -26,24 +28,9 @@ DATE_MARGIN = 50 * 365.0
 CALENDAR_PARTS = ("trend", "day of year", "month", "day", "weekday", "hour")
 
 
-@dataclass(frozen=True)
-class Feature:
-    """One column of the matrix. Values outside `low` to `high` are unfamiliar."""
-
-    name: str
-    column: str
-    labels: tuple[str, ...] = ()
-    low: float = -math.inf
-    high: float = math.inf
-
-    @property
-    def levels(self) -> int:
-        return len(self.labels)
-
-
 @stored("number_column")
 @dataclass(frozen=True)
-class NumberColumn:
+class NumberColumn(InputColumn):
     name: str
     rule: NumberRule
     low: float
@@ -63,8 +50,19 @@ class NumberColumn:
     def encode_one(self, value: Any) -> list[float]:
         return [self.rule.parse(value, self.name)]
 
+    @property
+    def takes_plain_numbers(self) -> bool:
+        return not self.rule.unit
+
+    def doubts(self, table: Table, name: str) -> list[Notice]:
+        if disputed := self.rule.dispute(table, name):
+            row, number = disputed
+            place = f"Column {quote(name)}, {table.place(row)}"
+            found = f"{place}: read {quote(table.cell(name, row))} as {number:g}"
+            return [Notice("number_format", f"{found}. This file's marks are not those of training.", name)]
+        return super().doubts(table, name) if self.rule.unit else []
+
     def doubt(self, value: Any) -> str | None:
-        """Why a value that was read may not mean what training's values meant."""
         if self.rule.unit == PERCENT and self.high > 1 and PERCENT not in str(value):
             number = self.rule.parse(value)
             if 0 < abs(number) < 1:
@@ -84,7 +82,9 @@ class NumberColumn:
 
 @stored("category_column")
 @dataclass(frozen=True)
-class CategoryColumn:
+class CategoryColumn(InputColumn):
+    unfamiliar_code = "unseen_category"
+
     name: str
     labels: tuple[str, ...]
     typical: int
@@ -116,9 +116,6 @@ class CategoryColumn:
     def encode_one(self, value: Any) -> list[float]:
         return [self._code(value)]
 
-    def doubt(self, value: Any) -> str | None:
-        return None
-
     def _code(self, value: Any) -> float:
         if type(value) is str and value in self.codes:
             return self.codes[value]
@@ -149,7 +146,7 @@ def _alias(key: str) -> str | None:
 
 @stored("date_column")
 @dataclass(frozen=True)
-class DateColumn:
+class DateColumn(InputColumn):
     """`first` and `last` are seconds since 1970. The trend counts days from `first`."""
 
     name: str
@@ -206,7 +203,7 @@ class DateColumn:
     def _show(self, seconds: float) -> str:
         timed = "hour" in self.parts or self.rule.zoned or seconds % DAY
         text = str(np.datetime64(int(seconds), "s"))
-        return text + "Z" * self.rule.zoned if timed else text[:10]
+        return (f"{text}Z" if self.rule.zoned else text) if timed else text[:10]
 
 
 def calendar_parts(seconds: Floats, first: float) -> dict[str, Floats]:
@@ -226,6 +223,3 @@ def calendar_parts(seconds: Floats, first: float) -> dict[str, Floats]:
     return {
         part: np.where(missing, np.nan, value) for part, value in zip(CALENDAR_PARTS, values, strict=True)
     }
-
-
-InputColumn = NumberColumn | CategoryColumn | DateColumn

@@ -1,18 +1,18 @@
-"""What a model expects of a table, and the one road from a table to its matrix of features."""
+"""What a model expects of a table, and how a table becomes its matrix of features."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+import giveortake.models.inputs.columns  # noqa: F401  Bundles hold its kinds.
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind, find_column, fold, listing, suggest
-from giveortake.formats.table import Table, as_list, quote
+from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Flags, Floats
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.cells import Errors, Unreadable, report
-from giveortake.models.inputs.columns import CategoryColumn, Feature, InputColumn, NumberColumn
+from giveortake.models.inputs.contract import Feature, InputColumn
 from giveortake.models.inputs.numbers import NumberRule
 
 __all__ = ["LARGEST", "Encoded", "Feature", "Schema", "side_by_side"]
@@ -57,7 +57,7 @@ class Schema:
             "_steps": [
                 (
                     c.name,
-                    type(c) is NumberColumn and not c.rule.unit,
+                    c.takes_plain_numbers,
                     max(first.low, -LARGEST),
                     min(first.high, LARGEST),
                     c,
@@ -86,7 +86,7 @@ class Schema:
         parts: list[Floats] = []
         for column in self.columns:
             parts += self._encode_column(column, table, names, errors)
-            warnings += _doubts(column, table, names[column.name])
+            warnings += column.doubts(table, names[column.name])
         bad = list(errors or ())
         unfamiliar = np.zeros(size, np.bool_)
         for at, values in enumerate(parts):
@@ -189,30 +189,12 @@ class Schema:
         if outside.any():
             row = int(outside.argmax())
             found = f"Column {quote(name)}, {table.place(row)}: {quote(table.cell(name, row))}"
-            code = "unseen_category" if isinstance(column, CategoryColumn) else "out_of_range"
-            warnings.append(
-                Notice(code, f"{found} {column.why_unfamiliar()}. Such rows are flagged unfamiliar.", name)
-            )
+            message = f"{found} {column.why_unfamiliar()}. Such rows are flagged unfamiliar."
+            warnings.append(Notice(column.unfamiliar_code, message, name))
         if not column.had_missing and feature.name == column.name and empty.any():
             found = f"Column {quote(name)}, {table.place(int(empty.argmax()))}: the value is missing"
             warnings.append(Notice("missing_value", f"{found}, which it never was in training.", name))
         return outside
-
-
-def _doubts(column: InputColumn, table: Table, name: str) -> list[Notice]:
-    """A column is spelled alike throughout, so its first rows are enough to judge by."""
-    if isinstance(column, NumberColumn) and (disputed := column.rule.dispute(table, name)):
-        row, number = disputed
-        found = f"Column {quote(name)}, {table.place(row)}: read {quote(table.cell(name, row))} as {number:g}"
-        return [Notice("number_format", f"{found}. This file's marks are not those of training.", name)]
-    if isinstance(column, CategoryColumn) or (isinstance(column, NumberColumn) and not column.rule.unit):
-        return []
-    for row, value in enumerate(as_list(table.columns[name][:FEW_ROWS])):
-        with suppress(Unreadable):
-            if doubt := column.doubt(value):
-                message = f"Column {quote(name)}, {table.place(row)}: {quote(value)} {doubt}."
-                return [Notice("doubtful_value", message, name)]
-    return []
 
 
 def side_by_side(parts: list[Floats]) -> Floats:

@@ -12,10 +12,10 @@ from giveortake.models.inputs.cells import tidy
 from giveortake.models.inputs.columns import (
     CategoryColumn,
     DateColumn,
-    InputColumn,
     NumberColumn,
     calendar_parts,
 )
+from giveortake.models.inputs.contract import InputColumn
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.inputs.labels import YES_NO, read_labels
 from giveortake.models.inputs.numbers import NumberRule

@@ -7,7 +7,8 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.evaluation.verdict import rounded
-from giveortake.models.inputs.columns import CategoryColumn, DateColumn, InputColumn
+from giveortake.models.inputs.columns import CategoryColumn, DateColumn
+from giveortake.models.inputs.contract import InputColumn
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.table.schema import Schema
 from giveortake.training.report.page import short
