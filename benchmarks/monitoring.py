@@ -16,11 +16,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.hardware import print_hardware, print_table
+from giveortake.commands.main import prepare_process
 from giveortake.formats import read_table
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import load
 from giveortake.models.evaluation.table import evaluate
-from giveortake.parallel.local import limit_threads
 from giveortake.training.forecast.train import ForecastSettings, train_forecast
 from giveortake.training.recalibration import recalibrate
 from giveortake.training.table.train import TableSettings, train_table
@@ -176,7 +176,7 @@ def forecast_alarms(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    limit_threads()
+    prepare_process()
     print_hardware("matplotlib")
     parts = {part.__name__: part for part in (reports, recalibration, alarms, forecast_alarms)}
     with tempfile.TemporaryDirectory() as name:

@@ -1,1 +1,43 @@
-"""Estimates with calibrated prediction intervals: 42, give or take 3."""
+"""Estimates with calibrated prediction intervals: 42, give or take 3.
+
+`train` and `train_forecast` fit a model, `load` opens a saved one, and `Regressor` is for scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from giveortake.api.forecast import SeriesForecaster, train_forecast
+    from giveortake.api.loading import load
+    from giveortake.api.table import TablePredictor, train
+    from giveortake.errors import GiveOrTakeError, GiveOrTakeWarning
+else:
+    # Each name is imported on first use, so that a command or a server loads only what it needs.
+    _MODULES = {
+        "GiveOrTakeError": "errors",
+        "GiveOrTakeWarning": "errors",
+        "SeriesForecaster": "api.forecast",
+        "TablePredictor": "api.table",
+        "load": "api.loading",
+        "train": "api.table",
+        "train_forecast": "api.forecast",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "GiveOrTakeError",
+    "GiveOrTakeWarning",
+    "SeriesForecaster",
+    "TablePredictor",
+    "load",
+    "train",
+    "train_forecast",
+]

@@ -1,67 +1,95 @@
-"""Scoring batches in order and in flat memory, on this machine's cores or on a Dask cluster."""
+"""Answering a query batch by batch, in order and in flat memory. Python, the commands and HTTP all use it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
-from giveortake.commands.shared.console import say, warn
-from giveortake.errors import Refusal
+import numpy as np
+
+from giveortake.errors import Notice
 from giveortake.formats import result_table
-from giveortake.formats.frames import formula_notices
 from giveortake.formats.table import Table
+from giveortake.models.contract import Model
 from giveortake.models.query import Answer, Query, kept_names
-from giveortake.models.table.model import TableModel
-from giveortake.parallel.local import workers
 
 # The model travels with each task, so on a cluster a task takes several batches.
 BATCHES_PER_DASK_TASK = 4
 
 
-def score(
-    model: TableModel,
-    batches: Iterator[Table],
-    query: Query,
-    jobs: int | None,
-    dask: str | None,
-    as_text: bool,
-) -> Iterator[Table]:
-    """The results, ready to write. Warnings are printed as they arise, once each."""
-    seen: set[tuple[str, str | None]] = set()
-    rows = flagged = 0
-    for answer in _answers(model, batches, query, jobs, dask):
-        kept = kept_names(answer.columns)
-        table = result_table(answer.columns, answer.errors if query.on_error == "flag" else None, kept)
-        warn(answer.warnings + (formula_notices(table, kept) if as_text else []), seen)
-        rows, flagged = rows + len(table), flagged + len(answer.errors)
-        yield table
-    if flagged:
-        say(f'Warning: {flagged:,} of {rows:,} rows have no answer. The column "error" says why.')
+class BatchScoring:
+    """Iterate once for the answers. The attributes then describe the whole job.
+
+    `batches` are the parts of one table, or a forecaster's whole history as a single table or None.
+    """
+
+    last: Answer
+
+    def __init__(
+        self,
+        model: Model,
+        batches: Iterable[Table | None],
+        query: Query,
+        jobs: int | None = 1,
+        dask: str | None = None,
+        on_warning: Callable[[Notice], None] | None = None,
+    ) -> None:
+        self.model, self.batches, self.query = model, batches, query
+        self.jobs, self.dask, self.on_warning = jobs, dask, on_warning
+        self.row_count = self.unfamiliar = self.flagged = 0
+        self.warnings: list[Notice] = []
+
+    def __iter__(self) -> Iterator[Answer]:
+        for answer in self._answers():
+            for notice in answer.warnings:
+                self.warn(notice)
+            self.row_count += len(answer)
+            self.flagged += len(answer.errors)
+            self.unfamiliar += int(np.count_nonzero(answer.columns.get("unfamiliar", ())))
+            self.last = answer
+            yield answer
+
+    def tables(self) -> Iterator[Table]:
+        """The answers in flat form, ready to write."""
+        for answer in self:
+            errors = answer.errors if self.query.on_error == "flag" else None
+            yield result_table(answer.columns, errors, kept_names(answer.columns))
+
+    def warn(self, notice: Notice) -> None:
+        """Each kind of warning is given once per column, however many batches raise it."""
+        if not any((notice.code, notice.column) == (old.code, old.column) for old in self.warnings):
+            self.warnings.append(notice)
+            if self.on_warning:
+                self.on_warning(notice)
+
+    def _answers(self) -> Iterator[Answer]:
+        batches = iter(self.batches)
+        first = list(islice(batches, 1 if self.jobs == 1 else 2))
+        if self.query.keep == ("*",) and first[0] is not None:
+            self.query = replace(self.query, keep=tuple(first[0].columns))
+        is_serial, batches = len(first) == 1 and self.dask is None, chain(iter(first), batches)
+        del first  # so that these batches are freed once they are answered
+        if is_serial:
+            return _answer(self.model, batches, self.query)
+        return self._answer_in_parallel(batches)
+
+    def _answer_in_parallel(self, batches: Iterator[Table | None]) -> Iterator[Answer]:
+        import joblib
+
+        from giveortake.parallel.local import delayed, workers
+
+        size = BATCHES_PER_DASK_TASK if self.dask else 1
+        tasks = iter(lambda: list(islice(batches, size)), [])
+        with workers(self.jobs, self.dask), joblib.Parallel(prefer="threads", batch_size=1) as parallel:
+            # In waves, because joblib would run ahead of a slow reader of the output and fill the memory.
+            while wave := list(islice(tasks, 2 * joblib.effective_n_jobs(None))):
+                for answers in parallel(delayed(_answer_all)(self.model, task, self.query) for task in wave):
+                    yield from answers
 
 
-def _answers(
-    model: TableModel, batches: Iterator[Table], query: Query, jobs: int | None, dask: str | None
-) -> Iterator[Answer]:
-    first = list(islice(batches, 2))
-    alone, batches = len(first) == 1 or jobs == 1, chain(iter(first), batches)
-    del first
-    if alone and dask is None:
-        yield from (answer for table in batches for answer in _predict(model, [table], query))
-        return
-    import joblib
-
-    size = BATCHES_PER_DASK_TASK if dask else 1
-    tasks = iter(lambda: list(islice(batches, size)), [])
-    with workers(jobs, dask), joblib.Parallel(prefer="threads", batch_size=1) as parallel:
-        # In waves, because joblib would run ahead of a slow reader of the output and fill the memory.
-        while wave := list(islice(tasks, 2 * joblib.effective_n_jobs(None))):
-            for answers in parallel(joblib.delayed(_predict)(model, task, query) for task in wave):
-                yield from answers
+def _answer(model: Model, batches: Iterable[Table | None], query: Query) -> Iterator[Answer]:
+    for batch in batches:
+        yield from model.answers(batch, query)
 
 
-def _predict(model: TableModel, tables: list[Table], query: Query) -> list[Answer]:
-    try:
-        return [model.predict(table, query) for table in tables]
-    except Refusal as refusal:
-        if refusal.row is None or query.on_error == "flag":
-            raise
-        message = f"{refusal.message} To answer the other rows, pass --on-error flag."
-        raise Refusal(refusal.code, message, refusal.column, refusal.row) from None
+def _answer_all(model: Model, batches: list[Table | None], query: Query) -> list[Answer]:
+    return list(_answer(model, batches, query))

@@ -1,6 +1,18 @@
-"""What goes back to the user when something is wrong with their input: a refusal, or a notice."""
+"""What users are told when something is wrong with their input: a refusal, or a notice.
 
+Messages name options as the command line does. `as_keywords` rewords them for Python and HTTP.
+"""
+
+import re
 from dataclasses import dataclass
+
+# The words that can follow an option as its value. Any other word that follows one is part of the sentence.
+CHOICES = "day-first|month-first|fast|standard|flag|refuse|missing|zero|none|paper|pooled"
+_QUOTED = r'"[^"]*"'
+_OPTION = re.compile(
+    rf"{_QUOTED}|(?<![\w-])--(?P<name>[a-z]+(?:-[a-z]+)*)"
+    rf"(?: (?:(?P<literal>{_QUOTED}|-?\d+(?:\.\d+)?\b)|(?P<choice>{CHOICES})\b))?"
+)
 
 
 class Refusal(Exception):
@@ -21,3 +33,42 @@ class Notice:
     code: str
     message: str
     column: str | None = None
+
+
+class GiveOrTakeError(Refusal, ValueError):
+    """What the Python API raises for any bad input, option or bundle.
+
+    `code` is stable between releases. `column` and `row` point at the cause where there is one.
+    """
+
+    def __str__(self) -> str:
+        return as_keywords(self.message)
+
+
+class GiveOrTakeWarning(UserWarning):
+    """What the Python API warns with. `code` is stable between releases, and `column` may name the cause."""
+
+    def __init__(self, code: str, message: str, column: str | None = None) -> None:
+        super().__init__(code, message, column)
+        self.code, self.message, self.column = code, message, column
+
+    def __str__(self) -> str:
+        return as_keywords(self.message)
+
+
+def as_keywords(message: str) -> str:
+    """The message with keywords in place of flags. Quoted text is the user's own, and stays as it is.
+
+    >>> as_keywords('"--x" is bad. Pass --on-error flag, or use --ignore.')
+    '"--x" is bad. Pass on_error="flag", or use `ignore`.'
+    """
+
+    def keyword(match: re.Match[str]) -> str:
+        if match["name"] is None:
+            return match[0]
+        name = match["name"].replace("-", "_")
+        if match["choice"]:
+            return f'{name}="{match["choice"]}"'
+        return f"{name}={match['literal']}" if match["literal"] else f"`{name}`"
+
+    return _OPTION.sub(keyword, message)

@@ -1,4 +1,4 @@
-"""What is asked of a model, and what comes back, whether through a file or a request."""
+"""What is asked of a model, and what it answers."""
 
 import math
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from giveortake.errors import Notice, Refusal
+from giveortake.formats.table import Column
 
 MOST_EXTRAS = 100
 
@@ -18,6 +19,9 @@ class Query:
     level: float | None = None
     quantiles: tuple[float, ...] = ()
     thresholds: tuple[float, ...] = ()
+    explain: bool = False
+    sum: bool = False
+    by: tuple[str, ...] = ()
     # Tables only.
     methods: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
@@ -25,6 +29,7 @@ class Query:
     # Forecasts only.
     horizon: int | None = None
     total: bool = False
+    series: list[dict[str, Any]] | None = None  # their keys; None means all
 
     def check_extras(self) -> None:
         if len(self.quantiles) + len(self.thresholds) > MOST_EXTRAS:
@@ -39,12 +44,15 @@ class Query:
 class Answer:
     """`columns` is the flat form, in order. A row named in `errors` holds NaN, and is written empty."""
 
-    columns: dict[str, Any]
+    columns: dict[str, Column]
     level: float
     method: str | None = None
     methods: tuple[str, ...] = ()
     warnings: list[Notice] = field(default_factory=list)
     errors: dict[int, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.columns["estimate"])
 
 
 def kept_names(columns: Iterable[str]) -> list[str]:

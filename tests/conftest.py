@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from giveortake.parallel.local import limit_threads
+from giveortake.commands.main import prepare_process
 
-limit_threads()
+prepare_process()
 
 EXAMPLES = Path(__file__).parents[1] / "giveortake" / "examples"
 
@@ -27,14 +27,14 @@ def turnover_csv():
 def table_bundle():
     from giveortake import examples
 
-    return examples.penguins()
+    return examples.penguins().bundle
 
 
 @pytest.fixture(scope="session")
 def forecast_bundle():
     from giveortake import examples
 
-    return examples.turnover()
+    return examples.turnover().bundle
 
 
 def saved(bundle, folders, name):

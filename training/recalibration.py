@@ -9,7 +9,7 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import calibration_worth, dependence, design_effect
+from giveortake.models.conformal.dependence import dependence, design_effect
 from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.labelled import read_labelled
 from giveortake.models.evaluation.scores import wilson
@@ -23,7 +23,7 @@ from giveortake.training.table.held_out import HeldOut
 
 def recalibrate(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
     new, notices = _table(bundle, table, allow_seen) if bundle.kind == "table" else _forecast(bundle, table)
-    level, worth = new.model.level, max(calibration_worth(new), 1)
+    level, worth = new.model.level, max(new.calibration_worth, 1)
     low, high = wilson(level * worth, worth)
     if level - low > SHORTFALL:
         found = f"On so few rows, the true coverage may lie from {low:.0%} to {high:.0%}"
@@ -37,7 +37,7 @@ def _forecast(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
     )
 
     trained, level = recalibrate_forecast(bundle, table), bundle.model.level
-    if (worth := calibration_worth(trained.bundle)) < rows_needed(level):
+    if (worth := trained.bundle.calibration_worth) < rows_needed(level):
         found = f"These values amount to {int(worth)} independent forecasts"
         advice = "Give more, or run train-forecast on the whole history."
         raise Refusal("too_few_rows", f"{found}, and level {level:g} needs {rows_needed(level)}. {advice}")
@@ -45,7 +45,7 @@ def _forecast(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
 
 
 def _table(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[Bundle, list[Notice]]:
-    model, labelled = bundle.model, read_labelled(bundle, table)
+    model, labelled = bundle.model_as(TableModel), read_labelled(bundle, table)
     count, needed = len(labelled.truth), max(FEWEST_ROWS, rows_needed(model.level))
     if count < needed:
         found = f"Recalibrating at level {model.level:g} needs {needed:,} rows with true values"

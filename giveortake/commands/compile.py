@@ -1,6 +1,6 @@
 """giveortake compile"""
 
-from dataclasses import replace
+import warnings
 
 import click
 
@@ -11,23 +11,19 @@ def command() -> None:
     from giveortake.commands.shared.console import say
     from giveortake.errors import Refusal
     from giveortake.models.kernel_cache import writable_folder
-    from giveortake.parallel.local import workers
 
     if (folder := writable_folder()) is None:
         raise Refusal("no_cache", "No folder can keep compiled code. Set NUMBA_CACHE_DIR to a writable one.")
-    with workers(1):
-        rehearse()
+    rehearse()
     say(f"The compiled kernels are in {folder}.")
 
 
 def rehearse() -> None:
-    """A kernel is compiled when it is first called, so take every road that leads to one."""
-    from giveortake import examples
-    from giveortake.formats import read_table
-    from giveortake.models.query import Query
+    """A kernel is compiled when it is first called, so use every feature that calls one."""
+    from giveortake import GiveOrTakeWarning, examples
 
-    extras = Query(quantiles=(0.75,), thresholds=(100.0,))
-    for effort in "standard", "fast":
-        examples.penguins(effort=effort).model.predict(read_table(examples.PENGUINS), extras)
-    for recipe in "pooled", "paper":
-        examples.turnover(recipe=recipe).model.forecast(None, replace(extras, total=True))
+    with warnings.catch_warnings(action="ignore", category=GiveOrTakeWarning):
+        for effort in "standard", "fast":
+            examples.penguins(effort=effort).predict(examples.PENGUINS, quantiles=[0.75], thresholds=[100])
+        for recipe in "pooled", "paper":
+            examples.turnover(recipe=recipe).forecast(quantiles=[0.75], thresholds=[100], total=True)

@@ -25,30 +25,27 @@ def command(bind: str) -> None:
     from giveortake import examples
     from giveortake.commands.serve import serve_afresh
     from giveortake.commands.shared.console import say
-    from giveortake.commands.shared.summaries import methods_table
-    from giveortake.models.bundle.file import save
-    from giveortake.parallel.local import workers
     from giveortake.service.server.address import listen, url_of
 
     guarded = bool(os.environ.get("GIVEORTAKE_API_KEY", "").strip())
     # A busy address is refused before the training, and port 0 becomes a real port.
-    with listen(bind, guarded) as listener, workers(1):
+    with listen(bind, guarded) as listener:
         url = url_of(listener)
         say("Training on the body mass of 344 penguins.")
         table = examples.penguins()
-        say(methods_table(table.evaluation, table.model.recommended))
+        say(str(table.score_summary()))
         say("\nTraining on the monthly turnover of the euro area's makers of electrical equipment.")
         series = examples.turnover()
     folder = Path(tempfile.mkdtemp(prefix="giveortake-demo-"))
-    save(table, folder / "penguins.joblib")
-    save(series, folder / "turnover.joblib")
+    table.save(folder / "penguins.joblib")
+    series.save(folder / "turnover.joblib")
     say(f"Wrote both bundles to {folder}.\n")
 
-    key = ' -H "Authorization: Bearer $GIVEORTAKE_API_KEY"' * guarded
+    key = ' -H "Authorization: Bearer $GIVEORTAKE_API_KEY"' if guarded else ""
     click.echo(
         f"Open {url} for the playground, or paste these into another terminal. Ctrl-C stops the server.\n"
     )
-    for route, body in ("predict", table.model.describe()["example"]), ("forecast", {"horizon": 3}):
+    for route, body in ("predict", table.describe()["example"]), ("forecast", {"horizon": 3}):
         document = shlex.quote(json.dumps(body))
         click.echo(f"curl {url}/{route} -H 'Content-Type: application/json'{key} -d {document}\n")
     serve_afresh(folder, url.removeprefix("http://"))

@@ -16,26 +16,11 @@ from giveortake.commands.shared import options
 @click.option("--total", is_flag=True, help="Add the running total, with its own interval.")
 @options.query
 @options.reading
-def command(
-    bundle: Path,
-    history: Path | None,
-    output: Path | None,
-    sheet: str | None,
-    day_first: bool | None,
-    **asked: Any,
-) -> None:
+def command(bundle: Path, output: Path | None, **keywords: Any) -> None:
     """Forecast from the history in the bundle, or from HISTORY laid over it."""
-    from giveortake.commands.shared.console import warn
-    from giveortake.formats import read_table, result_table, save_tables
+    from giveortake import SeriesForecaster
     from giveortake.formats.atomic import check_output
-    from giveortake.formats.writing import output_format
     from giveortake.models.bundle.file import load
-    from giveortake.models.query import Query
 
-    check_output(output, bundle, history)
-    output_format(output)
-    model = load(bundle, "forecast").model
-    table = None if history is None else read_table(history, sheet=sheet, day_first=day_first)
-    answer = model.forecast(table, Query(**asked))
-    warn(answer.warnings)
-    save_tables([result_table(answer.columns)], output)
+    check_output(output, bundle)
+    SeriesForecaster(load(bundle, "forecast")).forecast(output=output or "-", **keywords)

@@ -23,6 +23,7 @@ SUBCOMMANDS = {
     "compile": "Compile the kernels now, not on first use.",
 }
 MISTAKE = 2
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Subcommands(click.Group):
@@ -39,19 +40,27 @@ class Subcommands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(SUBCOMMANDS.items()))
 
-    def invoke(self, ctx: click.Context) -> Any:
-        from giveortake.commands.shared.console import say
-        from giveortake.errors import Refusal
-        from giveortake.parallel.local import limit_threads
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            _refuse_repeats(command, click.Context(command, ctx, name), rest)
+        return name, command, rest
 
-        limit_threads()
+    def invoke(self, ctx: click.Context) -> Any:
+        from giveortake.commands.shared.console import printed_warnings, say
+        from giveortake.errors import Refusal
+
+        prepare_process()
         try:
-            return super().invoke(ctx)
+            with printed_warnings():
+                return super().invoke(ctx)
         except click.UsageError as error:
             path = (error.ctx or ctx).command_path
             say(f"Error: {error.format_message()}\nSee {path} --help.")
         except Refusal as refusal:
-            say(f"Error: {refusal}")
+            say(f"Error: {refusal.message}")
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
         except BrokenPipeError:
@@ -63,6 +72,24 @@ class Subcommands(click.Group):
         except OSError as error:
             say(f"Error: {_explain(error)}")
         ctx.exit(MISTAKE)
+
+
+def prepare_process() -> None:
+    """The command owns its process, so it may set what libraries and worker processes read as they start."""
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    # Workers start with `python -m`, which would let the user's own files shadow modules.
+    os.environ["PYTHONSAFEPATH"] = "1"
+
+
+def _refuse_repeats(command: click.Command, context: click.Context, arguments: list[str]) -> None:
+    """click would silently take the last value of an option that is given twice."""
+    _, _, given = command.make_parser(context).parse_args(list(arguments))
+    for option in given:
+        is_single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if is_single and given.count(option) > 1:
+            raise click.UsageError(
+                f"{option.opts[-1]} takes one value, and is given more than once.", context
+            )
 
 
 def _explain(error: OSError) -> str:

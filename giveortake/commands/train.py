@@ -42,24 +42,9 @@ from giveortake.commands.shared import options
 )
 @click.option("--cluster-on", multiple=True, metavar="COL", help="Cluster on this column only. Repeatable.")
 @options.training
-def command(**choices: Any) -> None:
+def command(**keywords: Any) -> None:
     """Train a table into a bundle."""
-    from giveortake.commands.shared.console import say
-    from giveortake.commands.shared.summaries import columns_table, methods_table
-    from giveortake.commands.shared.training_run import TrainingRun
-    from giveortake.training.settings import TableSettings
+    from giveortake import train
+    from giveortake.commands.shared.console import run_training
 
-    run = TrainingRun.take(choices)
-    settings = TableSettings(**choices)
-    with run.started("Reading the columns") as (table, progress):
-        from giveortake.training.table.train import fit_table
-
-        trained = fit_table(table, settings, progress)
-    bundle = trained.bundle
-    scores = methods_table(bundle.evaluation, bundle.model.recommended)
-    run.finish(bundle, columns_table(bundle.model.schema.describe()), trained.notices, scores)
-    if run.report:
-        from giveortake.training.report.table import write_training_report
-
-        write_training_report(run.report, trained, table)
-        say(f"Wrote {run.report}.")
+    run_training(train, **keywords)

@@ -38,24 +38,9 @@ from giveortake.commands.shared import options
     help="paper is Corzo and Hong's procedure, which is slower and less accurate.",
 )
 @options.training
-def command(**choices: Any) -> None:
+def command(**keywords: Any) -> None:
     """Train one time series or many, in long form, into a bundle."""
-    from giveortake.commands.shared.console import say
-    from giveortake.commands.shared.forecast_summaries import backtest_tables, series_summary
-    from giveortake.commands.shared.training_run import TrainingRun
-    from giveortake.training.forecast.settings import ForecastSettings
+    from giveortake import train_forecast
+    from giveortake.commands.shared.console import run_training
 
-    run = TrainingRun.take(choices)
-    settings = ForecastSettings(**choices)
-    with run.started("Reading the series") as (table, progress):
-        from giveortake.training.forecast.train import fit_forecast
-
-        trained = fit_forecast(table, settings, progress)
-    bundle = trained.bundle
-    scores = backtest_tables(bundle.evaluation)
-    run.finish(bundle, series_summary(bundle.model.describe()), trained.notices, scores)
-    if run.report:
-        from giveortake.training.report.forecast import write_training_report
-
-        write_training_report(run.report, trained)
-        say(f"Wrote {run.report}.")
+    run_training(train_forecast, **keywords)

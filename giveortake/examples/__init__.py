@@ -1,22 +1,19 @@
 """The shipped examples, and how each is trained. README.md beside them gives their credits."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
-from giveortake.formats import read_table
-from giveortake.models.bundle.file import Bundle
-from giveortake.training.forecast.train import ForecastSettings, train_forecast
-from giveortake.training.table.train import TableSettings, train_table
+import giveortake
 
 PENGUINS = Path(__file__).with_name("penguins.csv")
 TURNOVER = Path(__file__).with_name("turnover.csv")
 
 
-def penguins(**settings: Any) -> Bundle:
-    return train_table(read_table(PENGUINS), TableSettings(target="body_mass_g", **settings))
+def penguins(**options: Any) -> "giveortake.TablePredictor":
+    with warnings.catch_warnings(action="ignore", category=giveortake.GiveOrTakeWarning):
+        return giveortake.train(PENGUINS, "body_mass_g", jobs=1, **options)
 
 
-def turnover(**settings: Any) -> Bundle:
-    return train_forecast(
-        read_table(TURNOVER), ForecastSettings(target="turnover", time="month", horizon=12, **settings)
-    )
+def turnover(**options: Any) -> "giveortake.SeriesForecaster":
+    return giveortake.train_forecast(TURNOVER, "turnover", time="month", horizon=12, jobs=1, **options)

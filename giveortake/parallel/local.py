@@ -1,31 +1,26 @@
-"""Where the tasks of `joblib.Parallel()` run: on this machine's cores, or on a Dask cluster."""
+"""Running the tasks of `joblib.Parallel()` on this machine's cores, or handing them to a Dask cluster.
 
-import os
-from collections.abc import Iterator
+Every task gets one BLAS and OpenMP thread, so that sums round the same way however many jobs run.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import Any
 
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-
-
-def limit_threads() -> None:
-    """One BLAS and OpenMP thread per task: sums then round the same way whatever --jobs is.
-
-    Libraries read these as they load, and worker processes inherit them.
-    """
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+import joblib
+from threadpoolctl import ThreadpoolController
 
 
 @contextmanager
 def workers(jobs: int | None = None, dask: str | None = None) -> Iterator[None]:
-    """`jobs` of None means every core that this process may use. `dask` is a scheduler's address."""
-    import joblib
-    from threadpoolctl import threadpool_limits
+    """`jobs` of None means every core that this process may use. `dask` is a scheduler's address.
 
-    limit_threads()
-    # Workers start with `python -m`, which would let the user's own files shadow modules.
-    os.environ["PYTHONSAFEPATH"] = "1"
+    The process's thread settings are as before when the block ends.
+    """
     # Copy-on-write, because numba would compile each kernel again for read-only arrays.
-    with threadpool_limits(1), joblib.parallel_config(n_jobs=jobs or -1, mmap_mode="c"):
+    with _one_thread(), joblib.parallel_config(n_jobs=jobs or -1, mmap_mode="c"):
         if dask is None:
             yield
         else:
@@ -33,3 +28,23 @@ def workers(jobs: int | None = None, dask: str | None = None) -> Iterator[None]:
 
             with cluster(dask):
                 yield
+
+
+def delayed(function: Callable[..., Any]) -> Any:
+    """Use this in place of `joblib.delayed`: a worker thread or process does not inherit the thread limit."""
+    return joblib.delayed(partial(_run_with_one_thread, function))
+
+
+def _run_with_one_thread(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    with _one_thread():
+        return function(*args, **kwargs)
+
+
+def _one_thread() -> Any:
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(imported_modules: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, so it is repeated only after an import, which may add one."""
+    return ThreadpoolController()

@@ -13,15 +13,18 @@ import pickletools
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from giveortake.errors import Refusal
 from giveortake.formats.atomic import atomic
+from giveortake.models.bundle.migrations import FORMAT, migrate
 from giveortake.models.bundle.stored import NUMERIC_KINDS, from_plain, to_plain
+from giveortake.models.contract import Model
 
-FORMAT = 1
+SomeModel = TypeVar("SomeModel", bound=Model)
+
 ID_LENGTH = 8
 HEADER_BYTES = 256
 # What stands in the checksum's place while the file is hashed.
@@ -32,25 +35,37 @@ HOMES = {"table": "giveortake.models.table.model", "forecast": "giveortake.model
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    model: Any
+    model: Model
     settings: dict[str, Any]
     evaluation: dict[str, Any]
     parent: str | None = None
+    format: int = FORMAT  # of the file that it was read from
 
     @cached_property
     def id(self) -> str:
         """The start of the file's checksum: equal contents have equal ids."""
         return _encode(self)[1][:ID_LENGTH]
 
-    @cached_property
+    @property
     def kind(self) -> str:
-        return {home: kind for kind, home in HOMES.items()}[type(self.model).__module__]
+        return self.model.kind
+
+    @property
+    def calibration_worth(self) -> float:
+        """How many independent rows calibrated the bundle."""
+        return self.model.calibration_worth(self.evaluation)
+
+    def model_as(self, wanted: type[SomeModel]) -> SomeModel:
+        """The model, or a refusal if it is of the other kind."""
+        if not isinstance(self.model, wanted):
+            raise wrong_kind("The bundle", self.model, wanted.kind)
+        return self.model
 
     def describe(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "kind": self.kind,
-            "format": FORMAT,
+            "format": self.format,
             "parent": self.parent,
             **self.model.describe(),
             "settings": self.settings,
@@ -58,9 +73,18 @@ class Bundle:
         }
 
 
+def wrong_kind(holder: str, model: Model, wanted: str) -> Refusal:
+    found = f"{holder} holds a {model.kind} model, and this needs a {wanted} model"
+    return Refusal("wrong_kind", f"{found}. Use `{model.verb}` with it.")
+
+
+def to_bytes(bundle: Bundle) -> bytes:
+    return _encode(bundle)[0]
+
+
 def save(bundle: Bundle, path: Path) -> None:
     with atomic(path) as file:
-        file.write(_encode(bundle)[0])
+        file.write(to_bytes(bundle))
 
 
 def load(path: Path, kind: str | None = None) -> Bundle:
@@ -68,11 +92,19 @@ def load(path: Path, kind: str | None = None) -> Bundle:
     try:
         with Path(path).open("rb") as file:
             head = file.read(HEADER_BYTES)
-            checksum = _read_header(head, path)
+            _read_header(head, path)  # before reading what may be a huge file of another kind
             data = head + file.read()
     except OSError as error:
         message = f"Cannot read the bundle {path}: {error.strerror}. Give the file that training wrote."
         raise Refusal("unreadable_bundle", message) from error
+    bundle = from_bytes(data, path)
+    if kind is not None and kind != bundle.kind:
+        raise wrong_kind(str(path), bundle.model, kind)
+    return bundle
+
+
+def from_bytes(data: bytes, path: Path | str = "The bundle") -> Bundle:
+    checksum = _read_header(data[:HEADER_BYTES], path)
     if hashlib.sha256(data.replace(checksum.encode(), BLANK.encode(), 1)).hexdigest() != checksum:
         raise Refusal(
             "damaged_bundle",
@@ -80,13 +112,6 @@ def load(path: Path, kind: str | None = None) -> Bundle:
         )
     bundle = _decode(data, path)
     vars(bundle)["id"] = checksum[:ID_LENGTH]
-    if kind not in (None, bundle.kind):
-        command = "forecast" if bundle.kind == "forecast" else "predict"
-        raise Refusal(
-            "wrong_kind",
-            f"{path} holds a {bundle.kind} model, and this needs a {kind} model. "
-            f"It answers to `giveortake {command}`.",
-        )
     return bundle
 
 
@@ -102,7 +127,7 @@ def _encode(bundle: Bundle) -> tuple[bytes, str]:
     return buffer.getvalue().replace(BLANK.encode(), checksum.encode(), 1), checksum
 
 
-def _read_header(head: bytes, path: Path) -> str:
+def _read_header(head: bytes, path: Path | str) -> str:
     """Check the first values without unpickling anything, and return the stated checksum."""
     values = (value for op, value, _ in pickletools.genops(head) if op.name.startswith(("SHORT_", "BININT")))
     try:
@@ -120,18 +145,18 @@ def _read_header(head: bytes, path: Path) -> str:
             return checksum
     raise Refusal(
         "not_a_bundle",
-        f"{path} is not a giveortake bundle, or is cut short. "
-        "Give a file written by `giveortake train` or `giveortake train-forecast`.",
+        f"{path} is not a giveortake bundle, or is cut short. Give a file that training wrote.",
     )
 
 
-def _decode(data: bytes, path: Path) -> Bundle:
+def _decode(data: bytes, path: Path | str) -> Bundle:
     # Anyone can compute a checksum, so what follows it is still untrusted, and can fail in any way.
     try:
         plain = _Reader(io.BytesIO(data)).load()
+        migrate(plain)
         importlib.import_module(HOMES[plain["kind"]])
         model, settings, evaluation = from_plain((plain["model"], plain["settings"], plain["evaluation"]))
-        bundle = Bundle(model, settings, evaluation, plain["parent"])
+        bundle = Bundle(model, settings, evaluation, plain["parent"], plain["format"])
         if bundle.kind != plain["kind"]:
             raise ValueError("its model is of another kind than it states")
     except ImportError:

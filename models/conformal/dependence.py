@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from giveortake.models.arrays import Flags
-from giveortake.models.bundle.file import Bundle
 
 Labels = Any  # (rows,): equal for rows that belong together
 
@@ -42,10 +41,5 @@ def design_effect(roles: dict[str, dict[str, float]]) -> float:
     return 1 + sum(role["correlation"] * role["company"] for role in roles.values())
 
 
-def calibration_worth(bundle: Bundle) -> float:
-    """How many independent rows calibrated the bundle."""
-    model, evaluation = bundle.model, bundle.evaluation
-    if bundle.kind == "table":
-        return float(model.calibration_rows / design_effect(evaluation["dependence"]))
-    # A window of one horizon holds about two forecasts of the mean step.
-    return float(evaluation["calibration_windows"] * 2 * model.horizon / (model.horizon + 1))
+def calibration_worth(bundle: Any) -> float:
+    return float(bundle.calibration_worth)

@@ -8,10 +8,11 @@ import numpy as np
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import calibration_worth, company, correlation
+from giveortake.models.conformal.dependence import company, correlation
 from giveortake.models.evaluation.coverage import OVERALL_ALARM, PARTS_ALARM, Healthy
 from giveortake.models.evaluation.outcomes import Outcomes, conclude
 from giveortake.models.forecast.held_out import HeldOutForecasts
+from giveortake.models.forecast.model import Forecaster
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,11 @@ def outcomes_of(tested: HeldOutForecasts) -> Outcomes:
 
 
 def judge_forecast(bundle: Bundle, table: Table, level: float | None = None) -> JudgedForecast:
-    model, level = bundle.model, bundle.model.level if level is None else level
+    model, level = bundle.model_as(Forecaster), bundle.model.level if level is None else level
     tested = model.evaluate(table, level)
     overlap, outcomes = Overlap.of(tested), outcomes_of(tested)
     measured = outcomes.measure(level, overlap.overall)
-    worth = 1 + calibration_worth(bundle) / overlap.across
+    worth = 1 + bundle.calibration_worth / overlap.across
     healthy = Healthy.around(level, worth)
     overall = healthy.test(measured["covered"], measured["rows"], OVERALL_ALARM, overlap.overall)
 

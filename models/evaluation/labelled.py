@@ -11,6 +11,7 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.inputs.labels import read_labels
+from giveortake.models.table.model import TableModel
 from giveortake.models.table.schema import LARGEST
 
 
@@ -26,7 +27,7 @@ class Labelled:
 
 def read_labelled(bundle: Bundle, table: Table) -> Labelled:
     """Rows without a true value are left out, and counted."""
-    schema, notices = bundle.model.schema, []
+    schema, notices = bundle.model_as(TableModel).schema, []
     if not len(table):
         raise Refusal("no_rows", "There are no rows. Give rows with their true values.")
     name = _target_column(table, schema.target)

@@ -15,6 +15,7 @@ from giveortake.models.evaluation.forecast import JudgedForecast, judge_forecast
 from giveortake.models.evaluation.labelled import Labelled, read_labelled
 from giveortake.models.evaluation.outcomes import Outcomes, conclude
 from giveortake.models.query import Query
+from giveortake.models.table.model import TableModel
 
 Roles = dict[str, dict[str, float]]
 
@@ -41,7 +42,7 @@ def judge(bundle: Bundle, table: Table, level: float | None = None) -> Judged | 
 
 
 def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Judged:
-    model, labelled = bundle.model, read_labelled(bundle, table)
+    model, labelled = bundle.model_as(TableModel), read_labelled(bundle, table)
     answer = model.predict(labelled.table, Query(level=level))
     level, columns, notices = answer.level, answer.columns, labelled.notices + answer.warnings
     by_method = {
@@ -50,11 +51,11 @@ def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Jud
         )
         for name in answer.methods
     }
-    outcomes, trained = by_method[answer.method], bundle.evaluation["dependence"]
+    outcomes, trained = by_method[model.recommended], bundle.evaluation["dependence"]
     roles = _roles(outcomes.covered, labelled, trained)
     effect = min(design_effect(roles), len(labelled.truth))
     methods = {name: each.measure(level, effect) for name, each in by_method.items()}
-    measured = methods[answer.method]
+    measured = methods[model.recommended]
     healthy = Healthy.calibrated(model.calibration_rows, level, design_effect(trained))
     overall = healthy.test(measured["covered"], measured["rows"], OVERALL_ALARM, effect)
     clusters = _clusters(bundle, outcomes, columns["cluster"], level, effect)
@@ -72,7 +73,7 @@ def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Jud
 
 
 def _share_seen(bundle: Bundle, labelled: Labelled) -> float:
-    table, truth, model = labelled.table, labelled.truth, bundle.model
+    table, truth, model = labelled.table, labelled.truth, bundle.model_as(TableModel)
     if (step := len(truth) // SEARCHED_ROWS + 1) > 1:
         table, truth = table.take(np.arange(0, len(truth), step)), truth[::step]
     return float(model.seen.share_seen(model.schema.encode(table).matrix, truth))

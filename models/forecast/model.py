@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.ranks import check_probability
+from giveortake.models.contract import Model
 from giveortake.models.forecast.base.forecast import FEW
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.held_out import HeldOutForecasts, later_origins
@@ -30,7 +32,10 @@ LISTED = 100  # series named in a description
 
 @stored("forecaster")
 @dataclass(frozen=True)
-class Forecaster:
+class Forecaster(Model):
+    kind: ClassVar[str] = "forecast"
+    verb: ClassVar[str] = "forecast"
+
     schema: SeriesSchema
     method: Pipeline
     past: History
@@ -47,6 +52,22 @@ class Forecaster:
 
     def keys(self, limit: int | None = None) -> list[dict[str, str]]:
         return [dict(zip(self.schema.series, key, strict=True)) for key in self.past.keys[:limit]]
+
+    @property
+    def target(self) -> str:
+        return self.schema.target
+
+    def calibration_worth(self, evaluation: dict[str, Any]) -> float:
+        # A window of one horizon holds about two forecasts of the mean step.
+        return float(evaluation["calibration_windows"] * 2 * self.horizon / (self.horizon + 1))
+
+    def answers(self, table: Table | None, query: Query) -> Iterator[Answer]:
+        yield self.forecast(table, query, query.series)
+
+    def example(self) -> tuple[Table | None, Query]:
+        body = self._example()
+        history = Table.from_records(body["instances"]) if "instances" in body else None
+        return history, Query(horizon=body["horizon"], series=body.get("series"))
 
     def forecast(
         self, history: Table | None, query: Query, series: list[dict[str, Any]] | None = None

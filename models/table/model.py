@@ -1,17 +1,20 @@
-"""A table's model, and the one road from rows to their answers."""
+"""A model of a table: from rows to their estimates, intervals and clusters."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import find_column, fold
-from giveortake.formats.table import Table, quote
-from giveortake.models.arrays import Floats
+from giveortake.formats.table import Column, Table, quote
+from giveortake.models.arrays import Flags, Floats
 from giveortake.models.bundle.stored import stored
+from giveortake.models.conformal.dependence import design_effect
+from giveortake.models.contract import Model
 from giveortake.models.query import Answer, Query, quantile_column, threshold_column
 from giveortake.models.table.fingerprints import Fingerprints
 from giveortake.models.table.intervals import Adaptive
@@ -21,11 +24,16 @@ from giveortake.models.table.schema import Schema
 
 # Rows scored at a time: what is computed along the way then stays in the processor's cache.
 CHUNK = 4096
+# What a row with an error holds, by the kind of its array.
+EMPTY = {"f": np.nan, "i": -1, "b": False}
 
 
 @stored("table_model")
 @dataclass(frozen=True)
-class TableModel:
+class TableModel(Model):
+    kind: ClassVar[str] = "table"
+    verb: ClassVar[str] = "predict"
+
     schema: Schema
     regressor: Regressor
     intervals: tuple[IntervalMethod, ...]
@@ -46,6 +54,27 @@ class TableModel:
     def calibration_rows(self) -> int:
         return len(self.intervals[0].scores)
 
+    @property
+    def target(self) -> str:
+        return self.schema.target
+
+    def calibration_worth(self, evaluation: dict[str, Any]) -> float:
+        return self.calibration_rows / design_effect(evaluation["dependence"])
+
+    def answers(self, table: Table | None, query: Query) -> Iterator[Answer]:
+        if table is None:
+            raise Refusal("no_rows", "There are no rows. Give at least one.")
+        try:
+            yield self.predict(table, query)
+        except Refusal as refusal:
+            if refusal.row is None or query.on_error == "flag":
+                raise
+            message = f"{refusal.message} To answer the other rows, pass --on-error flag."
+            raise Refusal(refusal.code, message, refusal.column, refusal.row) from None
+
+    def example(self) -> tuple[Table, Query]:
+        return Table.from_records([self.schema.example()]), Query()
+
     def predict(self, table: Table, query: Query) -> Answer:
         level = self.level if query.level is None else query.level
         query.check_extras()
@@ -62,19 +91,19 @@ class TableModel:
         if errors:
             features[list(errors), 0] = 0  # a user's own prediction may not be missing
         if len(features) <= CHUNK:
-            columns = self._answer(features, level, methods, query)
+            columns, distances = self._answer(features, unfamiliar, level, methods, query)
         else:
-            starts = range(0, len(features), CHUNK)
-            parts = [self._answer(features[at : at + CHUNK], level, methods, query) for at in starts]
-            columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+            chunks = [slice(start, start + CHUNK) for start in range(0, len(features), CHUNK)]
+            parts = [self._answer(features[at], unfamiliar[at], level, methods, query) for at in chunks]
+            columns = {name: np.concatenate([part[name] for part, _ in parts]) for name in parts[0][0]}
+            distances = np.concatenate([part for _, part in parts])
         if errors:
-            for values in columns.values():
-                values[list(errors)] = np.nan if values.dtype.kind == "f" else -1
-        stray = self.regressor.clusters.flag_strays(columns["unfamiliar"], unfamiliar)
+            for values in (*columns.values(), distances):
+                values[list(errors)] = EMPTY[values.dtype.kind]
+        stray = self.regressor.clusters.flag_strays(distances, columns["unfamiliar"])
         if stray >= 0:
             found = f"{table.place(stray).capitalize()} combines its values as no training row did."
             warnings.append(Notice("unusual_row", f"{found} Such rows are flagged unfamiliar."))
-        columns["unfamiliar"] = unfamiliar
         if query.keep:
             columns = _kept(table, query, columns) | columns
         return Answer(columns, level, self._leading(methods), methods, warnings, errors)
@@ -121,12 +150,12 @@ class TableModel:
         return self.recommended if self.recommended in methods else methods[0]
 
     def _answer(
-        self, features: Floats, level: float, methods: tuple[str, ...], query: Query
-    ) -> dict[str, Any]:
-        """The flat form, with the distance from the cluster's centre in the place of `unfamiliar`."""
+        self, features: Floats, unfamiliar: Flags, level: float, methods: tuple[str, ...], query: Query
+    ) -> tuple[dict[str, Column], Floats]:
+        """The flat form, and each row's distance from its cluster's centre."""
         rows, distances = self.regressor.rows(features)
-        columns: dict[str, Any] = {"estimate": rows.estimate, "lower": None, "upper": None}
-        columns["cluster"], columns["unfamiliar"] = rows.cluster, distances
+        columns: dict[str, Column] = {"estimate": rows.estimate, "lower": None, "upper": None}
+        columns["cluster"], columns["unfamiliar"] = rows.cluster, unfamiliar
         profiles = {}
         for name in methods:
             method = self.by_name[name]
@@ -142,11 +171,13 @@ class TableModel:
                 columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
             for value in query.thresholds:
                 columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
-        return columns
+        return columns, distances
 
 
-def _kept(table: Table, query: Query, results: dict[str, Any]) -> dict[str, Any]:
-    taken = {fold(name) for name in (*results, *["error"] * (query.on_error == "flag"))}
+def _kept(table: Table, query: Query, results: dict[str, Column]) -> dict[str, Column]:
+    taken = {fold(name) for name in results}
+    if query.on_error == "flag":
+        taken.add("error")
     names = [find_column(table, name) for name in query.keep]
     for name in names:
         if fold(name) in taken:

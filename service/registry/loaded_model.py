@@ -1,13 +1,11 @@
 """A bundle that is loaded, warm and named."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from giveortake.errors import Refusal
-from giveortake.formats.table import Table
 from giveortake.models.bundle.file import Bundle, load
-from giveortake.models.query import Query
 from giveortake.service.telemetry.metrics import ModelMeters
 
 
@@ -21,13 +19,8 @@ class LoadedModel:
     def load(cls, name: str, path: Path) -> Self:
         """A first answer loads the kernels, and proves the bundle before it replaces one that works."""
         bundle = load(path)
-        example = bundle.model.describe()["example"]
-        rows = Table.from_records(example["instances"]) if "instances" in example else None
-        query = Query(quantiles=(0.5,), thresholds=(0.0,), horizon=example.get("horizon"))
-        if bundle.kind == "table":
-            bundle.model.predict(rows, query)
-        else:
-            bundle.model.forecast(rows, query, example.get("series"))
+        table, query = bundle.model.example()
+        list(bundle.model.answers(table, replace(query, quantiles=(0.5,), thresholds=(0.0,))))
         return cls(name, bundle, ModelMeters(name, bundle.id))
 
     @property

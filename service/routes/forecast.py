@@ -4,6 +4,7 @@ from flask import Blueprint, Response
 
 from giveortake.errors import Refusal
 from giveortake.formats import result_table
+from giveortake.models.forecast.model import Forecaster
 from giveortake.service.http.context import Call
 from giveortake.service.http.json_answers import flat_rows, json_columns
 from giveortake.service.http.media import JSON, STREAMED
@@ -24,7 +25,7 @@ def forecast(name: str | None = None) -> Response:
 def _answer(call: Call, parsed: ParsedRequest) -> Response:
     loaded_model, query = call.loaded_model, parsed.options.query
     history = parsed.whole() if parsed.table is not None or (parsed.body and parsed.body.size) else None
-    answer = loaded_model.bundle.model.forecast(history, query, parsed.options.series)
+    answer = loaded_model.bundle.model_as(Forecaster).forecast(history, query, parsed.options.series)
     rows = len(answer.columns["estimate"])
     if parsed.reply_type not in STREAMED and rows > (most := call.limits.max_json_rows):
         message = f"The answer has {rows:,} rows, over JSON's limit of {most:,}. Accept CSV instead."

@@ -35,7 +35,7 @@ def test_fresh_history_comes_on_standard_input(forecast_bundle_path):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--horizon", 0], "1 to 2,000 steps"),
+        (["--horizon", 3], "--horizon takes one value, and is given more than once"),
         (["--season", 1.5], "or 1 for none"),
         (["--level", 90], "use 0.9"),
         (["--floor", 5, "--cap", 5], "below the cap"),

@@ -13,6 +13,7 @@ import pytest
 from giveortake.errors import Refusal
 from giveortake.models.bundle import file as bundles
 from giveortake.models.bundle.file import BLANK, FORMAT, Bundle, load, save
+from giveortake.models.bundle.migrations import STEPS
 from giveortake.models.bundle.stored import stored
 
 
@@ -20,6 +21,7 @@ from giveortake.models.bundle.stored import stored
 @dataclass(frozen=True)
 class Toy:
     parts: Any
+    kind, verb = "toy", "play"
 
 
 @pytest.fixture(autouse=True)
@@ -170,3 +172,17 @@ def test_a_wrong_path_or_kind_says_so(path):
     assert "this needs a forecast model" in str(refusal(path, "forecast"))
     path.write_text("species,mass\nAdelie,3750\n")
     assert refusal(path).code == "not_a_bundle"
+
+
+def test_an_older_format_is_migrated_as_it_loads(path, monkeypatch):
+    monkeypatch.setattr(bundles, "FORMAT", 1)
+    save(Bundle(Toy(Toy(2)), {"factor": 10}, {}), path)
+    monkeypatch.setattr(bundles, "FORMAT", FORMAT)
+
+    def scale(part, bundle):
+        if part["parts"] == 2:
+            part["parts"] *= bundle["settings"]["factor"]
+
+    monkeypatch.setitem(STEPS[1], "toy", scale)
+    assert load(path).model == Toy(Toy(20))
+    assert load(path).format == 1

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from giveortake.parallel.local import workers
+from giveortake.parallel.local import delayed, workers
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -17,7 +17,7 @@ def test_each_task_has_one_thread_and_writable_arrays(jobs, monkeypatch):
         return threads, array.flags.writeable, os.getpid()
 
     with workers(jobs):
-        answers = joblib.Parallel()(joblib.delayed(task)(np.zeros(500_000)) for _ in range(2))
+        answers = joblib.Parallel()(delayed(task)(np.zeros(500_000)) for _ in range(2))
     for threads, writable, process in answers:
         assert threads == {1}
         assert writable

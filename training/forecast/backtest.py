@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.conformal.ranks import rows_needed
@@ -14,6 +14,7 @@ from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.history import NEVER
 from giveortake.models.forecast.series.panel import Origins, Panel
+from giveortake.parallel.local import delayed
 from giveortake.training.forecast.calibration import calibrate
 from giveortake.training.forecast.cases import Cases
 from giveortake.training.forecast.effects import with_effects

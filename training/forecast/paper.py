@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.forecast.base.windows import known_or_zero
 from giveortake.models.forecast.recipes.paper import LagModel, Paper
 from giveortake.models.forecast.series.panel import Panel
 from giveortake.models.learners.networks import Networks
+from giveortake.parallel.local import delayed
 from giveortake.training.learners.m5 import fit_m5
 from giveortake.training.learners.networks import fit_network, layers_of
 

@@ -1,12 +1,13 @@
 """Fitting the pooled committee on the base forecast's errors."""
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel
 
 from giveortake.models.arrays import Floats, Singles
 from giveortake.models.forecast.recipes.pooled import Pooled, mirrored
 from giveortake.models.learners.networks import Networks
 from giveortake.models.learners.trees import Trees
+from giveortake.parallel.local import delayed
 from giveortake.training.forecast.cases import Cases
 from giveortake.training.learners.m5 import fit_m5
 from giveortake.training.learners.networks import fit_network

@@ -74,7 +74,7 @@ def recalibrate_forecast(bundle: Bundle, table: Table) -> TrainedForecaster:
 
     The evaluation is that of the new intervals, on the very values that calibrated them.
     """
-    old: Forecaster = bundle.model
+    old = bundle.model_as(Forecaster)
     history, places, notices = old.read(table, keep_all=True)
     origins = old.later_origins(history, places)
     cases, _ = forecast_from(old.method, history.panel, origins, places, old.level, 0)

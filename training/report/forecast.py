@@ -33,7 +33,7 @@ DRAWN_STEPS = 500
 
 
 def write_training_report(path: Path, trained: "TrainedForecaster") -> None:
-    model, tested = trained.bundle.model, trained.tested
+    model, tested = trained.bundle.model_as(Forecaster), trained.tested
     result: dict[str, Any] = {"level": model.level, "warnings": [asdict(each) for each in trained.notices]}
     if tested is not None and len(tested.step):
         overlap = Overlap.of(tested)
@@ -47,13 +47,13 @@ def write_training_report(path: Path, trained: "TrainedForecaster") -> None:
 
 
 def write_evaluation_report(path: Path, bundle: Bundle, judged: JudgedForecast) -> None:
-    _write(path, bundle, judged.result, judged.tested, bundle.model.read(judged.table)[0])
+    _write(path, bundle, judged.result, judged.tested, bundle.model_as(Forecaster).read(judged.table)[0])
 
 
 def _write(
     path: Path, bundle: Bundle, result: dict[str, Any], tested: HeldOutForecasts | None, past: History
 ) -> None:
-    model, level = bundle.model, result["level"]
+    model, level = bundle.model_as(Forecaster), result["level"]
     charts: dict[str, Any] = {}
     findings: list[Finding] = []
     chosen, by_series = {0: ""}, None

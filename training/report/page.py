@@ -52,7 +52,7 @@ def write_page(path: Path, bundle: Bundle, result: dict[str, Any], **context: An
     context |= {
         "bundle": bundle,
         "about": bundle.model.describe(),
-        "target": short(bundle.model.schema.target),
+        "target": short(bundle.model.target),
     }
     page = environment.get_template(f"{bundle.kind}.html").render(
         context, result=result, level=result["level"]

@@ -39,7 +39,7 @@ def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> 
     level, effect = bundle.model.level, design_effect(bundle.evaluation["dependence"])
     outcomes = {name: Outcomes(tested.truth, tested.estimate, *ends) for name, ends in tested.bounds.items()}
     methods = {name: each.measure(level, effect) for name, each in outcomes.items()}
-    measured = methods[bundle.model.recommended]
+    measured = methods[bundle.model_as(TableModel).recommended]
     result = measured | {
         "level": level,
         "finding": held_out_finding(level, measured),
@@ -48,8 +48,8 @@ def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> 
         "clusters": bundle.evaluation["clusters"],
         "warnings": [asdict(notice) for notice in trained.notices],
     }
-    sample = _sample(bundle.model, len(tested.truth))
-    features = bundle.model.schema.encode(table.take(tested.rows[sample])).matrix
+    sample = _sample(bundle.model_as(TableModel), len(tested.truth))
+    features = bundle.model_as(TableModel).schema.encode(table.take(tested.rows[sample])).matrix
     curves = bundle.evaluation["by_level"]
     _write(
         path,
@@ -64,7 +64,7 @@ def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> 
 
 
 def write_evaluation_report(path: Path, bundle: Bundle, judged: Judged) -> None:
-    model, sample = bundle.model, _sample(bundle.model, len(judged.cluster))
+    model, sample = bundle.model_as(TableModel), _sample(bundle.model_as(TableModel), len(judged.cluster))
     features, outcomes = (
         model.schema.encode(judged.table.take(sample)).matrix,
         _taken(judged.outcomes, sample),
@@ -87,7 +87,7 @@ def _write(
 ) -> None:
     """`result` is of all the rows; the arrays are of a sample in random order. The `curves` rest on `worth`
     independent rows."""
-    model, level, effect = bundle.model, result["level"], result["design_effect"]
+    model, level, effect = bundle.model_as(TableModel), result["level"], result["design_effect"]
     chosen, moved = outcomes[model.recommended], influences(model, features, level)
     # A sample has fewer rows of each group, so they are less alike.
     sampled_effect = 1 + (effect - 1) * len(features) / result["rows"]

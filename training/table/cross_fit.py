@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.learners.networks import Networks
 from giveortake.models.table.committee import Member
 from giveortake.models.table.encoder import Encoder
 from giveortake.models.table.target import Warp
+from giveortake.parallel.local import delayed
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.encoder import fit_encoder

@@ -1,48 +1,50 @@
-"""What a command says on standard error: notices and progress. Users' text is never taken as markup."""
+"""What a command says on standard error. Users' text is never taken as markup or as terminal codes."""
 
 import sys
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from giveortake.errors import Notice
-from giveortake.training.progress import Progress
+import click
 
+from giveortake.api.summaries.layout import printable
+from giveortake.errors import GiveOrTakeWarning
 
-def printable(text: str) -> str:
-    """Text that cannot move the cursor or recolour the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+if TYPE_CHECKING:
+    from giveortake.api.model import TrainedModel
 
 
 def say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def warn(notices: Iterable[Notice], seen: set[tuple[str, str | None]] | None = None) -> None:
-    """Print notices. With `seen`, each kind is printed once per column, however many batches raise it."""
-    for notice in notices:
-        if seen is None or (notice.code, notice.column) not in seen:
-            say(f"Warning: {notice.message}")
-        if seen is not None:
-            seen.add((notice.code, notice.column))
-
-
 @contextmanager
-def progress_bar(description: str) -> Iterator[Progress]:
-    """A bar on a terminal, which leaves nothing behind. Elsewhere it is silent."""
-    if not sys.stderr.isatty():
-        yield lambda stage, done: None
-        return
-    from rich import progress
-    from rich.console import Console
+def printed_warnings() -> Iterator[None]:
+    """The API's warnings become plain lines, worded with flags."""
+    with warnings.catch_warnings():
+        show_other = warnings.showwarning
 
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(description, total=1.0)
-        yield lambda stage, done: bar.update(task, description=printable(stage), completed=done)
+        def show(message: Warning | str, *details: Any, **more: Any) -> None:
+            if isinstance(message, GiveOrTakeWarning):
+                say(f"Warning: {message.message}")
+            else:
+                show_other(message, *details, **more)
+
+        warnings.simplefilter("always", GiveOrTakeWarning)
+        warnings.showwarning = show
+        yield
+
+
+def run_training(train: Callable[..., "TrainedModel"], output: Path, **keywords: Any) -> None:
+    """Train, then show how the data was understood, the warnings, and the scores."""
+    with warnings.catch_warnings(action="ignore", category=GiveOrTakeWarning):
+        model = train(output=output, **keywords)
+    say(f"{model.input_summary()}\n")
+    for notice in model.notices:
+        say(f"Warning: {notice.message}")
+    click.echo(model.score_summary())
+    say(f"Wrote {output} ({model.id}).")
+    if keywords["report"]:
+        say(f"Wrote {keywords['report']}.")

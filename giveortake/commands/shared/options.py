@@ -20,10 +20,6 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _day_first(context: click.Context, option: click.Parameter, value: str | None) -> bool | None:
-    return None if value is None else value == "day-first"
-
-
 bundle = click.argument("bundle", type=PATH)
 data = click.argument("data", type=PATH)
 
@@ -31,18 +27,20 @@ reading = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read.  [default: the largest]"),
     click.option(
         "--dates",
-        "day_first",
         type=click.Choice(["day-first", "month-first"]),
-        callback=_day_first,
         help="How this file writes dates such as 03/04/2025.",
     ),
+    click.option("--encoding", metavar="NAME", help="A text file's encoding.  [default: detected]"),
 )
 
-output = click.option(
-    "-o",
-    "--output",
-    type=PATH,
-    help="Write to this file, in the format that its ending names.  [default: CSV on standard output]",
+output = together(
+    click.option(
+        "-o",
+        "--output",
+        type=PATH,
+        help="Write to this file, in the format that its ending names.  [default: CSV on standard output]",
+    ),
+    click.option("--raw-text", is_flag=True, help="In CSV, do not escape text that a spreadsheet would run."),
 )
 
 level = click.option(

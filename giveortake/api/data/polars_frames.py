@@ -1,0 +1,93 @@
+"""Polars frames, and Arrow tables, which polars reads and writes without copying."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from giveortake.api.data.contract import Frame, FrameStyle, Source, check_shape
+from giveortake.formats.frames import to_frame
+from giveortake.formats.table import Table
+
+# Up to here, the model reads lists of Python values faster than it reads columns.
+FEW_ROWS = 24
+
+
+class PolarsStyle(FrameStyle):
+    def frame(self, answer: Table, labels: Collection[str], times: Collection[str] = ()) -> Frame:
+        frame = to_frame(answer)
+        restored = [_restore(frame[name], self.types.get(name), name in times) for name in labels]
+        return frame.with_columns(restored) if restored else frame
+
+
+@dataclass(frozen=True)
+class ArrowStyle(PolarsStyle):
+    schema: Any = None
+
+    def frame(self, answer: Table, labels: Collection[str], times: Collection[str] = ()) -> Frame:
+        table = super().frame(answer, labels, times).to_arrow()
+        for name in labels:
+            if self.schema and name in self.types and _is_same_kind(table[name], self.types[name]):
+                column = table[name].cast(self.schema.field(name).type)
+                table = table.set_column(table.column_names.index(name), name, column)
+        return table
+
+
+def _is_same_kind(column: Any, wanted: pl.DataType) -> bool:
+    return pl.Series(column.slice(0, 1)).dtype.base_type() == wanted.base_type()
+
+
+def _restore(column: pl.Series, wanted: pl.DataType | None, is_time: bool) -> pl.Series:
+    """A model keeps keys as text and writes times in ISO 8601. A type that cannot hold them is not forced."""
+    if is_time and column.dtype == pl.String and (wanted is None or wanted.is_temporal()):
+        if len(column[0]) == len("2025-01-31"):
+            column = column.str.to_date()
+        else:
+            column = column.str.to_datetime(time_zone=None if column[0][-6] not in "+-" else "UTC")
+        if isinstance(wanted, pl.Datetime) and wanted.time_zone:
+            column = column.cast(pl.Datetime) if column.dtype == pl.Date else column
+            has_zone = getattr(column.dtype, "time_zone", None)
+            set_zone = column.dt.convert_time_zone if has_zone else column.dt.replace_time_zone
+            column = set_zone(wanted.time_zone)
+    if wanted is None:
+        return column
+    if wanted == pl.Boolean and column.dtype == pl.String:
+        return column.str.to_lowercase() == "true"
+    cast = column.cast(wanted, strict=False)
+    return cast if cast.null_count() == column.null_count() else column
+
+
+class PolarsSource(Source):
+    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, day_first: bool | None) -> None:
+        self.frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+        self.day_first = day_first
+        check_shape(self.frame.columns, self.frame.height)
+
+    def table(self) -> Table:
+        columns: dict[str, Any] = self.frame.to_dict(as_series=self.frame.height > FEW_ROWS)
+        return Table(columns, unit="index", day_first=self.day_first)
+
+    @property
+    def style(self) -> FrameStyle:
+        return PolarsStyle(self.frame.schema)
+
+    def row_answers(self, answer: Table, kept: Collection[str]) -> Frame:
+        return to_frame(Table(answer.columns | {name: self.frame[name] for name in kept}))
+
+
+class ArrowSource(PolarsSource):
+    def __init__(self, table: Any, day_first: bool | None) -> None:
+        check_shape(table.schema.names, table.num_rows)
+        super().__init__(pl.DataFrame(table), day_first)
+        self.arrow = table
+
+    @property
+    def style(self) -> FrameStyle:
+        return ArrowStyle(self.frame.schema, self.arrow.schema)
+
+    def row_answers(self, answer: Table, kept: Collection[str]) -> Frame:
+        table = to_frame(Table({n: c for n, c in answer.columns.items() if n not in kept})).to_arrow()
+        for at, name in enumerate(kept):
+            table = table.add_column(at, self.arrow.schema.field(name), self.arrow[name])
+        return table

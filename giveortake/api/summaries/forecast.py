@@ -1,0 +1,59 @@
+"""Summaries of a forecaster: its series, and its backtest."""
+
+from typing import Any
+
+from giveortake.api.summaries.layout import Block, Grid, evenly_spaced, figure
+
+
+def inputs(described: dict[str, Any]) -> list[Block]:
+    history, seasons = described["history"], [f"{season:.4g}" for season in described["seasons"]]
+    noun = "seasons" if len(seasons) > 1 else "season"
+    season = f"{noun} of {' and '.join(seasons)} steps" if seasons else "no season"
+    lines = [
+        f"{history['series']:,} series, {described['frequency']}, up to {history['last']}; {season}; "
+        f"{described['recipe']} recipe."
+    ]
+    if known := ", ".join(column["name"] for column in described["schema"]["known"]):
+        lines.append(f"Known in advance: {known}.")
+    return ["\n".join(lines)]
+
+
+def scores(described: dict[str, Any]) -> list[Block]:
+    evaluation = described["evaluation"]
+    blocks = [_backtest(evaluation)]
+    if evaluation.get("paper"):
+        blocks.append(_paper(evaluation["paper"]))
+    return blocks
+
+
+def _backtest(evaluation: dict[str, Any]) -> Block:
+    if not evaluation["rows"]:
+        return "No backtest: the history is too short, or constant."
+    steps = evaluation["by_step"]
+    shown: list[dict[str, Any]] = [steps[at] for at in evenly_spaced(len(steps))]
+    shown.append(evaluation | {"step": "All"})
+    rows = [
+        [
+            str(step["step"]),
+            *(figure(step[key]) for key in ("smape", "naive_smape", "mase", "naive_mase")),
+            f"{step['coverage']:.1%}",
+            figure(step["width"]),
+        ]
+        for step in shown
+    ]
+    source = ", on the values that recalibrated it" if "recalibrated_on" in evaluation else ""
+    return Grid(
+        ["Step", "sMAPE", "Naive sMAPE", "MASE", "Naive MASE", "Coverage", "Mean width"],
+        rows,
+        above=f"Backtest at level {evaluation['level']:g} from {evaluation['origins']:,} origins{source}, "
+        "beside the seasonal naive forecast:",
+    )
+
+
+def _paper(table: dict[str, Any]) -> Grid:
+    rows = [
+        [part.capitalize(), name.upper(), *(figure(member[name]) for member in members.values())]
+        for part, members in table.items()
+        for name in ("rmse", "nrmse", "pers")
+    ]
+    return Grid(["Rows", "", "Network", "Tree", "Ensemble"], rows, 2, "One step ahead, mean over series:")

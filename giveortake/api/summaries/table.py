@@ -1,0 +1,90 @@
+"""Summaries of a table model: its columns, its held-out scores, and what its intervals are made of."""
+
+from typing import Any
+
+from giveortake.api.summaries.layout import Block, Grid, figure
+
+SHOWN_CATEGORIES = 4
+# A wide table's centres would not fit a terminal.
+CENTRE_FEATURES = 8
+
+
+def inputs(described: dict[str, Any]) -> list[Block]:
+    rows = [[column["name"], column["type"], _values(column)] for column in described["schema"]["columns"]]
+    return [Grid(["Column", "Type", "Values"], rows, text_columns=3)]
+
+
+def _values(column: dict[str, Any]) -> str:
+    if "categories" in column:
+        shown = ", ".join(label[:20] for label in column["categories"][:SHOWN_CATEGORIES])
+        more = column["levels"] - SHOWN_CATEGORIES
+        return f"{shown} and {more:,} more" if more > 0 else shown
+    ends = [column[end] for end in ("min", "max") if end in column]
+    return " to ".join(end if isinstance(end, str) else figure(end) for end in ends)
+
+
+def scores(described: dict[str, Any]) -> list[Block]:
+    evaluation, recommended = described["evaluation"], described["method"]
+    rows = [
+        [
+            f"{name} *" if name == recommended else name,
+            f"{method['coverage']:.1%} ({method['coverage_low']:.1%} to {method['coverage_high']:.1%})",
+            *(figure(method[key]) for key in ("width", "interval_score", "cost")),
+        ]
+        for name, method in evaluation["methods"].items()
+    ]
+    count, split = evaluation["methods"][recommended]["rows"], " and ".join(evaluation["held_out_by"])
+    grid = Grid(
+        ["Method", "Coverage (95% range)", "Mean width", "Interval score", "Cost"],
+        rows,
+        above=f"Level {evaluation['level']:g}, on {count:,} rows held out by {split}:",
+        below="* Recommended: in training, no other interval score was lower by more than noise.",
+    )
+    return [grid]
+
+
+def details(described: dict[str, Any]) -> list[Block]:
+    return [_estimate(described), _paper_parameters(described), _clusters(described)]
+
+
+def _estimate(described: dict[str, Any]) -> str:
+    evaluation = described["evaluation"]
+    errors = [f"RMSE {figure(evaluation['rmse'])}", f"mean error {figure(evaluation['mae'])}"]
+    limits = [f"{end} {figure(described[end])}" for end in ("floor", "cap") if described[end] is not None]
+    lines = [
+        f"Trained on {evaluation['rows']:,} rows, calibrated on {described['calibration_rows']:,}.",
+        f"Estimate: {', '.join(errors + limits)}",
+    ]
+    if weights := ", ".join(f"{name} {weight:.2f}" for name, weight in described["committee"].items()):
+        lines.append(f"Committee, by weight: {weights}")
+    return "\n".join([*lines, *described["notes"]])
+
+
+def _paper_parameters(described: dict[str, Any]) -> Grid:
+    keys = ("bias", "slack", "mean_half_width", "variance_scale")
+    symmetric = {name: method for name, method in described["methods"].items() if "slack" in method}
+    return Grid(
+        ["Method", "Bias", "Slack", "Mean half-width", "Variance scale"],
+        [[name, *(figure(method.get(key)) for key in keys)] for name, method in symmetric.items()],
+        above=f"The paper's parameters that level {described['level']:g} amounts to:",
+        below="Half-widths sum to (1 + slack) x the total error. The bias is the share spread evenly.",
+    )
+
+
+def _clusters(described: dict[str, Any]) -> Grid:
+    evaluation, half_widths = described["evaluation"], described["methods"]["cluster"]["half_widths"]
+    features = evaluation["features"][:CENTRE_FEATURES]
+    rows = [
+        [str(cluster["cluster"]), f"{cluster['size']:,}"]
+        + [figure(value) for value in (cluster["estimate"], cluster["mean_error"], half_width)]
+        + [value if isinstance(value, str) else figure(value) for value in cluster["centre"][: len(features)]]
+        for cluster, half_width in zip(evaluation["clusters"], half_widths, strict=True)
+    ]
+    hidden = len(evaluation["features"]) - len(features)
+    return Grid(
+        ["Cluster", "Rows", "Estimate", "Mean error", "Half-width", *features],
+        rows,
+        text_columns=0,
+        above="Clusters, with their scaled mean errors (half-widths) and their centres:",
+        below=f"The full description has {hidden:,} more features." if hidden else "",
+    )
