@@ -9,13 +9,14 @@ import polars as pl
 
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import listing
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.registry import PARQUET
 from giveortake.formats.table import Table, quote
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def read_folder(folder: Path) -> Iterator[Table]:
+def read_folder(folder: Path, options: ReadOptions) -> Iterator[Table]:
     """The parts in the order of their names. A subfolder named `region=north` adds that column."""
     files = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
     files = [path for path in files if not any(name.startswith((".", "_")) for name in path.parts)]
@@ -32,7 +33,7 @@ def read_folder(folder: Path) -> Iterator[Table]:
         start = 0
         try:
             with (folder / part).open("rb") as stream:
-                for table in PARQUET.read(stream):
+                for table in PARQUET.read(stream, options):
                     table.numbers, table.origin = range(start, start + len(table)), str(part)
                     for name, value in partition.items():
                         table.columns.setdefault(

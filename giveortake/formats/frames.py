@@ -1,9 +1,11 @@
 """Between tables and polars frames, for the formats that polars reads and writes."""
 
 import json
+import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,14 @@ import numpy as np
 import polars as pl
 
 from giveortake.errors import Notice, Refusal
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Column, Table, check_width, quote
 
 # Enough to spread the cost of a call, and little enough to keep memory flat.
 BATCH_ROWS = 65_536
 BATCH_CELLS = 2_000_000
+
+_SYSTEM_ERROR = re.compile(r"(?:\(os error|Errno) (\d+)")
 
 
 def from_frame(frame: pl.DataFrame) -> Iterator[Table]:
@@ -23,9 +28,13 @@ def from_frame(frame: pl.DataFrame) -> Iterator[Table]:
         yield Table(part.to_dict())
 
 
-def from_scan(scan: pl.LazyFrame) -> Iterator[Table]:
+def from_scan(scan: pl.LazyFrame, options: ReadOptions) -> Iterator[Table]:
     """Slice by slice, so that even one huge row group is never decoded whole."""
-    size = _batch_rows(scan.collect_schema().len())
+    names = scan.collect_schema().names()
+    check_width(len(names))
+    wanted = set(options.wanted(names))
+    scan = scan.select(pl.nth([at for at, name in enumerate(names) if name in wanted]))
+    size = _batch_rows(len(wanted))
     for start in range(0, scan.select(pl.len()).collect().item(), size):
         yield from from_frame(scan.slice(start, size).collect())
 
@@ -82,17 +91,27 @@ def _as_text(value: Any) -> str | None:
 
 @contextmanager
 def gathered(tables: Iterable[Table]) -> Iterator[pl.LazyFrame]:
-    """All the tables as one lazy frame, held on disk, for formats that end in an index of their parts."""
-    with tempfile.TemporaryDirectory(prefix="giveortake-") as folder:
-        parts, last = [], None
-        for number, table in enumerate(tables):
-            if last is not None:
-                path = Path(folder, f"{number}.arrow")
-                last.write_ipc(path)
-                parts.append(pl.scan_ipc(path, glob=False))
-            last = to_frame(table)
-        assert last is not None
-        yield pl.concat([*parts, last.lazy()], how="vertical_relaxed", parallel=False)
+    """All the tables as one lazy frame, for formats that end in an index of their parts.
+
+    Every table but the last waits on disk. A full disk raises OSError, here or in the block.
+    """
+    with ExitStack() as stack:
+        parts, last, folder = [], None, None
+        try:
+            for number, table in enumerate(tables):
+                if last is not None:
+                    folder = folder or stack.enter_context(tempfile.TemporaryDirectory(prefix="giveortake-"))
+                    path = Path(folder, f"{number}.arrow")
+                    last.write_ipc(path)
+                    parts.append(pl.scan_ipc(path, glob=False))
+                last = to_frame(table)
+            assert last is not None
+            yield pl.concat([*parts, last.lazy()], how="vertical_relaxed", parallel=False)
+        except (pl.exceptions.PolarsError, OSError) as error:
+            # Polars passes on the system's error only as text.
+            if found := _SYSTEM_ERROR.search(str(error)):
+                raise OSError(int(found[1]), os.strerror(int(found[1]))) from None
+            raise
 
 
 @contextmanager

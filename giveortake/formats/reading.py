@@ -1,19 +1,19 @@
 """A file, standard input or a request body as tables: whole, or batch by batch."""
 
-import gzip
 import io
 import re
 import shutil
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from giveortake.errors import Refusal
+from giveortake.formats.archives import is_archive, unpacked
+from giveortake.formats.options import ColumnChoice, ReadOptions
 from giveortake.formats.registry import BY_MEDIA_TYPE, BY_SUFFIX, CSV, FORMATS, JSON, Format
 from giveortake.formats.sniffing.trimming import trim
 from giveortake.formats.table import Table, as_list, as_numbers, quote
@@ -24,46 +24,60 @@ _JSON_START = re.compile(rb'(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(\{[\s\0]*["
 
 
 def read_batches(
-    source: Source, media_type: str | None = None, *, sheet: str | None = None, day_first: bool | None = None
+    source: Source,
+    media_type: str | None = None,
+    *,
+    sheet: str | None = None,
+    day_first: bool | None = None,
+    encoding: str | None = None,
+    columns: ColumnChoice | None = None,
 ) -> Iterator[Table]:
     """At least one table, none of them empty. `source` is a file, a folder, "-", bytes or an open file.
 
     Without a media type the content decides the format. A ragged row is marked in `Table.faults`.
     """
     rows, notices = 0, []
-    for table in _read(source, media_type, sheet):
+    options = ReadOptions(sheet, encoding, columns)
+    for table in _read(source, media_type, options):
         notices += table.notices
         if size := len(table):
             numbers = range(rows, rows + size) if table.numbers is None else table.numbers
-            yield replace(table, numbers=numbers, notices=notices, day_first=day_first)
+            cells = {name: table.columns[name] for name in options.wanted(list(table.columns))}
+            yield replace(table, columns=cells, numbers=numbers, notices=notices, day_first=day_first)
             rows, notices = rows + size, []
     if not rows:
         raise Refusal("no_rows", "The table has no rows. It needs column names, then at least one row.")
 
 
-def _read(source: Source, media_type: str | None, sheet: str | None) -> Iterator[Table]:
+def _read(source: Source, media_type: str | None, options: ReadOptions) -> Iterator[Table]:
     if isinstance(source, str | Path) and Path(source).is_dir():
         from giveortake.formats.folder import read_folder
 
-        yield from read_folder(Path(source))
+        yield from read_folder(Path(source), options)
         return
     with ExitStack() as stack:
         stream = _open(source, stack)
-        try:
-            if media_type is None and _peek(stream).startswith(b"\x1f\x8b"):
-                stream = _spool(cast(IO[bytes], stack.enter_context(gzip.open(stream))), stack)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise Refusal("unreadable", f"The gzip file is damaged or cut short: {error}.") from None
+        if media_type is None and is_archive(head := _peek(stream), stream):
+            with unpacked(head, stream, options.sheet) as file:
+                stream = _spool(file, stack)
         chosen = BY_MEDIA_TYPE[media_type] if media_type else _recognise(_peek(stream), source)
-        yield from chosen.read(stream, sheet)
+        yield from chosen.read(stream, options)
 
 
 def read_table(
-    source: Source, media_type: str | None = None, *, sheet: str | None = None, day_first: bool | None = None
+    source: Source,
+    media_type: str | None = None,
+    *,
+    sheet: str | None = None,
+    day_first: bool | None = None,
+    encoding: str | None = None,
+    columns: ColumnChoice | None = None,
 ) -> Table:
     """All the rows, to learn from or judge by: a ragged row is refused, and totals are left out."""
     tables = []
-    for table in read_batches(source, media_type, sheet=sheet, day_first=day_first):
+    for table in read_batches(
+        source, media_type, sheet=sheet, day_first=day_first, encoding=encoding, columns=columns
+    ):
         if table.faults:
             raise table.fault(min(table.faults))
         tables.append(table)

@@ -1,10 +1,11 @@
-"""The formats. Each is a module with `read(stream, sheet)` and `write(tables, sink)`, loaded on use."""
+"""The formats. Each is a module with `read(stream, options)` and `write(tables, sink)`, loaded on use."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import IO
 
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Table
 
 
@@ -22,11 +23,13 @@ class Format:
     def media_type(self) -> str:
         return self.media_types[0]
 
-    def read(self, stream: IO[bytes], sheet: str | None = None) -> Iterator[Table]:
-        yield from import_module(f"giveortake.formats.codecs.{self.module}").read(stream, sheet)
+    def read(self, stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
+        yield from import_module(f"giveortake.formats.codecs.{self.module}").read(stream, options)
 
-    def write(self, tables: Iterable[Table], sink: IO[bytes]) -> None:
-        import_module(f"giveortake.formats.codecs.{self.module}").write(tables, sink, **self.write_options)
+    def write(self, tables: Iterable[Table], sink: IO[bytes], raw_text: bool = False) -> None:
+        """`raw_text` leaves text that a spreadsheet would run unescaped. Only CSV and TSV escape it."""
+        options = self.write_options | ({"raw_text": raw_text} if self.module == "delimited" else {})
+        import_module(f"giveortake.formats.codecs.{self.module}").write(tables, sink, **options)
 
 
 _APACHE = "application/vnd.apache."
@@ -40,7 +43,12 @@ FORMATS = (
     Format("TSV", "delimited", (".tsv", ".tab"), ("text/tab-separated-values",), (), {"separator": "\t"}),
     JSON,
     Format(
-        "JSON Lines", "json_records", (".jsonl", ".ndjson"), ("application/x-ndjson",), (), {"lines": True}
+        "JSON Lines",
+        "json_records",
+        (".jsonl", ".ndjson"),
+        ("application/x-ndjson", "application/jsonlines", "application/jsonl"),
+        (),
+        {"lines": True},
     ),
     PARQUET,
     Format("Arrow", "arrow_stream", (".arrows",), (_APACHE + "arrow.stream",), (b"\xff\xff\xff\xff",)),

@@ -29,20 +29,22 @@ def result_table(
     return table
 
 
-def write_tables(tables: Iterable[Table], sink: IO[bytes], media_type: str = CSV.media_type) -> None:
+def write_tables(
+    tables: Iterable[Table], sink: IO[bytes], media_type: str = CSV.media_type, raw_text: bool = False
+) -> None:
     """Write one or more tables with the same columns as a single file."""
-    BY_MEDIA_TYPE[media_type].write(tables, sink)
+    BY_MEDIA_TYPE[media_type].write(tables, sink, raw_text)
 
 
-def save_tables(tables: Iterable[Table], path: str | Path | None) -> None:
+def save_tables(tables: Iterable[Table], path: str | Path | None, raw_text: bool = False) -> None:
     """Write atomically, in the format that the path's ending names. No path means CSV on standard output."""
     if path is None or str(path) == "-":
-        CSV.write(tables, sys.stdout.buffer)
+        CSV.write(tables, sys.stdout.buffer, raw_text)
         sys.stdout.buffer.flush()
         return
     chosen = output_format(path)
     with atomic(path) as file:
-        chosen.write(tables, file)
+        chosen.write(tables, file, raw_text)
 
 
 def output_format(path: str | Path | None) -> Format:

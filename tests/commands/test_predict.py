@@ -38,11 +38,10 @@ def records(result):
     return list(csv.DictReader(io.StringIO(result.stdout)))
 
 
-def test_ids_come_back_exactly_as_given(predict):
+def test_ids_come_back_as_given_with_formulas_escaped(predict):
     ids = ["007", "1.10", "1e3", " padded ", "NA", "12345678901234567890123", "=1+1"]
     result = predict("-", "--keep", "id", given=HEADER + "".join(f"{each},{ROW}" for each in ids))
-    assert [row["id"] for row in records(result)] == ids
-    assert '"=1+1", which a spreadsheet would run' in result.stderr
+    assert [row["id"] for row in records(result)] == [*ids[:-1], "'=1+1"]
 
 
 def test_flagged_rows_keep_their_places(predict):

@@ -6,12 +6,13 @@ from typing import IO
 import polars as pl
 
 from giveortake.formats.frames import from_scan, gathered, refusing
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Table
 
 
-def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
+def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     with refusing("Arrow"):
-        yield from from_scan(pl.scan_ipc(stream))
+        yield from from_scan(pl.scan_ipc(stream), options)
 
 
 def write(tables: Iterable[Table], sink: IO[bytes]) -> None:

@@ -9,6 +9,7 @@ import polars as pl
 
 from giveortake.errors import Refusal
 from giveortake.formats.frames import from_frame, refusing, to_frame
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Table
 
 _MARK = b"\xff\xff\xff\xff"
@@ -19,7 +20,7 @@ PART_BYTES = 4 << 20
 MAX_BATCH_BYTES = 1 << 30
 
 
-def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
+def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     with refusing("Arrow"):
         for part in _parts(stream):
             yield from from_frame(pl.read_ipc_stream(part))

@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from giveortake.errors import Notice, Refusal
+from giveortake.formats.formulas import escape_frame
 from giveortake.formats.frames import to_frame
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.sniffing.dialect import HEAD_BYTES, Dialect, sniff, split_lines
 from giveortake.formats.sniffing.layout import NOTE, empty_row_notice, is_word
 from giveortake.formats.sniffing.text import read_blocks
@@ -20,8 +22,9 @@ _PROBE = "\ufffe"
 MAX_ADDRESS_LINES = 4
 
 
-def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
-    blocks = read_blocks(stream)
+def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
+    notices: list[Notice] = []
+    blocks = read_blocks(stream, options.encoding, notices)
     first = next(blocks, b"")
     if not first.strip():
         return
@@ -46,15 +49,19 @@ def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
         else:
             table, line, carried = _read_irregular(block, dialect, line, last=not following)
         table.unit, table.decimal = "line", dialect.decimal
+        table.notices += notices
+        notices.clear()
         yield table
     if carried:
         raise _open_quote(line)
 
 
-def write(tables: Iterable[Table], sink: IO[bytes], separator: str = ",") -> None:
+def write(tables: Iterable[Table], sink: IO[bytes], separator: str = ",", raw_text: bool = False) -> None:
     for number, table in enumerate(tables):
-        text = to_frame(table, flat=True).write_csv(separator=separator, include_header=not number)
-        sink.write(text.encode())
+        frame = to_frame(table, flat=True)
+        if not raw_text:
+            frame = escape_frame(frame)
+        sink.write(frame.write_csv(separator=separator, include_header=not number).encode())
 
 
 def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:

@@ -16,6 +16,7 @@ import polars as pl
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.frames import to_frame
 from giveortake.formats.names import listing
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.sniffing import layout
 from giveortake.formats.table import Column, Table, as_list, quote
 
@@ -30,11 +31,11 @@ _INSTANT = re.compile(r"\d{4}-\d\d-\d\d \d\d:")
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
-def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
+def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     try:
         _check_size(data := stream.read())
         book = fastexcel.read_excel(data)
-        name, notices = _choose_sheet(book, sheet)
+        name, notices = _choose_sheet(book, options.sheet)
         table = _read_sheet(book, name)
     except (fastexcel.FastExcelError, pl.exceptions.PanicException, *_BAD_ZIP) as error:
         cause = str(error).partition("\n")[0][:150]

@@ -7,13 +7,15 @@ from typing import IO, Any
 
 import msgspec
 
-from giveortake.errors import Refusal
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.options import ReadOptions
 from giveortake.formats.sniffing.text import read_blocks
 from giveortake.formats.table import Table, as_list, quote
 
 
-def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
-    blocks = read_blocks(stream, max_line=float("inf"))
+def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
+    notices: list[Notice] = []
+    blocks = read_blocks(stream, options.encoding, notices, max_line=float("inf"))
     head = next(blocks, b"") + next(blocks, b"")
     lines = head.strip().splitlines()[:2]
     if (
@@ -22,9 +24,13 @@ def read(stream: IO[bytes], sheet: str | None) -> Iterator[Table]:
         and lines[0].rstrip().endswith(b"}")
         and _is_whole(lines[0])
     ):
-        yield from _read_lines(chain([head], blocks))
-    elif lines:
-        yield _to_table(parse(b"".join([head, *blocks]), 1))
+        tables = _read_lines(chain([head], blocks))
+    else:
+        tables = iter([_to_table(parse(b"".join([head, *blocks]), 1))] if lines else [])
+    for table in tables:
+        table.notices = notices.copy()
+        notices.clear()
+        yield table
 
 
 def write(tables: Iterable[Table], sink: IO[bytes], lines: bool = False) -> None:

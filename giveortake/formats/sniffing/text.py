@@ -1,23 +1,31 @@
-"""Bytes in any usual encoding as blocks of whole UTF-8 lines."""
+"""Bytes in any encoding as blocks of whole UTF-8 lines."""
 
 import codecs
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO
 
-from giveortake.errors import Refusal
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.table import quote
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
+# Each further candidate makes a wrong guess on a short file likelier.
+DETECTED = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "iso8859-2", "cp1251")
+
+_ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f][^\s,;|\"]{0,20}")
 
 
-def read_blocks(stream: IO[bytes], max_line: float = MAX_LINE_BYTES) -> Iterator[bytes]:
+def read_blocks(
+    stream: IO[bytes], encoding: str | None, notices: list[Notice], max_line: float = MAX_LINE_BYTES
+) -> Iterator[bytes]:
+    """A guess at a legacy encoding is added to `notices`, once a block has needed it."""
     pending: list[bytes] = []
-    for chunk in _chunks(stream):
+    for chunk in _utf8_chunks(stream, encoding, notices):
         # A carriage return at the very end may be half of a Windows line end.
         cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
         if cut:
-            yield _to_utf8(b"".join([*pending, memoryview(chunk)[:cut]]))
+            yield b"".join([*pending, memoryview(chunk)[:cut]])
             pending = []
         pending.append(chunk[cut:])
         if sum(map(len, pending)) > max_line:
@@ -25,26 +33,52 @@ def read_blocks(stream: IO[bytes], max_line: float = MAX_LINE_BYTES) -> Iterator
                 "line_too_long", f"A line is longer than {MAX_LINE_BYTES >> 20} MB. Is this a table?"
             )
     if rest := b"".join(pending):
-        yield _to_utf8(rest)
+        yield rest
 
 
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+def _utf8_chunks(stream: IO[bytes], stated: str | None, notices: list[Notice]) -> Iterator[bytes]:
     chunk = stream.read(BLOCK_BYTES)
-    # UTF-16 cannot be cut into lines before it is decoded.
-    wide = chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    decoder = codecs.getincrementaldecoder("utf_16")(errors="replace")
-    while chunk:
-        yield decoder.decode(chunk).encode() if wide else chunk
+    # Plain ASCII holds nothing to detect an encoding by.
+    while stated is None and chunk and chunk.isascii():
+        yield chunk
         chunk = stream.read(BLOCK_BYTES)
+    if not chunk:
+        return
+    # The rest of the line, so that the sample does not end inside a character.
+    chunk += stream.readline(BLOCK_BYTES)
+    encoding = stated or _detect(chunk)
+    decoder = codecs.getincrementaldecoder(check_encoding(encoding))()
+    try:
+        text = decoder.decode(chunk).removeprefix("\ufeff")
+        if stated is None and not encoding.startswith("utf") and (sample := _ACCENTED_WORD.search(text)):
+            found = f"Guessed that the text is in {encoding}, which gives {quote(sample[0])}."
+            notices.append(Notice("guessed_encoding", f"{found} If that is wrong, pass --encoding."))
+        yield text.encode()
+        while chunk := stream.read(BLOCK_BYTES):
+            yield decoder.decode(chunk).encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError:
+        message = f"Some of the text is not in {encoding}. Save it as UTF-8, or name its encoding with"
+        raise Refusal("unreadable", f"{message} --encoding.") from None
 
 
-def _to_utf8(data: bytes) -> bytes:
-    # Valid UTF-8 is never put to the vote, which Windows-1252 wins for text with a typographic minus.
-    with suppress(UnicodeDecodeError):
-        return data if data.isascii() else data.decode("utf_8_sig").encode()
-    from charset_normalizer import from_bytes
+def _detect(data: bytes) -> str:
+    import chardet
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
-        raise Refusal("unreadable", "This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match).encode()
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=DETECTED, compat_names=False)
+    if found["encoding"] is None:
+        raise Refusal("unreadable", "This is not a table in a known format. Save it as UTF-8 CSV or xlsx.")
+    return found["encoding"]
+
+
+def check_encoding(name: str) -> str:
+    """Python's name for a text encoding. Codecs that are no character set, such as zlib, are refused."""
+    try:
+        "".encode(name)
+        known = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        known = None
+    if known is None or known in ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7"):
+        message = f"{quote(name)} is not a known encoding. Name one such as utf-8 or windows-1252."
+        raise Refusal("bad_option", message)
+    return known
