@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from giveortake.errors import Notice, Refusal
+from giveortake.formats.lakehouse import current_files
 from giveortake.formats.names import listing
 from giveortake.formats.options import ReadOptions
 from giveortake.formats.registry import PARQUET
@@ -18,7 +19,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 def read_folder(folder: Path, options: ReadOptions) -> Iterator[Table]:
     """The parts in the order of their names. A subfolder named `region=north` adds that column."""
-    files = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    files = [path.relative_to(folder) for path in current_files(folder)]
     files = [path for path in files if not any(name.startswith((".", "_")) for name in path.parts)]
     parts = sorted((path for path in files if path.suffix.lower() in PARQUET.suffixes), key=_natural)
     if not parts:

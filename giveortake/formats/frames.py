@@ -1,11 +1,14 @@
 """Between tables and polars frames, for the formats that polars reads and writes."""
 
+import binascii
+import errno
 import json
 import os
 import re
+import struct
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +17,43 @@ import polars as pl
 
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.options import ReadOptions
+from giveortake.formats.pandas_types import period_text
 from giveortake.formats.table import Column, Table, check_width, quote
 
 # Enough to spread the cost of a call, and little enough to keep memory flat.
 BATCH_ROWS = 65_536
 BATCH_CELLS = 2_000_000
 
+_DAMAGE = (struct.error, binascii.Error)
+# The version and the variant, which tell a UUID from a hash.
+_UUID = "^.{14}[1-8].{4}[89ab]"
 _SYSTEM_ERROR = re.compile(r"(?:\(os error|Errno) (\d+)")
 
 
 def from_frame(frame: pl.DataFrame) -> Iterator[Table]:
     for part in frame.iter_slices(_batch_rows(frame.width)):
-        yield Table(part.to_dict())
+        yield Table({column.name: plain_column(column) for column in part})
+
+
+def plain_column(column: pl.Series) -> pl.Series:
+    """Arrow's extension types, and bytes that are text or UUIDs, as the values that they stand for."""
+    if isinstance(column.dtype, pl.BaseExtension):
+        name, metadata = column.dtype.ext_name(), column.dtype.ext_metadata() or ""
+        column = column.ext.storage()
+        if name == "pandas.period":
+            return period_text(column, metadata)
+        if name == "arrow.bool8":
+            return column != 0
+    if column.dtype == pl.Binary:
+        with suppress(pl.exceptions.PolarsError):
+            return column.cast(pl.String)
+        if (column.bin.size() == 16).all() and (text := uuid_text(column)).str.contains(_UUID).all():
+            return text
+    return column
+
+
+def uuid_text(column: pl.Series) -> pl.Series:
+    return column.bin.encode("hex").str.replace("(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
 
 
 def from_scan(scan: pl.LazyFrame, options: ReadOptions) -> Iterator[Table]:
@@ -119,6 +147,8 @@ def refusing(name: str) -> Iterator[None]:
     """Turn the library's complaint about a damaged file into a refusal."""
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *_DAMAGE) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         cause = str(error).partition("\n")[0][:150]
         raise Refusal("unreadable", f"This is not a whole, valid {name} file ({cause}).") from None

@@ -1,18 +1,53 @@
 """Apache Parquet."""
 
+import base64
+import io
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import IO
 
 import polars as pl
 
+from giveortake.formats.codecs.arrow_schema import ArrowSchema, edit_schema
+from giveortake.formats.codecs.flatbuffers import Flat
 from giveortake.formats.frames import from_scan, gathered, refusing
 from giveortake.formats.options import ReadOptions
+from giveortake.formats.pandas_types import with_index
 from giveortake.formats.table import Table
 
 
 def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
-    with refusing("Parquet"):
-        yield from from_scan(pl.scan_parquet(stream), options)
+    with refusing("Parquet"), ExitStack() as stack:
+        metadata, schema = pl.read_parquet_metadata(stream), ArrowSchema()
+        if stored := metadata.get("ARROW:schema", "").encode():
+            message = bytearray(base64.b64decode(stored))
+            # The message follows its length, and since Arrow 0.15 a mark of four bytes.
+            start = 8 if message.startswith(b"\xff\xff\xff\xff") else 4
+            header = message[start:]
+            schema = edit_schema(Flat.root(header).child(2), in_parquet=True)
+            if header != message[start:]:
+                copy = stack.enter_context(tempfile.TemporaryFile())
+                stream = _edited(stream, copy, stored, base64.b64encode(message[:start] + header))
+        stream.seek(0)
+        scan = pl.scan_parquet(stream).drop(pl.selectors.by_name(schema.unreadable))
+        yield Table({}, notices=schema.notices())
+        tables = map(schema.restore, from_scan(scan, options))
+        yield from with_index(tables, metadata.get("pandas", ""), scan.select(pl.len()).collect().item())
+
+
+def _edited(stream: IO[bytes], copy: IO[bytes], old: bytes, new: bytes) -> IO[bytes]:
+    """A copy of the file, with these bytes of its footer replaced by as many others."""
+    stream.seek(0)
+    shutil.copyfileobj(stream, copy)
+    copy.seek(-8, io.SEEK_END)
+    start = copy.seek(-8 - int.from_bytes(copy.read(4), "little"), io.SEEK_END)
+    footer = copy.read().replace(old, new)
+    copy.seek(start)
+    copy.write(footer)
+    copy.flush()
+    return copy
 
 
 def write(tables: Iterable[Table], sink: IO[bytes]) -> None:

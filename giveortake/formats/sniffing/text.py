@@ -17,11 +17,14 @@ _ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f][^\s,;|\"]{0,20}")
 
 
 def read_blocks(
-    stream: IO[bytes], encoding: str | None, notices: list[Notice], max_line: float = MAX_LINE_BYTES
+    stream: IO[bytes],
+    encoding: str | None = None,
+    notices: list[Notice] | None = None,
+    max_line: float = MAX_LINE_BYTES,
 ) -> Iterator[bytes]:
     """A guess at a legacy encoding is added to `notices`, once a block has needed it."""
     pending: list[bytes] = []
-    for chunk in _utf8_chunks(stream, encoding, notices):
+    for chunk in _utf8_chunks(stream, encoding, [] if notices is None else notices):
         # A carriage return at the very end may be half of a Windows line end.
         cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
         if cut:
