@@ -5,7 +5,10 @@ info:
     Rows come as JSON, or as a CSV, Parquet or Arrow body with the options in the
     query string. Any body may be
 
-    gzipped. GET /models/{name} gives an example request for each model.'
+    gzipped. A route without a model''s name asks the default model. On a server with
+    a key, authorize to see the
+
+    loaded models'' examples.'
   title: giveortake
   version: 0.1.0
 security:
@@ -16,7 +19,7 @@ paths:
     post:
       tags:
       - Answers
-      summary: Estimates and intervals from the default table model
+      summary: Estimates and intervals
       responses:
         '200':
           description: The answer.
@@ -24,14 +27,17 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/PredictAnswer'
-            text/csv: &id002
+            text/csv:
               schema:
                 type: string
-            application/vnd.apache.parquet: &id001
+            application/vnd.apache.parquet:
               schema:
                 type: string
                 format: binary
-            application/vnd.apache.arrow.stream: *id001
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
           headers:
             Giveortake-Model-Id:
               description: The id of the bundle that answered.
@@ -51,7 +57,7 @@ paths:
                 type: string
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - in: query
@@ -140,18 +146,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/PredictRequest'
-            example:
-              instances:
-              - species: Adelie
-                island: Torgersen
-                bill_length_mm: 39.1
-                bill_depth_mm: 18.7
-                flipper_length_mm: 181
-                sex: male
-              level: 0.9
-          text/csv: *id002
-          application/vnd.apache.parquet: *id001
-          application/vnd.apache.arrow.stream: *id001
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
   /models/{name}/predict:
     post:
       tags:
@@ -164,14 +169,17 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/PredictAnswer'
-            text/csv: &id004
+            text/csv:
               schema:
                 type: string
-            application/vnd.apache.parquet: &id003
+            application/vnd.apache.parquet:
               schema:
                 type: string
                 format: binary
-            application/vnd.apache.arrow.stream: *id003
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
           headers:
             Giveortake-Model-Id:
               description: The id of the bundle that answered.
@@ -191,7 +199,7 @@ paths:
                 type: string
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - in: query
@@ -280,18 +288,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/PredictRequest'
-            example:
-              instances:
-              - species: Adelie
-                island: Torgersen
-                bill_length_mm: 39.1
-                bill_depth_mm: 18.7
-                flipper_length_mm: 181
-                sex: male
-              level: 0.9
-          text/csv: *id004
-          application/vnd.apache.parquet: *id003
-          application/vnd.apache.arrow.stream: *id003
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
     parameters:
     - name: name
       in: path
@@ -303,7 +310,7 @@ paths:
     post:
       tags:
       - Answers
-      summary: Forecasts and intervals from the default forecast model
+      summary: Forecasts and intervals
       responses:
         '200':
           description: The answer.
@@ -311,14 +318,17 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/ForecastAnswer'
-            text/csv: &id006
+            text/csv:
               schema:
                 type: string
-            application/vnd.apache.parquet: &id005
+            application/vnd.apache.parquet:
               schema:
                 type: string
                 format: binary
-            application/vnd.apache.arrow.stream: *id005
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
           headers:
             Giveortake-Model-Id:
               description: The id of the bundle that answered.
@@ -338,7 +348,7 @@ paths:
                 type: string
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - in: query
@@ -411,11 +421,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ForecastRequest'
-            example:
-              horizon: 3
-          text/csv: *id006
-          application/vnd.apache.parquet: *id005
-          application/vnd.apache.arrow.stream: *id005
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
   /models/{name}/forecast:
     post:
       tags:
@@ -428,14 +444,17 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/ForecastAnswer'
-            text/csv: &id008
+            text/csv:
               schema:
                 type: string
-            application/vnd.apache.parquet: &id007
+            application/vnd.apache.parquet:
               schema:
                 type: string
                 format: binary
-            application/vnd.apache.arrow.stream: *id007
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
           headers:
             Giveortake-Model-Id:
               description: The id of the bundle that answered.
@@ -455,7 +474,7 @@ paths:
                 type: string
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - in: query
@@ -528,11 +547,17 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ForecastRequest'
-            example:
-              horizon: 3
-          text/csv: *id008
-          application/vnd.apache.parquet: *id007
-          application/vnd.apache.arrow.stream: *id007
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
     parameters:
     - name: name
       in: path
@@ -554,7 +579,7 @@ paths:
                 $ref: '#/components/schemas/Evaluation'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - in: query
@@ -593,11 +618,14 @@ paths:
           text/csv:
             schema:
               type: string
-          application/vnd.apache.parquet: &id009
+          application/vnd.apache.parquet:
             schema:
               type: string
               format: binary
-          application/vnd.apache.arrow.stream: *id009
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
     parameters:
     - name: name
       in: path
@@ -619,13 +647,13 @@ paths:
                 $ref: '#/components/schemas/Models'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
   /models/{name}:
     get:
       tags:
       - Models
-      summary: A model's schema, evaluation and example request
+      summary: A model's schema, evaluation and example
       responses:
         '200':
           description: The answer.
@@ -635,7 +663,7 @@ paths:
                 $ref: '#/components/schemas/ModelDescription'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
     parameters:
     - name: name
@@ -658,7 +686,7 @@ paths:
                 $ref: '#/components/schemas/History'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - name: key
@@ -684,10 +712,10 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/Live'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
   /health/ready:
@@ -701,10 +729,10 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/Ready'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
   /metrics:
@@ -721,23 +749,23 @@ paths:
                 type: string
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
   /v2:
     get:
       tags:
       - Open Inference Protocol
-      summary: The server's name, version and extensions
+      summary: The server's name and extensions
       responses:
         '200':
           description: The answer.
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/ServerMetadata'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
   /v2/health/live:
@@ -751,10 +779,10 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/Live'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
   /v2/health/ready:
@@ -768,10 +796,10 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/Ready'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
   /v2/models/{name}:
@@ -788,65 +816,8 @@ paths:
                 $ref: '#/components/schemas/ModelMetadata'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
-    parameters:
-    - name: name
-      in: path
-      description: The stem of the bundle's file.
-      schema:
-        type: string
-      required: true
-  /v2/models/{name}/ready:
-    get:
-      tags:
-      - Open Inference Protocol
-      summary: This model is loaded
-      responses:
-        '200':
-          description: The answer.
-          content:
-            application/json:
-              schema:
-                type: object
-        4XX:
-          $ref: '#/components/responses/Refused'
-        '503':
-          $ref: '#/components/responses/Refused'
-    parameters:
-    - name: name
-      in: path
-      description: The stem of the bundle's file.
-      schema:
-        type: string
-      required: true
-  /v2/models/{name}/infer:
-    post:
-      tags:
-      - Open Inference Protocol
-      summary: Estimates and intervals, from one named tensor a feature
-      responses:
-        '200':
-          description: The answer.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferAnswer'
-            application/octet-stream: &id010
-              schema:
-                type: string
-                format: binary
-        4XX:
-          $ref: '#/components/responses/Refused'
-        '503':
-          $ref: '#/components/responses/Refused'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/InferRequest'
-          application/octet-stream: *id010
     parameters:
     - name: name
       in: path
@@ -868,7 +839,7 @@ paths:
                 $ref: '#/components/schemas/ModelMetadata'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
     parameters:
     - name: name
@@ -880,6 +851,29 @@ paths:
     - name: version
       in: path
       description: The bundle's id.
+      schema:
+        type: string
+      required: true
+  /v2/models/{name}/ready:
+    get:
+      tags:
+      - Open Inference Protocol
+      summary: This model is loaded
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelReady'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+    parameters:
+    - name: name
+      in: path
+      description: The stem of the bundle's file.
       schema:
         type: string
       required: true
@@ -894,10 +888,10 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/ModelReady'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
     parameters:
     - name: name
@@ -909,6 +903,43 @@ paths:
     - name: version
       in: path
       description: The bundle's id.
+      schema:
+        type: string
+      required: true
+  /v2/models/{name}/infer:
+    post:
+      tags:
+      - Open Inference Protocol
+      summary: Estimates and intervals, from one named tensor a feature
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferAnswer'
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/InferRequest'
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - name: name
+      in: path
+      description: The stem of the bundle's file.
       schema:
         type: string
       required: true
@@ -924,13 +955,13 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/InferAnswer'
-            application/octet-stream: &id011
+            application/octet-stream:
               schema:
                 type: string
                 format: binary
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       requestBody:
         required: true
@@ -938,7 +969,10 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/InferRequest'
-          application/octet-stream: *id011
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
     parameters:
     - name: name
       in: path
@@ -962,11 +996,11 @@ paths:
           description: The answer.
           content:
             application/json:
-              schema: &id012
-                type: object
+              schema:
+                $ref: '#/components/schemas/Ready'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
     post:
@@ -978,10 +1012,45 @@ paths:
           description: The answer.
           content:
             application/json:
-              schema: *id012
+              schema:
+                $ref: '#/components/schemas/Ready'
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
+          $ref: '#/components/responses/Refused'
+      security: []
+  /health:
+    get:
+      tags:
+      - SageMaker and MLflow
+      summary: A model is loaded and warm
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ready'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      security: []
+  /version:
+    get:
+      tags:
+      - SageMaker and MLflow
+      summary: The server's version
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/plain:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
           $ref: '#/components/responses/Refused'
       security: []
   /invocations:
@@ -996,14 +1065,17 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/InvocationsAnswer'
-            text/csv: &id014
+            text/csv:
               schema:
                 type: string
-            application/vnd.apache.parquet: &id013
+            application/vnd.apache.parquet:
               schema:
                 type: string
                 format: binary
-            application/vnd.apache.arrow.stream: *id013
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
           headers:
             Giveortake-Model-Id:
               description: The id of the bundle that answered.
@@ -1023,7 +1095,7 @@ paths:
                 type: string
         4XX:
           $ref: '#/components/responses/Refused'
-        '503':
+        5XX:
           $ref: '#/components/responses/Refused'
       parameters:
       - in: query
@@ -1112,13 +1184,471 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/InvocationsRequest'
-          text/csv: *id014
-          application/vnd.apache.parquet: *id013
-          application/vnd.apache.arrow.stream: *id013
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
 openapi: 3.1.0
 components:
   schemas:
+    PredictAnswer:
+      title: PredictAnswer
+      description: Has predictions in answer to instances, and otherwise columns.
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        level:
+          type: number
+        method:
+          description: The method that lower and upper repeat.
+          anyOf:
+          - type: string
+          - type: 'null'
+        predictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+        columns:
+          description: The flat form, one list a column.
+          type: object
+          additionalProperties:
+            type: array
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - model
+      - level
+      - method
+      - warnings
+    ModelLabel:
+      title: ModelLabel
+      description: The model that answered.
+      type: object
+      properties:
+        name:
+          description: The stem of the bundle's file.
+          type: string
+        id:
+          description: Changes whenever the bundle does.
+          type: string
+      required:
+      - name
+      - id
+    Prediction:
+      title: Prediction
+      description: One row's answer, beside any kept columns. Its results are null
+        only if it has an error.
+      type: object
+      properties:
+        estimate:
+          description: The mean.
+          anyOf:
+          - type: number
+          - type: 'null'
+        lower:
+          anyOf:
+          - type: number
+          - type: 'null'
+        upper:
+          anyOf:
+          - type: number
+          - type: 'null'
+        cluster:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        unfamiliar:
+          description: The row is unlike any in training.
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        intervals:
+          description: By method.
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Bounds'
+        quantiles:
+          type: array
+          items:
+            $ref: '#/components/schemas/Quantile'
+        thresholds:
+          type: array
+          items:
+            $ref: '#/components/schemas/Threshold'
+        error:
+          description: With on_error=flag, why it has no results.
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - estimate
+      - lower
+      - upper
+      - cluster
+      - unfamiliar
+      - intervals
+    Bounds:
+      title: Bounds
+      description: One method's interval.
+      type: object
+      properties:
+        lower:
+          anyOf:
+          - type: number
+          - type: 'null'
+        upper:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - lower
+      - upper
+    Quantile:
+      title: Quantile
+      description: The value that the truth stays under with this probability.
+      type: object
+      properties:
+        probability:
+          type: number
+        value:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - probability
+      - value
+    Threshold:
+      title: Threshold
+      description: The probability that the truth is above this value.
+      type: object
+      properties:
+        value:
+          type: number
+        probability:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - value
+      - probability
+    Notice:
+      title: Notice
+      description: Something worth knowing that does not stop the job.
+      type: object
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+        column:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - code
+      - message
+    ForecastAnswer:
+      title: ForecastAnswer
+      description: A forecast has the series and time columns, then step, estimate,
+        lower and upper.
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        level:
+          type: number
+        forecasts:
+          description: The flat form, one object a row.
+          type: array
+          items:
+            type: object
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - model
+      - level
+      - forecasts
+      - warnings
+    Evaluation:
+      title: Evaluation
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        level:
+          type: number
+        rows:
+          type: integer
+        covered:
+          description: Rows inside the recommended interval.
+          type: integer
+        lost:
+          description: Coverage is lower than chance can explain.
+          type: boolean
+      required:
+      - model
+      - level
+      - rows
+      - covered
+      - lost
+    Models:
+      title: Models
+      type: object
+      properties:
+        models:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelSummary'
+      required:
+      - models
+    ModelSummary:
+      title: ModelSummary
+      type: object
+      properties:
+        name:
+          description: The stem of the bundle's file.
+          type: string
+        id:
+          description: Changes whenever the bundle does.
+          type: string
+        kind:
+          enum:
+          - table
+          - forecast
+          type: string
+        level:
+          type: number
+        default:
+          description: It answers the short route of its kind.
+          type: boolean
+      required:
+      - name
+      - id
+      - kind
+      - level
+      - default
+    ModelDescription:
+      title: ModelDescription
+      description: Further keys depend on the model's kind, as in `giveortake inspect
+        --json`.
+      type: object
+      properties:
+        name:
+          description: The stem of the bundle's file.
+          type: string
+        id:
+          description: Changes whenever the bundle does.
+          type: string
+        kind:
+          enum:
+          - table
+          - forecast
+          type: string
+        parent:
+          description: The id that it was recalibrated from.
+          anyOf:
+          - type: string
+          - type: 'null'
+        settings:
+          type: object
+        evaluation:
+          type: object
+        example:
+          description: A request that this model answers.
+          type: object
+      required:
+      - name
+      - id
+      - kind
+      - parent
+      - settings
+      - evaluation
+      - example
+    History:
+      title: History
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        times:
+          type: array
+        values:
+          description: Null is a gap.
+          type: array
+          items:
+            anyOf:
+            - type: number
+            - type: 'null'
+        next_times:
+          description: The times of the steps ahead.
+          type: array
+      required:
+      - model
+      - times
+      - values
+      - next_times
+    Live:
+      title: Live
+      type: object
+      properties:
+        live:
+          type: boolean
+      required:
+      - live
+    Ready:
+      title: Ready
+      type: object
+      properties:
+        ready:
+          type: boolean
+      required:
+      - ready
+    ServerMetadata:
+      title: ServerMetadata
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: string
+        extensions:
+          type: array
+          items:
+            type: string
+      required:
+      - name
+      - version
+      - extensions
+    ModelMetadata:
+      title: ModelMetadata
+      type: object
+      properties:
+        name:
+          description: The stem of the bundle's file.
+          type: string
+        versions:
+          type: array
+          items:
+            description: Changes whenever the bundle does.
+            type: string
+        platform:
+          type: string
+        inputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tensor'
+        outputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tensor'
+      required:
+      - name
+      - versions
+      - platform
+      - inputs
+      - outputs
+    Tensor:
+      title: Tensor
+      description: Its values are in data, or else follow the JSON as parameters.binary_data_size
+        bytes.
+      type: object
+      properties:
+        name:
+          type: string
+        datatype:
+          type: string
+        shape:
+          type: array
+          items:
+            type: integer
+        parameters:
+          type: object
+          additionalProperties:
+            type: integer
+        data:
+          type: array
+      required:
+      - name
+      - datatype
+      - shape
+    ModelReady:
+      title: ModelReady
+      type: object
+      properties:
+        name:
+          description: The stem of the bundle's file.
+          type: string
+        ready:
+          type: boolean
+      required:
+      - name
+      - ready
+    InferAnswer:
+      title: InferAnswer
+      type: object
+      properties:
+        model_name:
+          description: The stem of the bundle's file.
+          type: string
+        model_version:
+          description: Changes whenever the bundle does.
+          type: string
+        id:
+          type: string
+        parameters:
+          $ref: '#/components/schemas/InferParameters'
+        outputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tensor'
+      required:
+      - model_name
+      - model_version
+      - parameters
+      - outputs
+    InferParameters:
+      title: InferParameters
+      type: object
+      properties:
+        level:
+          type: number
+        method:
+          anyOf:
+          - type: string
+          - type: 'null'
+        warnings:
+          type: string
+      required:
+      - level
+      - method
+      - warnings
+    InvocationsAnswer:
+      title: InvocationsAnswer
+      type: object
+      properties:
+        predictions:
+          description: The flat form, one object a row.
+          type: array
+          items:
+            type: object
+      required:
+      - predictions
     Problem:
+      title: Problem
+      description: A problem document (RFC 9457).
       type: object
       properties:
         title:
@@ -1126,26 +1656,26 @@ components:
         status:
           type: integer
         code:
-          type: string
           description: Stable from release to release.
-        detail:
           type: string
+        detail:
           description: What was found, and what to do.
+          type: string
         row:
+          description: An index from 0, or a text file's line from 1.
           type: integer
         column:
           type: string
         error:
-          type: string
           description: Under /v2, the detail again.
+          type: string
         request_id:
           type: string
       required:
+      - title
+      - status
       - code
       - detail
-      - status
-      - title
-      additionalProperties: false
     PredictRequest:
       type: object
       properties:
@@ -1210,152 +1740,6 @@ components:
           description: Whether a bad row refuses the request, or gets an error in
             place of its results.
       additionalProperties: false
-    Model:
-      type: object
-      properties:
-        name:
-          type: string
-          description: The stem of the bundle's file.
-        id:
-          type: string
-          description: Changes whenever the bundle does.
-      required:
-      - id
-      - name
-      additionalProperties: false
-    Warning:
-      type: object
-      properties:
-        code:
-          type: string
-        message:
-          type: string
-        column:
-          type:
-          - string
-          - 'null'
-      required:
-      - code
-      - column
-      - message
-      additionalProperties: false
-    Bounds:
-      type: object
-      properties:
-        lower:
-          type:
-          - number
-          - 'null'
-          description: The interval's lower end. Null only beside an error.
-        upper:
-          type:
-          - number
-          - 'null'
-          description: The interval's upper end. Null only beside an error.
-      required:
-      - lower
-      - upper
-      additionalProperties: false
-    Chance:
-      type: object
-      properties:
-        probability:
-          type:
-          - number
-          - 'null'
-        value:
-          type:
-          - number
-          - 'null'
-      required:
-      - probability
-      - value
-      additionalProperties: false
-    Prediction:
-      type: object
-      properties:
-        lower:
-          type:
-          - number
-          - 'null'
-          description: The interval's lower end. Null only beside an error.
-        upper:
-          type:
-          - number
-          - 'null'
-          description: The interval's upper end. Null only beside an error.
-        estimate:
-          type:
-          - number
-          - 'null'
-          description: The mean. Null only beside an error.
-        cluster:
-          type:
-          - integer
-          - 'null'
-        unfamiliar:
-          type:
-          - boolean
-          - 'null'
-          description: The row is unlike any in training.
-        intervals:
-          type: object
-          description: By method.
-          additionalProperties:
-            $ref: '#/components/schemas/Bounds'
-        quantiles:
-          type: array
-          items:
-            $ref: '#/components/schemas/Chance'
-        thresholds:
-          type: array
-          description: The chance of a value above each.
-          items:
-            $ref: '#/components/schemas/Chance'
-        error:
-          type:
-          - string
-          - 'null'
-          description: With on_error=flag, why this row has no results.
-      required:
-      - cluster
-      - estimate
-      - intervals
-      - lower
-      - unfamiliar
-      - upper
-      additionalProperties: true
-    PredictAnswer:
-      type: object
-      properties:
-        model:
-          $ref: '#/components/schemas/Model'
-        level:
-          type: number
-        warnings:
-          type: array
-          items:
-            $ref: '#/components/schemas/Warning'
-        method:
-          type: string
-          description: The recommended method, which lower and upper repeat.
-        predictions:
-          type: array
-          description: In answer to instances.
-          items:
-            $ref: '#/components/schemas/Prediction'
-        columns:
-          type: object
-          description: The flat form, in answer to columns or a table body.
-          additionalProperties:
-            type: array
-            items: {}
-      required:
-      - level
-      - method
-      - model
-      - warnings
-      additionalProperties: false
     ForecastRequest:
       type: object
       properties:
@@ -1419,29 +1803,6 @@ components:
             type: object
             additionalProperties: {}
       additionalProperties: false
-    ForecastAnswer:
-      type: object
-      properties:
-        model:
-          $ref: '#/components/schemas/Model'
-        level:
-          type: number
-        warnings:
-          type: array
-          items:
-            $ref: '#/components/schemas/Warning'
-        forecasts:
-          type: array
-          description: Series, time, step, estimate, lower, upper.
-          items:
-            type: object
-            additionalProperties: {}
-      required:
-      - forecasts
-      - level
-      - model
-      - warnings
-      additionalProperties: false
     EvaluateRequest:
       type: object
       properties:
@@ -1475,186 +1836,6 @@ components:
           - month-first
           description: How these rows write dates such as 03/04/2025. The default
             is as in training.
-      additionalProperties: false
-    Evaluation:
-      type: object
-      properties:
-        model:
-          $ref: '#/components/schemas/Model'
-        level:
-          type: number
-        rows:
-          type: integer
-        covered:
-          type: integer
-          description: Rows inside the recommended interval.
-        lost:
-          type: boolean
-          description: Coverage is lower than chance can explain.
-      required:
-      - covered
-      - level
-      - lost
-      - model
-      - rows
-      additionalProperties: true
-    ModelSummary:
-      type: object
-      properties:
-        name:
-          type: string
-          description: The stem of the bundle's file.
-        id:
-          type: string
-          description: Changes whenever the bundle does.
-        kind:
-          type: string
-          enum:
-          - table
-          - forecast
-        level:
-          type: number
-        default:
-          type: boolean
-          description: It answers the short route of its kind.
-      required:
-      - default
-      - id
-      - kind
-      - level
-      - name
-      additionalProperties: false
-    Models:
-      type: object
-      properties:
-        models:
-          type: array
-          items:
-            $ref: '#/components/schemas/ModelSummary'
-      required:
-      - models
-      additionalProperties: false
-    ModelDescription:
-      type: object
-      properties:
-        name:
-          type: string
-          description: The stem of the bundle's file.
-        id:
-          type: string
-          description: Changes whenever the bundle does.
-        kind:
-          type: string
-        parent:
-          type:
-          - string
-          - 'null'
-          description: The id that it was recalibrated from.
-        settings:
-          type: object
-          additionalProperties: {}
-        evaluation:
-          type: object
-          additionalProperties: {}
-        example:
-          type: object
-          description: A request that this model answers.
-          additionalProperties: {}
-      required:
-      - evaluation
-      - example
-      - id
-      - kind
-      - name
-      - parent
-      - settings
-      additionalProperties: true
-    History:
-      type: object
-      properties:
-        model:
-          $ref: '#/components/schemas/Model'
-        times:
-          type: array
-          items: {}
-        values:
-          type: array
-          description: Null is a gap.
-          items:
-            type:
-            - number
-            - 'null'
-        next_times:
-          type: array
-          description: The times of the steps ahead.
-          items: {}
-      required:
-      - model
-      - next_times
-      - times
-      - values
-      additionalProperties: false
-    Tensor:
-      type: object
-      properties:
-        name:
-          type: string
-        datatype:
-          type: string
-          enum:
-          - BOOL
-          - INT8
-          - INT16
-          - INT32
-          - INT64
-          - UINT8
-          - UINT16
-          - UINT32
-          - UINT64
-          - FP16
-          - FP32
-          - FP64
-          - BYTES
-        shape:
-          type: array
-          items:
-            type: integer
-        parameters:
-          type: object
-          additionalProperties: {}
-        data:
-          type: array
-          items: {}
-      required:
-      - datatype
-      - name
-      - shape
-      additionalProperties: false
-    ModelMetadata:
-      type: object
-      properties:
-        name:
-          type: string
-        versions:
-          type: array
-          items:
-            type: string
-        platform:
-          type: string
-        inputs:
-          type: array
-          items:
-            $ref: '#/components/schemas/Tensor'
-        outputs:
-          type: array
-          items:
-            $ref: '#/components/schemas/Tensor'
-      required:
-      - inputs
-      - name
-      - outputs
-      - platform
-      - versions
       additionalProperties: false
     InputParameters:
       type: object
@@ -1735,28 +1916,6 @@ components:
             $ref: '#/components/schemas/OutputRequest'
       required:
       - inputs
-    InferAnswer:
-      type: object
-      properties:
-        model_name:
-          type: string
-        model_version:
-          type: string
-        id:
-          type: string
-        parameters:
-          type: object
-          additionalProperties: {}
-        outputs:
-          type: array
-          items:
-            $ref: '#/components/schemas/Tensor'
-      required:
-      - model_name
-      - model_version
-      - outputs
-      - parameters
-      additionalProperties: false
     PredictOptions:
       type: object
       properties:
@@ -1829,22 +1988,10 @@ components:
           anyOf:
           - $ref: '#/components/schemas/PredictOptions'
           - type: 'null'
-      additionalProperties: false
-    InvocationsAnswer:
-      type: object
-      properties:
-        predictions:
-          type: array
-          description: The flat form, one object a row.
-          items:
-            type: object
-            additionalProperties: {}
-      required:
-      - predictions
-      additionalProperties: false
+      additionalProperties: true
   responses:
     Refused:
-      description: A problem document (RFC 9457).
+      description: What went wrong.
       content:
         application/problem+json:
           schema:

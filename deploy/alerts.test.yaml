@@ -50,3 +50,18 @@ tests:
             exp_annotations:
               summary: A new file for prices was refused. A restart would find no good one.
               action: Read the model_failed line in the log, and copy the bundle again.
+
+  - name: So does a refused file of a model that never loaded, for half an hour
+    interval: 1m
+    input_series:
+      - {series: 'giveortake_reloads_total{model="new", outcome="failed"}', values: _ _ 1x60}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: GiveortakeReloadFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, model: new}
+            exp_annotations:
+              summary: A new file for new was refused. A restart would find no good one.
+              action: Read the model_failed line in the log, and copy the bundle again.
+      - eval_time: 40m
+        alertname: GiveortakeReloadFailed

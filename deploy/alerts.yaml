@@ -26,8 +26,16 @@ groups:
           summary: "{{ $labels.model }} covered only {{ $value | humanizePercentage }} of true values in the last day."
           action: Run giveortake recalibrate on recent rows, and replace the bundle.
 
+      # increase() misses a counter that is first seen above zero, as for a model that has never loaded.
       - alert: GiveortakeReloadFailed
-        expr: sum by (model) (increase(giveortake_reloads_total{outcome="failed"}[30m])) > 0
+        expr: |
+          sum by (model) (
+            increase(giveortake_reloads_total{outcome="failed"}[30m]) > 0
+            or (
+              giveortake_reloads_total{outcome="failed"} > 0
+              unless giveortake_reloads_total{outcome="failed"} offset 30m
+            )
+          )
         labels: {severity: warning}
         annotations:
           summary: "A new file for {{ $labels.model }} was refused. A restart would find no good one."

@@ -1,177 +1,189 @@
-"""The shapes of rows and answers, for the contract only: checking each row against them would cost 40 us."""
+"""The shape of each JSON answer. The routes build these structs, and the OpenAPI schemas come from them."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from marshmallow import Schema, fields, validate
+from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
-from giveortake.service.contract.requests import EvaluateOptions, ForecastJsonOptions, PredictOptions, about
-from giveortake.service.protocols.tensors import DATATYPES
+from giveortake.errors import Notice
 
-
-def _many(schema: type[Schema], **options: Any) -> fields.List[Any]:
-    return fields.List(fields.Nested(schema), **options)
-
-
-def _columns(**options: Any) -> fields.Dict:
-    return fields.Dict(values=fields.List(fields.Raw(allow_none=True)), **options)
+ModelName = Annotated[str, Meta(description="The stem of the bundle's file.")]
+ModelId = Annotated[str, Meta(description="Changes whenever the bundle does.")]
+Kind = Annotated[str, Meta(extra_json_schema={"enum": ["table", "forecast"]})]
+FlatRows = Annotated[list[dict[str, Any]], Meta(description="The flat form, one object a row.")]
+FlatColumns = Annotated[dict[str, list[Any]], Meta(description="The flat form, one list a column.")]
 
 
-def _result(text: str) -> fields.Float:
-    return fields.Float(required=True, allow_none=True, **about(f"{text} Null only beside an error."))
+def with_more_keys(answer: Struct, more: dict[str, Any]) -> dict[str, Any]:
+    """For the answers whose further keys depend on the model or the request."""
+    known: dict[str, Any] = to_builtins(answer, enc_hook=str)
+    return known | {name: value for name, value in more.items() if name not in known}
 
 
-class _Rows(Schema):
-    instances = fields.List(
-        fields.Dict(), **about("One object a row, by column name. Null is a missing value.")
+class ModelLabel(Struct):
+    """The model that answered."""
+
+    name: ModelName
+    id: ModelId
+
+
+# A row's structs hold no cycle, and leaving them out of garbage collection makes them much cheaper.
+class Bounds(Struct, gc=False):
+    """One method's interval."""
+
+    lower: float | None
+    upper: float | None
+
+
+class Quantile(Struct, gc=False):
+    """The value that the truth stays under with this probability."""
+
+    probability: float
+    value: float | None
+
+
+class Threshold(Struct, gc=False):
+    """The probability that the truth is above this value."""
+
+    value: float
+    probability: float | None
+
+
+class Prediction(Struct, gc=False):
+    """One row's answer, beside any kept columns. Its results are null only if it has an error."""
+
+    estimate: Annotated[float | None, Meta(description="The mean.")]
+    lower: float | None
+    upper: float | None
+    cluster: int | None
+    unfamiliar: Annotated[bool | None, Meta(description="The row is unlike any in training.")]
+    intervals: Annotated[dict[str, Bounds], Meta(description="By method.")]
+    quantiles: tuple[Quantile, ...] | UnsetType = UNSET
+    thresholds: tuple[Threshold, ...] | UnsetType = UNSET
+    error: (
+        Annotated[str | None, Meta(description="With on_error=flag, why it has no results.")] | UnsetType
+    ) = UNSET
+
+
+class PredictAnswer(Struct, kw_only=True):
+    """Has predictions in answer to instances, and otherwise columns."""
+
+    model: ModelLabel
+    level: float
+    method: Annotated[str | None, Meta(description="The method that lower and upper repeat.")]
+    predictions: list[Prediction] | UnsetType = UNSET
+    columns: FlatColumns | UnsetType = UNSET
+    warnings: list[Notice]
+
+
+class ForecastAnswer(Struct):
+    """A forecast has the series and time columns, then step, estimate, lower and upper."""
+
+    model: ModelLabel
+    level: float
+    forecasts: FlatRows
+    warnings: list[Notice]
+
+
+class Evaluation(Struct):
+    model: ModelLabel
+    level: float
+    rows: int
+    covered: Annotated[int, Meta(description="Rows inside the recommended interval.")]
+    lost: Annotated[bool, Meta(description="Coverage is lower than chance can explain.")]
+
+
+class InvocationsAnswer(Struct):
+    predictions: FlatRows
+
+
+class ModelSummary(ModelLabel):
+    kind: Kind
+    level: float
+    default: Annotated[bool, Meta(description="It answers the short route of its kind.")]
+
+
+class Models(Struct):
+    models: list[ModelSummary]
+
+
+class ModelDescription(ModelLabel):
+    """Further keys depend on the model's kind, as in `giveortake inspect --json`."""
+
+    kind: Kind
+    parent: Annotated[str | None, Meta(description="The id that it was recalibrated from.")]
+    settings: dict[str, Any]
+    evaluation: dict[str, Any]
+    example: Annotated[dict[str, Any], Meta(description="A request that this model answers.")]
+
+
+class History(Struct):
+    model: ModelLabel
+    times: list[Any]
+    values: Annotated[list[float | None], Meta(description="Null is a gap.")]
+    next_times: Annotated[list[Any], Meta(description="The times of the steps ahead.")]
+
+
+class Live(Struct):
+    live: bool
+
+
+class Ready(Struct):
+    ready: bool
+
+
+class ServerMetadata(Struct):
+    name: str
+    version: str
+    extensions: list[str]
+
+
+class ModelReady(Struct):
+    name: ModelName
+    ready: bool
+
+
+class Tensor(Struct):
+    """Its values are in data, or else follow the JSON as parameters.binary_data_size bytes."""
+
+    name: str
+    datatype: str
+    shape: list[int]
+    parameters: dict[str, int] | UnsetType = UNSET
+    data: list[Any] | UnsetType = UNSET
+
+
+class ModelMetadata(Struct):
+    name: ModelName
+    versions: list[ModelId]
+    platform: str
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+
+
+class InferParameters(Struct):
+    level: float
+    method: str | None
+    warnings: str
+
+
+class InferAnswer(Struct, kw_only=True):
+    model_name: ModelName
+    model_version: ModelId
+    id: str | UnsetType = UNSET
+    parameters: InferParameters
+    outputs: list[Tensor]
+
+
+class Problem(Struct):
+    """A problem document (RFC 9457)."""
+
+    title: str
+    status: int
+    code: Annotated[str, Meta(description="Stable from release to release.")]
+    detail: Annotated[str, Meta(description="What was found, and what to do.")]
+    row: Annotated[int, Meta(description="An index from 0, or a text file's line from 1.")] | UnsetType = (
+        UNSET
     )
-    columns = _columns(**about("In place of instances: one list a column."))
-
-
-class PredictRequest(PredictOptions, _Rows):
-    pass
-
-
-class ForecastRequest(ForecastJsonOptions, _Rows):
-    pass
-
-
-class EvaluateRequest(EvaluateOptions, _Rows):
-    pass
-
-
-class InvocationsRequest(Schema):
-    dataframe_split = fields.Dict(**about('{"columns": [names], "data": [rows]}.'))
-    dataframe_records = fields.List(fields.Dict())
-    instances = fields.Raw(**about("A list of records, or one list a column."))
-    inputs = fields.Raw(**about("A list of records, or one list a column."))
-    params = fields.Nested(PredictOptions, allow_none=True)
-
-
-class Model(Schema):
-    name = fields.String(required=True, **about("The stem of the bundle's file."))
-    id = fields.String(required=True, **about("Changes whenever the bundle does."))
-
-
-class Warning(Schema):
-    code = fields.String(required=True)
-    message = fields.String(required=True)
-    column = fields.String(required=True, allow_none=True)
-
-
-class Bounds(Schema):
-    lower = _result("The interval's lower end.")
-    upper = _result("The interval's upper end.")
-
-
-class Chance(Schema):
-    probability = fields.Float(required=True, allow_none=True)
-    value = fields.Float(required=True, allow_none=True)
-
-
-class Prediction(Bounds):
-    class Meta:
-        unknown = "include"  # The kept columns.
-
-    estimate = _result("The mean.")
-    cluster = fields.Integer(required=True, allow_none=True)
-    unfamiliar = fields.Boolean(required=True, allow_none=True, **about("The row is unlike any in training."))
-    intervals = fields.Dict(values=fields.Nested(Bounds), required=True, **about("By method."))
-    quantiles = _many(Chance)
-    thresholds = _many(Chance, **about("The chance of a value above each."))
-    error = fields.String(allow_none=True, **about("With on_error=flag, why this row has no results."))
-
-
-class _Answer(Schema):
-    model = fields.Nested(Model, required=True)
-    level = fields.Float(required=True)
-    warnings = _many(Warning, required=True)
-
-
-class PredictAnswer(_Answer):
-    method = fields.String(required=True, **about("The recommended method, which lower and upper repeat."))
-    predictions = _many(Prediction, **about("In answer to instances."))
-    columns = _columns(**about("The flat form, in answer to columns or a table body."))
-
-
-class ForecastAnswer(_Answer):
-    forecasts = fields.List(
-        fields.Dict(), required=True, **about("Series, time, step, estimate, lower, upper.")
-    )
-
-
-class Evaluation(Schema):
-    class Meta:
-        unknown = "include"
-
-    model = fields.Nested(Model, required=True)
-    level = fields.Float(required=True)
-    rows = fields.Integer(required=True)
-    covered = fields.Integer(required=True, **about("Rows inside the recommended interval."))
-    lost = fields.Boolean(required=True, **about("Coverage is lower than chance can explain."))
-
-
-class InvocationsAnswer(Schema):
-    predictions = fields.List(fields.Dict(), required=True, **about("The flat form, one object a row."))
-
-
-class ModelSummary(Model):
-    kind = fields.String(required=True, validate=validate.OneOf(["table", "forecast"]))
-    level = fields.Float(required=True)
-    default = fields.Boolean(required=True, **about("It answers the short route of its kind."))
-
-
-class Models(Schema):
-    models = _many(ModelSummary, required=True)
-
-
-class ModelDescription(Model):
-    class Meta:
-        unknown = "include"
-
-    kind = fields.String(required=True)
-    parent = fields.String(required=True, allow_none=True, **about("The id that it was recalibrated from."))
-    settings = fields.Dict(required=True)
-    evaluation = fields.Dict(required=True)
-    example = fields.Dict(required=True, **about("A request that this model answers."))
-
-
-class History(Schema):
-    model = fields.Nested(Model, required=True)
-    times = fields.List(fields.Raw(), required=True)
-    values = fields.List(fields.Float(allow_none=True), required=True, **about("Null is a gap."))
-    next_times = fields.List(fields.Raw(), required=True, **about("The times of the steps ahead."))
-
-
-class Tensor(Schema):
-    name = fields.String(required=True)
-    datatype = fields.String(required=True, validate=validate.OneOf(DATATYPES))
-    shape = fields.List(fields.Integer(), required=True)
-    parameters = fields.Dict()
-    data = fields.List(fields.Raw(allow_none=True))
-
-
-class InferAnswer(Schema):
-    model_name = fields.String(required=True)
-    model_version = fields.String(required=True)
-    id = fields.String()
-    parameters = fields.Dict(required=True)
-    outputs = _many(Tensor, required=True)
-
-
-class ModelMetadata(Schema):
-    name = fields.String(required=True)
-    versions = fields.List(fields.String(), required=True)
-    platform = fields.String(required=True)
-    inputs = _many(Tensor, required=True)
-    outputs = _many(Tensor, required=True)
-
-
-class Problem(Schema):
-    title = fields.String(required=True)
-    status = fields.Integer(required=True)
-    code = fields.String(required=True, **about("Stable from release to release."))
-    detail = fields.String(required=True, **about("What was found, and what to do."))
-    row = fields.Integer()
-    column = fields.String()
-    error = fields.String(**about("Under /v2, the detail again."))
-    request_id = fields.String()
+    column: str | UnsetType = UNSET
+    error: Annotated[str, Meta(description="Under /v2, the detail again.")] | UnsetType = UNSET
+    request_id: str | UnsetType = UNSET

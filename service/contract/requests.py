@@ -1,25 +1,21 @@
 """The shapes of requests. marshmallow checks a request's options; the model checks its rows."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
+from marshmallow import EXCLUDE, INCLUDE, Schema, fields, validate
 
-from giveortake.errors import Refusal
-from giveortake.formats.table import quote
 from giveortake.service.protocols.tensors import DATATYPES
 
 MOST_QUESTIONS = 100
-MOST_ITEMS = 10_000
 
 
 class Whole(fields.Integer):
     """Takes "3" from a query string, as a strict Integer would not, yet does not round 2.5."""
 
-    def _validated(self, value: Any) -> int:
+    def _deserialize(self, value: Any, attr: str | None, data: Any, **kwargs: Any) -> int:
         if isinstance(value, float) and not value.is_integer():
             raise self.make_error("invalid")
-        return super()._validated(value)
+        return super()._deserialize(value, attr, data, **kwargs)
 
 
 def about(text: str, **more: Any) -> dict[str, Any]:
@@ -69,18 +65,51 @@ class ForecastJsonOptions(ForecastOptions):
     )
 
 
-class _Open(Schema):
+# The bodies below describe their rows for the contract only. marshmallow would take 40 us to check each row.
+class _Rows(Schema):
+    instances = fields.List(
+        fields.Dict(), **about("One object a row, by column name. Null is a missing value.")
+    )
+    columns = fields.Dict(
+        values=fields.List(fields.Raw(allow_none=True)), **about("In place of instances: one list a column.")
+    )
+
+
+class PredictRequest(PredictOptions, _Rows):
+    pass
+
+
+class ForecastRequest(ForecastJsonOptions, _Rows):
+    pass
+
+
+class EvaluateRequest(EvaluateOptions, _Rows):
+    pass
+
+
+class InvocationsRequest(Schema):
+    class Meta:
+        unknown = INCLUDE
+
+    dataframe_split = fields.Dict(**about('{"columns": [names], "data": [rows]}.'))
+    dataframe_records = fields.List(fields.Dict())
+    instances = fields.Raw(**about("A list of records, or one list a column."))
+    inputs = fields.Raw(**about("A list of records, or one list a column."))
+    params = fields.Nested(PredictOptions, allow_none=True)
+
+
+class _Extensible(Schema):
     """The Open Inference Protocol lets clients add keys of their own."""
 
     class Meta:
         unknown = EXCLUDE
 
 
-class InputParameters(_Open):
+class InputParameters(_Extensible):
     binary_data_size = fields.Integer(strict=True, validate=validate.Range(min=0))
 
 
-class InputTensor(_Open):
+class InputTensor(_Extensible):
     name = fields.String(required=True, **about("The feature's name."))
     datatype = fields.String(required=True, validate=validate.OneOf(DATATYPES))
     shape = fields.List(
@@ -93,41 +122,19 @@ class InputTensor(_Open):
     data = fields.Raw()
 
 
-class OutputParameters(_Open):
+class OutputParameters(_Extensible):
     binary_data = fields.Boolean()
 
 
-class OutputRequest(_Open):
+class OutputRequest(_Extensible):
     name = fields.String(required=True, **about("A column of the flat form."))
     parameters = fields.Nested(OutputParameters, load_default=dict)
 
 
-class InferRequest(_Open):
+class InferRequest(_Extensible):
     id = fields.String(allow_none=True)
     parameters = fields.Dict(
         load_default=dict, **about("The options of /predict. Lists may be comma-separated.")
     )
     inputs = fields.List(fields.Nested(InputTensor), required=True)
     outputs = fields.List(fields.Nested(OutputRequest), load_default=list)
-
-
-def checked(schema: Schema, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What the schema makes of `given`, or a refusal that names the first fault."""
-    for name, value in given.items():
-        if schema.unknown != EXCLUDE and name not in schema.fields:
-            known = ", ".join(schema.fields)
-            message = f'{quote(name)} is not an option. Rows go under "instances". The options are {known}.'
-            raise Refusal("bad_option", message)
-        if isinstance(value, list) and len(value) > MOST_ITEMS:  # marshmallow would check every item first.
-            raise Refusal(
-                "bad_option", f'"{name:.60}" has {len(value):,} items, and the limit is {MOST_ITEMS:,}.'
-            )
-    try:
-        loaded: dict[str, Any] = schema.load(given)
-    except ValidationError as error:
-        fault, path = error.messages, []
-        while isinstance(fault, dict):
-            key, fault = next(iter(fault.items()))
-            path += [] if key == "_schema" else [str(key)]
-        raise Refusal("bad_option", f'"{".".join(path)}": {fault[0]}') from error
-    return loaded

@@ -1,122 +1,107 @@
-"""A request's body, received whole and within the limits before anything reads it."""
+"""A request's body, received whole and within the limits before anything reads it.
 
-import io
-import zlib
-from collections.abc import Callable
-from tempfile import TemporaryFile
-from typing import IO, Any, Self, TypeVar
+Flask's own limit cuts a longer chunked body short without a word, so this reads the stream itself.
+"""
+
+from collections.abc import Iterator
+from typing import Any
 
 import gevent
-from gevent.lock import BoundedSemaphore
 from gunicorn.http.errors import NoMoreData, ParseException
-from isal import igzip, isal_zlib
+from isal import isal_zlib
 
 from giveortake.errors import Refusal
-from giveortake.service.server.thread_pools import LONG, SHORT
+from giveortake.formats.table import quote
+from giveortake.service.http.spool import PIECE_BYTES, Spool, SpoolSpace
 from giveortake.service.settings import MEGABYTE
 
-Result = TypeVar("Result")
-
-# Each piece has its own deadline, so a transfer that trickles is ended like one that stops.
-PIECE_BYTES = 1 << 18
-# A body above this goes to disk and to the long lane.
-LARGE_BYTES = 4 * MEGABYTE
-# Further large uploads wait their turn, which bounds the disk that they take.
-LARGE_UPLOADS = BoundedSemaphore(4)
-BROKEN: tuple[type[Exception], ...] = (
+# zlib's `wbits` for each Content-Encoding.
+COMPRESSIONS = {"gzip": 31, "x-gzip": 31, "deflate": 15}
+# Real tables shrink to a tenth or so. A far higher ratio is allowed only for a body of modest size.
+MOST_EXPANSION, FREE_EXPANSION_BYTES = 100, 256 * MEGABYTE
+BROKEN_TRANSFER: tuple[type[Exception], ...] = (
     ParseException,
     NoMoreData,
     EOFError,
-    zlib.error,
     isal_zlib.error,  # type: ignore[assignment]
-    igzip.BadGzipFile,
     ConnectionError,
 )
 
 
-class Body:
-    """Flask's own limit cuts a longer chunked body short without a word, so this reads the stream itself."""
-
-    def __init__(self, environ: dict[str, Any], most_mb: int, stall_seconds: float, advice: str) -> None:
-        self.file: IO[bytes] = io.BytesIO()
-        self.size, self.large = 0, False
-        self._most_mb, self._advice, self._stall_seconds = most_mb, advice, stall_seconds
+class Upload:
+    def __init__(self, environ: dict[str, Any], most_mb: int, advice: str) -> None:
+        """`advice` tells the sender of too large a body what to do."""
+        self._most_mb, self._advice = most_mb, advice
         self._stream, self._received = environ["wsgi.input"], 0
         self._declared = int(environ.get("CONTENT_LENGTH") or 0)
+        self._chunked = "HTTP_TRANSFER_ENCODING" in environ
         self._encoding = environ.get("HTTP_CONTENT_ENCODING", "identity").lower()
 
-    def __enter__(self) -> Self:
-        try:
-            self._receive()
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self.large:
-            LARGE_UPLOADS.release()
-        self.file.close()
-
-    def run(self, job: Callable[[], Result]) -> Result:
-        """Do the work that this body asks for, off the event loop."""
-        return (LONG if self.large else SHORT).run(job)
-
-    def _receive(self) -> None:
-        self._check(self._declared)
-        read: Callable[[int], bytes] = self._read
-        if self._encoding in ("gzip", "x-gzip"):
-            read = igzip.open(_Readable(self._read)).read  # type: ignore[no-untyped-call]
+    def receive(self, space: SpoolSpace, stall_seconds: float) -> Spool:
+        """The body, decompressed. The caller closes it."""
+        self._check_size(self._declared)
+        pieces = self._pieces(stall_seconds)
+        if self._encoding in COMPRESSIONS:
+            pieces = self._decompressed(pieces)
         elif self._encoding != "identity":
-            message = f'The Content-Encoding "{self._encoding:.40}" is not supported. Send gzip, or none.'
-            raise Refusal("unsupported_media_type", message)
+            found = f"The Content-Encoding {quote(self._encoding)} is not supported."
+            raise Refusal("unsupported_media_type", f"{found} Send gzip, deflate or none.")
+        body = Spool(space)
         try:
-            while piece := read(PIECE_BYTES):
-                self._keep(piece)
-        except BROKEN as error:
-            message = (
-                "The body is cut short, or is not the gzip or chunks that its headers say. Send it again."
-            )
-            raise Refusal("malformed_body", message) from error
-        self.file.seek(0)
+            for piece in pieces:
+                body.write(piece)
+        except BaseException as error:
+            body.close()
+            if isinstance(error, BROKEN_TRANSFER):
+                found = "The body is cut short, or is not compressed or chunked as its headers say."
+                raise Refusal("malformed_body", f"{found} Send it again.") from error
+            raise
+        return body
 
-    def _read(self, size: int) -> bytes:
-        if self._received == self._declared > 0:
-            return b""
-        try:
-            with gevent.Timeout(self._stall_seconds, TimeoutError):
-                piece: bytes = self._stream.read(min(size, PIECE_BYTES))
-        except TimeoutError:
-            message = f"The upload stalled for {self._stall_seconds:g} seconds. Send it again."
-            raise Refusal("stalled_upload", message) from None
-        if not piece and self._received < self._declared:
+    def _pieces(self, stall_seconds: float) -> Iterator[bytes]:
+        while self._chunked or self._received < self._declared:
+            if self._received:
+                gevent.sleep()  # A fast sender never makes the read wait, and would starve the others.
+            size = PIECE_BYTES if self._chunked else min(PIECE_BYTES, self._declared - self._received)
+            try:
+                with gevent.Timeout(stall_seconds, TimeoutError):
+                    piece = self._stream.read(size)
+            except TimeoutError:
+                message = f"The upload stalled for {stall_seconds:g} seconds. Send it again."
+                raise Refusal("stalled_upload", message) from None
+            if not piece:
+                if self._chunked:
+                    return
+                raise EOFError
+            self._received += len(piece)
+            self._check_size(self._received)
+            yield piece
+
+    def _decompressed(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        inflater, size = isal_zlib.decompressobj(COMPRESSIONS[self._encoding]), 0
+        for packed in pieces:
+            plain = b""
+            while packed or (len(plain) == PIECE_BYTES and not inflater.eof):
+                if inflater.eof:  # gzip files may be joined end to end.
+                    inflater = isal_zlib.decompressobj(COMPRESSIONS[self._encoding])
+                plain = inflater.decompress(packed, PIECE_BYTES)
+                packed = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+                size += len(plain)
+                self._check_size(size)
+                self._check_expansion(size)
+                yield plain
+                gevent.sleep()
+        if self._received and not inflater.eof:
             raise EOFError
-        self._received += len(piece)
-        self._check(self._received)
-        return piece
 
-    def _keep(self, piece: bytes) -> None:
-        self.size += len(piece)
-        self._check(self.size)
-        if self.size > LARGE_BYTES and not self.large:
-            self.large = LARGE_UPLOADS.acquire()
-            self.file.seek(0)
-            piece, self.file = self.file.read() + piece, TemporaryFile()  # noqa: SIM115
-        self.file.write(piece)
-        if self.large:
-            gevent.sleep()  # A fast sender or a gzip bomb never makes the read wait.
-
-    def _check(self, size: int) -> None:
+    def _check_size(self, size: int) -> None:
         if size > self._most_mb * MEGABYTE:
-            message = f"The body is over the limit of {self._most_mb} MB, counted after decompression."
-            raise Refusal("body_too_large", f"{message} {self._advice}")
+            found = f"The body is over the limit of {self._most_mb} MB, counted after decompression."
+            raise Refusal("body_too_large", f"{found} {self._advice}")
 
-
-class _Readable(io.RawIOBase):
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
-
-    def readinto(self, buffer: Any) -> int:
-        piece = self._read(len(buffer))
-        buffer[: len(piece)] = piece
-        return len(piece)
+    def _check_expansion(self, size: int) -> None:
+        if size > max(FREE_EXPANSION_BYTES, MOST_EXPANSION * self._received):
+            found = (
+                f"The body expands over {MOST_EXPANSION} times, past {FREE_EXPANSION_BYTES // MEGABYTE} MB."
+            )
+            raise Refusal("body_too_large", f"{found} Send it uncompressed, or in parts.")

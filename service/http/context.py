@@ -1,21 +1,36 @@
 """What a route can ask of the running app."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from flask import current_app, request
 
+from giveortake.service.http.queues import Turn, WorkQueues
+from giveortake.service.http.spool import SpoolSpace
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.registry.watcher import Registry
 from giveortake.service.settings import Limits
-from giveortake.service.telemetry.middleware import NOTES
+from giveortake.service.telemetry.middleware import LOG_FIELDS
 
 EXTENSION = "giveortake"
 
 
-def registry() -> Registry:
-    found: Registry = current_app.extensions[EXTENSION]
+@dataclass(frozen=True)
+class Resources:
+    """What the requests of one app share."""
+
+    registry: Registry
+    queues: WorkQueues
+    spool_space: SpoolSpace
+
+
+def resources() -> Resources:
+    found: Resources = current_app.extensions[EXTENSION]
     return found
+
+
+def registry() -> Registry:
+    return resources().registry
 
 
 @dataclass(slots=True)
@@ -25,14 +40,18 @@ class Call:
     environ: dict[str, Any]
     loaded_model: LoadedModel
     limits: Limits
+    spool_space: SpoolSpace
+    turn: Turn
 
     @classmethod
-    def to(cls, name: str | None, kind: str | None) -> "Call":
-        models = registry()
-        call = cls(request.environ, models.find(name, kind), models.settings.limits)
-        call.note(model=call.loaded_model.name, model_id=call.loaded_model.bundle.id)
+    def to(cls, name: str | None, kind: str | None) -> Self:
+        """The current request, to the named model or else to the default one of this kind."""
+        shared = resources()
+        loaded, limits = shared.registry.find(name, kind), shared.registry.settings.limits
+        call = cls(request.environ, loaded, limits, shared.spool_space, Turn(shared.queues))
+        call.note(model=loaded.name, model_id=loaded.bundle.id)
         return call
 
     def note(self, **fields: Any) -> None:
-        """Add to the request's log line."""
-        self.environ[NOTES].update(fields)
+        """Add to the request's log line. Never pass what a client sent."""
+        self.environ[LOG_FIELDS].update(fields)

@@ -1,4 +1,4 @@
-"""A JSON body as plain values: quickly when it is ordinary, and as a file would be read when it is not."""
+"""A JSON body as plain values. msgspec reads ordinary ones, and the slower file reader any that it cannot."""
 
 import io
 from contextlib import suppress

@@ -11,32 +11,18 @@ import numpy as np
 from giveortake.errors import Refusal
 from giveortake.formats.table import as_list
 from giveortake.models.query import Answer, Query, kept_names, quantile_column, threshold_column
+from giveortake.service.contract.answers import Bounds, Prediction, Quantile, Threshold
 
 Columns = dict[str, list[Any]]
 
-FLAT = ("estimate", "lower", "upper", "cluster", "unfamiliar")
-NESTED = frozenset({"intervals", "quantiles", "thresholds"})
-
-
-# Structs are built and encoded several times faster than dicts.
-class Bounds(msgspec.Struct, gc=False):
-    lower: float | None
-    upper: float | None
-
-
-class Quantile(msgspec.Struct, gc=False):
-    probability: float
-    value: float | None
-
-
-class Threshold(msgspec.Struct, gc=False):
-    value: float
-    probability: float | None
+FLAT_RESULTS = ("estimate", "lower", "upper", "cluster", "unfamiliar")
+NESTED_KEYS = frozenset({"intervals", "quantiles", "thresholds"})
 
 
 @lru_cache(maxsize=64)
-def _struct(names: tuple[str, ...]) -> Any:
-    return msgspec.defstruct("Row", names, gc=False)
+def _by_method(methods: tuple[str, ...]) -> Any:
+    """A struct with a field for each method. It is built and encoded several times faster than a dict."""
+    return msgspec.defstruct("Intervals", methods, gc=False)
 
 
 def json_columns(answer: Answer, query: Query) -> Columns:
@@ -61,23 +47,25 @@ def flat_rows(columns: Columns) -> list[dict[str, Any]]:
 
 
 def nested_rows(columns: Columns, methods: tuple[str, ...], query: Query) -> list[Any]:
-    bounds = [map(Bounds, columns[f"{method}_lower"], columns[f"{method}_upper"]) for method in methods]
-    parts: dict[str, Iterable[Any]] = {name: columns[name] for name in FLAT}
-    parts["intervals"] = map(_struct(methods), *bounds)
+    """Predictions. A column that has no place in one, such as a kept column, stands beside its keys."""
+    rest = dict(columns)
+    take = rest.pop
+    absent = repeat(msgspec.UNSET)
+    flat = [take(name) for name in FLAT_RESULTS]
+    bounds = [map(Bounds, take(f"{method}_lower"), take(f"{method}_upper")) for method in methods]
+    quantiles: Iterable[Any] = absent
+    thresholds: Iterable[Any] = absent
     if query.quantiles:
-        each = [map(Quantile, repeat(p), columns[quantile_column(p)]) for p in query.quantiles]
-        parts["quantiles"] = zip(*each, strict=True)
+        each = [map(Quantile, repeat(p), take(quantile_column(p))) for p in query.quantiles]
+        quantiles = zip(*each, strict=True)
     if query.thresholds:
-        above = [map(Threshold, repeat(x), columns[threshold_column(x)]) for x in query.thresholds]
-        parts["thresholds"] = zip(*above, strict=True)
-    if query.on_error == "flag":
-        parts["error"] = columns["error"]
-    rows = list(map(_struct(tuple(parts)), *parts.values()))
-    if not query.keep:
+        above = [map(Threshold, repeat(x), take(threshold_column(x))) for x in query.thresholds]
+        thresholds = zip(*above, strict=True)
+    errors = take("error") if query.on_error == "flag" else absent
+    rows = list(map(Prediction, *flat, map(_by_method(methods), *bounds), quantiles, thresholds, errors))
+    if not rest:
         return rows
-    kept = {name: columns[name] for name in kept_names(columns)}
-    for name in kept.keys() & NESTED:
-        raise Refusal(
-            "reserved_column", f'Cannot keep "{name}": the answer has a key of that name. Rename it.', name
-        )
-    return [given | msgspec.structs.asdict(row) for given, row in zip(flat_rows(kept), rows, strict=True)]
+    for name in rest.keys() & NESTED_KEYS:
+        message = f'Cannot keep "{name}": the answer has a key of that name. Rename it.'
+        raise Refusal("reserved_column", message, name)
+    return [more | row for more, row in zip(flat_rows(rest), msgspec.to_builtins(rows), strict=True)]

@@ -1,4 +1,4 @@
-"""A request's options, from its JSON or its query string, as a question for the model."""
+"""A request's options, from its JSON or its query string, as a query for the model."""
 
 import csv
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ from marshmallow import Schema, fields
 
 from giveortake.errors import Refusal
 from giveortake.models.query import Query
-from giveortake.service.contract.requests import EvaluateOptions, ForecastJsonOptions, PredictOptions, checked
+from giveortake.service.contract.checking import checked
+from giveortake.service.contract.requests import EvaluateOptions, ForecastJsonOptions, PredictOptions
 
 PREDICT, FORECAST, EVALUATE = PredictOptions(), ForecastJsonOptions(), EvaluateOptions()
-REMEMBERED_BYTES = 512
+CACHED_BYTES = 512
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,13 @@ def read_options(schema: Schema, given: dict[str, Any], query: str) -> Options:
     """A client sends the same options again and again, so short ones are checked once."""
     text = msgspec.json.encode(given)
     # NaN is written as null too, and must not pass for it.
-    if len(text) > REMEMBERED_BYTES or b"null" in text:
+    if len(text) > CACHED_BYTES or b"null" in text:
         return _check(schema, given, query)
-    return _remembered(schema, text, query)
+    return _check_cached(schema, text, query)
 
 
 @lru_cache(maxsize=256)
-def _remembered(schema: Schema, text: bytes, query: str) -> Options:
+def _check_cached(schema: Schema, text: bytes, query: str) -> Options:
     return _check(schema, msgspec.json.decode(text), query)
 
 
@@ -55,7 +56,7 @@ def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
 
 
 def from_text(schema: Schema, name: str, texts: list[str]) -> Any:
-    """An option where only text can go. A list is a repeated name, or a line of CSV: a,b,"c, d"."""
+    """An option's value from a query string. A list is a repeated name, or a line of CSV: a,b,"c, d"."""
     if not isinstance(schema.fields.get(name), fields.List):
         return texts[0] if len(texts) == 1 else texts
     try:

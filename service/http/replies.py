@@ -1,89 +1,78 @@
 """Answers as HTTP responses. Each is whole before its first byte is sent, and states its length."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from tempfile import SpooledTemporaryFile
-from typing import IO, Any
-from wsgiref.types import StartResponse
+from collections.abc import Iterable
+from typing import IO, Any, cast
 
 import msgspec
-from flask import Response
+from flask import Response, request
 from isal import isal_zlib
 
 from giveortake.formats import write_tables
 from giveortake.formats.table import Table
-from giveortake.service.http.bodies import LARGE_BYTES, PIECE_BYTES
-from giveortake.service.http.media import JSON, takes_gzip
+from giveortake.service.http.context import resources
+from giveortake.service.http.media import JSON, is_text, takes_gzip
+from giveortake.service.http.spool import PIECE_BYTES, SMALL_BYTES, Spool
+
+Headers = list[tuple[str, str]]
 
 # Below this, compression costs more time than it saves.
 GZIP_BYTES = 1 << 12
-GZIP_LEVEL, GZIP_FRAME = 1, 31
-GZIPPED = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
+GZIP_LEVEL, GZIP_WBITS = 1, 31
+GZIP_HEADERS = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 
 encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-class Reply(Response):
-    """A 200 with ready headers. It skips Werkzeug's header handling and after-request hooks, to save time."""
-
-    def __init__(
-        self, pieces: Iterable[bytes], size: int, media_type: str, headers: list[tuple[str, str]]
-    ) -> None:
-        self.response = pieces
-        self.fields = [("Content-Type", media_type), ("Content-Length", str(size)), *headers]
-
-    def __call__(self, environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
-        start_response("200 OK", self.fields)
-        return () if environ["REQUEST_METHOD"] == "HEAD" else self.response  # type: ignore[return-value]
+def json_reply(document: Any, environ: Any = None) -> Response:
+    return bytes_reply(encode(document), JSON)
 
 
-def json_reply(document: Any, environ: dict[str, Any] | None = None) -> Response:
-    """With the request's `environ`, a long answer is gzipped for a client that takes it."""
-    return bytes_reply(encode(document), JSON, [], environ)
+def bytes_reply(data: bytes, media_type: str, headers: Headers | None = None) -> Response:
+    if _should_gzip(media_type, len(data)):
+        data, headers = isal_zlib.compress(data, GZIP_LEVEL, GZIP_WBITS), [*(headers or ()), *GZIP_HEADERS]
+    if len(data) <= SMALL_BYTES:
+        return Response(data, headers=headers, content_type=media_type)
+    # A slow reader must not keep a large answer in memory.
+    spool, view = Spool(resources().spool_space), memoryview(data)
+    for start in range(0, len(data), PIECE_BYTES):
+        spool.write(view[start : start + PIECE_BYTES])
+    return _spool_reply(spool, media_type, headers or [])
 
 
-def bytes_reply(
-    data: bytes, media_type: str, headers: list[tuple[str, str]], environ: dict[str, Any] | None
-) -> Response:
-    if environ and _wants_gzip(environ, len(data)):
-        data, headers = isal_zlib.compress(data, GZIP_LEVEL, GZIP_FRAME), headers + GZIPPED
-    pieces = [data[start : start + PIECE_BYTES] for start in range(0, len(data), PIECE_BYTES)]
-    return Reply(pieces, len(data), media_type, headers)
+def write_file(tables: Iterable[Table], media_type: str) -> Spool:
+    """Written out before it is sent, so that memory stays flat and a fault in the last row is a refusal."""
+    spool = Spool(resources().spool_space)
+    try:
+        write_tables(tables, cast(IO[bytes], spool), media_type)
+    except BaseException:
+        spool.close()
+        if spool.failure:
+            raise spool.failure from None
+        raise
+    return spool
 
 
-def write_file(tables: Iterable[Table], media_type: str) -> IO[bytes]:
-    """On disk if it is large, so that memory stays flat and a fault in the last row is still a refusal."""
-    with ExitStack() as on_failure:
-        file = on_failure.enter_context(SpooledTemporaryFile(LARGE_BYTES))
-        write_tables(tables, file, media_type)
-        on_failure.pop_all()
-    return file
+def file_reply(spool: Spool, media_type: str, headers: Headers, environ: Any = None) -> Response:
+    if _should_gzip(media_type, spool.size):
+        spool, headers = _gzipped(spool), headers + GZIP_HEADERS
+    content_type = f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
+    return _spool_reply(spool, content_type, headers)
 
 
-def file_reply(
-    file: IO[bytes], media_type: str, headers: list[tuple[str, str]], environ: dict[str, Any]
-) -> Response:
-    is_text = media_type.startswith("text/")
-    if (is_text or media_type.endswith("json")) and _wants_gzip(environ, file.tell()):
-        file, headers = _gzipped(file), headers + GZIPPED
-    content_type = f"{media_type}; charset=utf-8" if is_text else media_type
-    return Reply(_pieces(file), file.tell(), content_type, headers)
+def _spool_reply(spool: Spool, content_type: str, headers: Headers) -> Response:
+    headers = [*headers, ("Content-Length", str(spool.size))]
+    return Response(spool.pieces(), headers=headers, content_type=content_type)
 
 
-def _gzipped(plain: IO[bytes]) -> IO[bytes]:
-    packed, packer = SpooledTemporaryFile(LARGE_BYTES), isal_zlib.compressobj(GZIP_LEVEL, wbits=GZIP_FRAME)  # noqa: SIM115
-    for piece in _pieces(plain):
+def _gzipped(plain: Spool) -> Spool:
+    packed, packer = Spool(resources().spool_space), isal_zlib.compressobj(GZIP_LEVEL, wbits=GZIP_WBITS)
+    for piece in plain.pieces():
         packed.write(packer.compress(piece))
     packed.write(packer.flush())
     return packed
 
 
-def _pieces(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while piece := file.read(PIECE_BYTES):
-            yield piece
-
-
-def _wants_gzip(environ: dict[str, Any], size: int) -> bool:
-    return size >= GZIP_BYTES and takes_gzip(environ.get("HTTP_ACCEPT_ENCODING", ""))
+def _should_gzip(media_type: str, size: int) -> bool:
+    if size < GZIP_BYTES or not is_text(media_type):
+        return False
+    return takes_gzip(request.environ.get("HTTP_ACCEPT_ENCODING", ""))

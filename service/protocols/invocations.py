@@ -7,12 +7,13 @@ from flask import Blueprint, Response
 from giveortake.errors import Refusal
 from giveortake.formats.codecs.json_records import from_rows
 from giveortake.formats.table import Table
+from giveortake.service.contract.answers import InvocationsAnswer
 from giveortake.service.http.context import Call
 from giveortake.service.http.json_answers import flat_rows
 from giveortake.service.http.media import JSON
 from giveortake.service.http.options import PREDICT
 from giveortake.service.http.replies import bytes_reply, encode
-from giveortake.service.http.request import BRIEF_ROWS, ParsedRequest, respond
+from giveortake.service.http.request import ROW_UNIT, ParsedRequest, respond
 from giveortake.service.http.scoring import Scoring, answer_headers
 
 FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
@@ -22,9 +23,7 @@ blueprint = Blueprint("invocations", __name__)
 
 @blueprint.post("/invocations")
 def invocations() -> Response:
-    return respond(
-        Call.to(None, "table"), PREDICT, _answer, _take_rows, usual_type=JSON, brief_rows=BRIEF_ROWS
-    )
+    return respond(Call.to(None, "table"), PREDICT, _answer, _take_rows, usual_type=JSON, may_use_loop=True)
 
 
 def _take_rows(document: dict[str, Any]) -> tuple[Table, bool]:
@@ -34,12 +33,15 @@ def _take_rows(document: dict[str, Any]) -> tuple[Table, bool]:
         raise Refusal(
             "bad_request", f'Send one of {", ".join(FORMS)}, and any options as an object in "params".'
         )
+    # MLflow ignores the keys that it does not know.
+    for name in document.keys() - PREDICT.fields.keys():
+        del document[name]
     document.update(params)
     match forms[0]:
         case {"columns": list(names), "data": list(rows)}:
             return from_rows(names, rows), True
         case list(records):
-            return Table.from_records(records), True
+            return Table.from_records(records, unit=ROW_UNIT), True
         case dict(columns) if any(isinstance(value, list) for value in columns.values()):
             return Table.from_columns(columns), True
         case dict(record):
@@ -51,5 +53,5 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
     scoring = Scoring(call, parsed)
     if parsed.reply_type != JSON:
         return scoring.file()
-    data = encode({"predictions": scoring.rows(flat_rows)})
-    return bytes_reply(data, JSON, answer_headers(call, scoring.last, scoring.warnings), call.environ)
+    data = encode(InvocationsAnswer(scoring.rows(flat_rows)))
+    return bytes_reply(data, JSON, answer_headers(call, scoring.last, scoring.warnings))

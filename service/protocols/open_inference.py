@@ -3,22 +3,32 @@
 from typing import Any
 
 from flask import Blueprint, Response
+from msgspec import UNSET
 
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table, quote
-from giveortake.models.query import Query
-from giveortake.service.contract.requests import InferRequest, checked
+from giveortake.models.query import Query, kept_names
+from giveortake.service.contract.answers import (
+    InferAnswer,
+    InferParameters,
+    ModelMetadata,
+    ModelReady,
+    Tensor,
+)
+from giveortake.service.contract.checking import checked
+from giveortake.service.contract.requests import InferRequest
 from giveortake.service.http.context import Call
 from giveortake.service.http.documents import read_document
 from giveortake.service.http.media import JSON
 from giveortake.service.http.options import PREDICT, from_text
 from giveortake.service.http.replies import bytes_reply, encode, json_reply
-from giveortake.service.http.request import ask, receive
+from giveortake.service.http.request import BYTES_PER_VALUE, parse, receive
 from giveortake.service.http.scoring import Scoring
 from giveortake.service.protocols.tensors import datatype_of, read_tensors, write_tensor
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 INFER = InferRequest()
+ANY_LENGTH = [-1]
 
 blueprint = Blueprint("inference_protocol", __name__, url_prefix="/v2/models/<name>")
 
@@ -36,21 +46,18 @@ def metadata(name: str, version: str | None = None) -> Response:
     bundle = _call(name, version).loaded_model.bundle
     example = bundle.model.schema.example()
     answer = bundle.model.predict(Table.from_records([example]), Query())
-    inputs = {column: "FP64" if type(value) in (int, float) else "BYTES" for column, value in example.items()}
-    outputs = {column: datatype_of(values) for column, values in answer.columns.items()}
-    tensors = {
-        side: [
-            {"name": column, "datatype": datatype, "shape": [-1]} for column, datatype in datatypes.items()
-        ]
-        for side, datatypes in (("inputs", inputs), ("outputs", outputs))
-    }
-    return json_reply({"name": name, "versions": [bundle.id], "platform": "giveortake", **tensors})
+    inputs = [
+        Tensor(column, "FP64" if type(value) in (int, float) else "BYTES", ANY_LENGTH)
+        for column, value in example.items()
+    ]
+    outputs = [Tensor(column, datatype_of(values), ANY_LENGTH) for column, values in answer.columns.items()]
+    return json_reply(ModelMetadata(name, [bundle.id], "giveortake", inputs, outputs))
 
 
 @blueprint.get("/ready")
 @blueprint.get("/versions/<version>/ready")
 def model_ready(name: str, version: str | None = None) -> Response:
-    return json_reply({"name": _call(name, version).loaded_model.name, "ready": True})
+    return json_reply(ModelReady(_call(name, version).loaded_model.name, ready=True))
 
 
 @blueprint.post("/infer")
@@ -58,7 +65,7 @@ def model_ready(name: str, version: str | None = None) -> Response:
 def infer(name: str, version: str | None = None) -> Response:
     call = _call(name, version)
     with receive(call, JSON) as body:
-        return body.run(lambda: _infer(call, body.file.read()))
+        return call.turn.run(lambda: _infer(call, body.read_all()), body.size / BYTES_PER_VALUE)
 
 
 def _infer(call: Call, data: bytes) -> Response:
@@ -75,29 +82,31 @@ def _infer(call: Call, data: bytes) -> Response:
         for name, value in request["parameters"].items()
         if name in PREDICT.fields
     }
-    scoring = Scoring(call, ask(call, PREDICT, options, JSON, table))
+    scoring = Scoring(call, parse(call, PREDICT, options, JSON, table))
     outputs, parts = _outputs(request, scoring)
-    document = {
-        "model_name": call.loaded_model.name,
-        "model_version": call.loaded_model.bundle.id,
-        **({"id": request["id"]} if request.get("id") else {}),
-        "parameters": {
-            "level": scoring.last.level,
-            "method": scoring.last.method,
-            "warnings": " ".join(notice.message for notice in scoring.warnings),
-        },
-        "outputs": outputs,
-    }
-    head = encode(document)
+    warnings = " ".join(notice.message for notice in scoring.warnings)
+    answer = InferAnswer(
+        model_name=call.loaded_model.name,
+        model_version=call.loaded_model.bundle.id,
+        id=request.get("id") or UNSET,
+        parameters=InferParameters(scoring.last.level, scoring.last.method, warnings),
+        outputs=outputs,
+    )
+    head = encode(answer)
     if not any(parts):
-        return bytes_reply(head, JSON, [], call.environ)
+        return bytes_reply(head, JSON)
     return bytes_reply(
-        b"".join([head, *parts]), "application/octet-stream", [(HEADER_LENGTH, str(len(head)))], None
+        b"".join([head, *parts]), "application/octet-stream", [(HEADER_LENGTH, str(len(head)))]
     )
 
 
-def _outputs(request: dict[str, Any], scoring: Scoring) -> tuple[list[dict[str, Any]], list[bytes]]:
+def _outputs(request: dict[str, Any], scoring: Scoring) -> tuple[list[Tensor], list[bytes]]:
+    """The tensors that were asked for, or else all, and the binary data of each."""
     columns = scoring.columns()
+    # A kept column goes back in the datatype that it came in.
+    datatypes = {name: datatype_of(column) for name, column in scoring.last.columns.items()}
+    sent = {tensor["name"]: tensor["datatype"] for tensor in request["inputs"]}
+    datatypes |= {name: sent[name] for name in kept_names(columns) if name in sent}
     binary = request["parameters"].get("binary_data_output") is True
     wanted = {
         output["name"]: output["parameters"].get("binary_data", binary) for output in request["outputs"]
@@ -106,7 +115,7 @@ def _outputs(request: dict[str, Any], scoring: Scoring) -> tuple[list[dict[str, 
     for name, as_binary in (wanted or dict.fromkeys(columns, binary)).items():
         if name not in columns:
             raise Refusal("bad_tensor", f"There is no output {quote(name)}. They are {', '.join(columns)}.")
-        tensor, part = write_tensor(name, scoring.last.columns.get(name), columns[name], as_binary)
+        tensor, part = write_tensor(name, datatypes.get(name, "BYTES"), columns[name], as_binary)
         outputs.append(tensor)
         parts.append(part)
     return outputs, parts

@@ -1,12 +1,14 @@
 """The Open Inference Protocol's tensors, as JSON or as binary data, to and from columns."""
 
 import struct
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from giveortake.errors import Refusal
 from giveortake.formats.table import quote
+from giveortake.service.contract.answers import Tensor
 
 NUMBERS = {
     "BOOL": np.dtype("?"),
@@ -15,6 +17,9 @@ NUMBERS = {
     **{f"FP{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
 }
 DATATYPES = (*NUMBERS, "BYTES")
+# By numpy's kind of number: the values that it holds, and what stands for none.
+PYTHON_TYPES: dict[str, set[type]] = {"b": {bool}, "i": {int}, "u": {int}, "f": {int, float}}
+MISSING = {"b": False, "i": -1, "u": -1, "f": np.nan}
 LENGTH = struct.Struct("<I")
 
 
@@ -78,21 +83,36 @@ def datatype_of(column: Any) -> str:
     return next((datatype for datatype, numeric in NUMBERS.items() if numeric == dtype), "BYTES")
 
 
-def write_tensor(name: str, column: Any, values: list[Any], binary: bool) -> tuple[dict[str, Any], bytes]:
-    """The tensor's JSON, and its binary data. `values` is the column as JSON would have it."""
-    datatype = datatype_of(column)
-    numeric = datatype != "BYTES"
-    tensor: dict[str, Any] = {"name": name, "datatype": datatype, "shape": [len(values)]}
-    if not numeric:
-        values = ["" if value is None else str(value) for value in values]
-    if not binary:
-        return tensor | {"data": values}, b""
-    data = (
-        column.tobytes()
-        if numeric
-        else b"".join(LENGTH.pack(len(text)) + text for text in map(str.encode, values))
-    )
-    return tensor | {"parameters": {"binary_data_size": len(data)}}, data
+def write_tensor(name: str, datatype: str, values: list[Any], binary: bool) -> tuple[Tensor, bytes]:
+    """The tensor's JSON, and its binary data. None stands for the results of a flagged row."""
+    numbers = _as_numbers(values, NUMBERS[datatype]) if datatype in NUMBERS else None
+    if numbers is not None:
+        tensor, data = Tensor(name, datatype, [len(values)]), numbers.tobytes() if binary else b""
+        if not binary:
+            tensor.data = numbers.tolist()  # JSON has no NaN, so that is written as null.
+    else:
+        texts = ["" if value is None else str(value) for value in values]
+        tensor, data = Tensor(name, "BYTES", [len(values)]), b""
+        if binary:
+            data = b"".join(LENGTH.pack(len(text)) + text for text in map(str.encode, texts))
+        else:
+            tensor.data = texts
+    if binary:
+        tensor.parameters = {"binary_data_size": len(data)}
+    return tensor, data
+
+
+def _as_numbers(values: list[Any], dtype: np.dtype[Any]) -> Any:
+    """None if this type cannot hold the values, as when a kept JSON tensor is not what it says."""
+    if not set(map(type, values)) <= PYTHON_TYPES[dtype.kind] | {NoneType}:
+        return None
+    if None in values:
+        values = [MISSING[dtype.kind] if value is None else value for value in values]
+    try:
+        with np.errstate(over="ignore"):
+            return np.array(values, dtype)
+    except OverflowError:
+        return None
 
 
 def _refusal(name: str, fault: str) -> Refusal:

@@ -36,13 +36,14 @@ class Registry:
 
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self.models: dict[str, LoadedModel] = {}
-        self.settings, self._ledger, self._started = settings, SharedState(scratch), scratch / "started"
+        self.settings, self._shared, self._started = settings, SharedState(scratch), scratch / "started"
         self._folders = {path for path in settings.paths if path.is_dir()}
         self._tried: dict[str, Version] = {}
-        self._alone: dict[str, list[str]] = {kind: [] for kind in KINDS}
+        # By kind, the models that were at some time the only one. The first still loaded is the default.
+        self._once_alone: dict[str, list[str]] = {kind: [] for kind in KINDS}
 
-    def start(self) -> None:
-        """Load every bundle, then watch for changes. Only a server's first start can be refused."""
+    def load(self) -> None:
+        """Load every bundle. Only a server's first start can be refused."""
         first, found = not self._started.exists(), self._scan()
         if first:
             self._check_names(found)
@@ -52,10 +53,13 @@ class Registry:
                 raise Refusal("cannot_start", problem)
             if problem:
                 with suppress(Refusal):  # What the other workers still serve, if there is any.
-                    self.models |= {name: LoadedModel.load(name, self._ledger.good_copy(name))}
-        self._note_alone()
+                    self.models |= {name: LoadedModel.load(name, self._shared.good_copy(name))}
+        self._remember_lone_models()
         self._started.touch()
-        threading.Thread(target=self._watch, args=(found,), daemon=True).start()
+
+    def watch(self) -> None:
+        """Follow changes to the files, on a thread that lives as long as the process."""
+        threading.Thread(target=self._poll, daemon=True).start()
 
     @property
     def ready(self) -> bool:
@@ -65,35 +69,36 @@ class Registry:
     def find(self, name: str | None, kind: str | None = None) -> LoadedModel:
         """The named model, or with no name the one that answers the short route of its kind."""
         models = self.models
-        loaded_model = models.get(name) if name is not None else self.default(str(kind))
-        if loaded_model is None:
-            raise self._absence(name, kind)
-        if kind not in (None, actual := loaded_model.bundle.kind):
-            route = f"/models/{loaded_model.name}/{KINDS[actual]}"
-            message = f'"{loaded_model.name}" is a {actual} model. Ask it at {route}.'
+        loaded = models.get(name) if name is not None else self.default(str(kind))
+        if loaded is None:
+            raise self._not_found(name, kind)
+        if kind not in (None, actual := loaded.bundle.kind):
+            route = f"/models/{loaded.name}/{KINDS[actual]}"
+            message = f'"{loaded.name}" is a {actual} model. Ask it at {route}.'
             raise Refusal("wrong_kind", message)
-        return loaded_model
+        return loaded
 
     def default(self, kind: str) -> LoadedModel | None:
         models, chosen = self.models, self.settings.default
         if chosen and chosen not in models:
             return None  # Another model must never answer in place of the one that the operator chose.
-        for name in (chosen, *self._alone[kind]):
+        for name in (chosen, *self._once_alone[kind]):
             if name in models and models[name].bundle.kind == kind:
                 return models[name]
         return None
 
-    def _absence(self, name: str | None, kind: str | None) -> Refusal:
+    def _not_found(self, name: str | None, kind: str | None) -> Refusal:
         if not self.ready and name in (None, self.settings.default):
             return Refusal("not_ready", "The model is not loaded. Put its bundle where the service reads it.")
         if name is not None:
             return Refusal(
                 "unknown_model", f'There is no model "{name:.80}". GET /models lists those loaded.'
             )
-        if any(loaded_model.bundle.kind == kind for loaded_model in self.models.values()):
+        if any(loaded.bundle.kind == kind for loaded in self.models.values()):
             route = f"/models/NAME/{KINDS[str(kind)]}"
             return Refusal(
-                "unknown_model", f"There are several {kind} models. Use {route}, or serve with --default."
+                "unknown_model",
+                f"There are several {kind} models. Use {route}, or set GIVEORTAKE_DEFAULT on the server.",
             )
         return Refusal("unknown_model", f"No {kind} model is loaded. GET /models lists those that are.")
 
@@ -128,8 +133,8 @@ class Registry:
         if found and (default := self.settings.default) and default not in found:
             raise Refusal("cannot_start", f'--default is "{default}", but the models are {", ".join(found)}.')
 
-    def _watch(self, before: dict[str, Version]) -> None:
-        failing = False
+    def _poll(self) -> None:
+        before, failing = dict(self._tried), False
         while True:
             time.sleep(POLL_SECONDS)
             try:
@@ -148,36 +153,35 @@ class Registry:
                 self._load(name, version)
         for name in self._tried.keys() - found.keys() - before.keys():
             del self._tried[name]
-            self.models = {
-                other: loaded_model for other, loaded_model in self.models.items() if other != name
-            }
-            self._ledger.good_copy(name).unlink(missing_ok=True)
+            self.models = {other: loaded for other, loaded in self.models.items() if other != name}
+            self._shared.good_copy(name).unlink(missing_ok=True)
             self._report(name, "removed", None)
-        self._note_alone()
+        self._remember_lone_models()
 
     def _load(self, name: str, version: Version) -> str | None:
         """Serve this file in place of the name's model, or return why not."""
         self._tried[name] = version
         try:
-            loaded_model = LoadedModel.load(name, version.path)
+            loaded = LoadedModel.load(name, version.path)
         except Exception as error:
             problem = str(error) if isinstance(error, Refusal) else f"{version.path} cannot answer: {error!r}"
             self._report(name, "failed", version, message=printable(problem))
             return problem
-        self.models = self.models | {name: loaded_model}
-        if self._report(name, "loaded", version, id=loaded_model.bundle.id):
+        self.models = self.models | {name: loaded}
+        if self._report(name, "loaded", version, id=loaded.bundle.id):
             with suppress(OSError):
-                self._ledger.keep_copy(name, version.path, lambda: Version.of(version.path) == version)
+                self._shared.keep_copy(name, version.path, lambda: Version.of(version.path) == version)
         return None
 
     def _report(self, name: str, outcome: str, version: Version | None, **fields: str) -> bool:
-        news = self._ledger.is_news(f"model {name}", f"{outcome} {version}")
-        if news:
+        is_first = self._shared.is_first_report(f"model {name}", f"{outcome} {version}")
+        if is_first:
             RELOADS.labels(name, outcome).inc()
             log("error" if outcome == "failed" else "info", f"model_{outcome}", model=name, **fields)
-        return news
+        return is_first
 
-    def _note_alone(self) -> None:
+    def _remember_lone_models(self) -> None:
         for kind in KINDS:
-            names = [name for name, loaded_model in self.models.items() if loaded_model.bundle.kind == kind]
-            self._alone[kind] = self._ledger.extend(f"alone {kind}", names if len(names) == 1 else [])
+            names = [name for name, loaded in self.models.items() if loaded.bundle.kind == kind]
+            known = self._once_alone[kind] + (names if len(names) == 1 else [])
+            self._once_alone[kind] = self._shared.extend(f"alone {kind}", known)

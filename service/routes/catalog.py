@@ -1,37 +1,33 @@
-"""What is loaded, and how it has been doing."""
+"""What is loaded, and the metrics."""
 
 from flask import Blueprint, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from msgspec import convert
 
+from giveortake.service.contract.answers import ModelDescription, Models, ModelSummary, with_more_keys
 from giveortake.service.http.context import registry
 from giveortake.service.http.replies import json_reply
-from giveortake.service.telemetry.metrics import exposition
+from giveortake.service.telemetry.metrics import METRICS_TYPE, exposition
 
 blueprint = Blueprint("catalog", __name__)
 
 
 @blueprint.get("/models")
 def models() -> Response:
-    loaded = registry()
-    entries = [
-        loaded_model.label
-        | {
-            "kind": loaded_model.bundle.kind,
-            "level": loaded_model.bundle.model.level,
-            "default": loaded_model is loaded.default(loaded_model.bundle.kind),
-        }
-        for _, loaded_model in sorted(loaded.models.items())
-    ]
-    return json_reply({"models": entries})
+    summaries = []
+    for name, loaded in sorted(registry().models.items()):
+        bundle = loaded.bundle
+        is_default = loaded is registry().default(bundle.kind)
+        summaries.append(ModelSummary(name, bundle.id, bundle.kind, bundle.model.level, is_default))
+    return json_reply(Models(summaries))
 
 
 @blueprint.get("/models/<name>")
 def model(name: str) -> Response:
-    loaded_model = registry().find(name)
-    return json_reply({"name": loaded_model.name, **loaded_model.bundle.describe()})
+    described = {"name": name, **registry().find(name).bundle.describe()}
+    return json_reply(with_more_keys(convert(described, ModelDescription), described))
 
 
 @blueprint.get("/metrics")
 def metrics() -> Response:
-    loaded = {name: loaded_model.bundle for name, loaded_model in registry().models.items()}
-    return Response(exposition(loaded), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    bundles = {name: loaded.bundle for name, loaded in registry().models.items()}
+    return Response(exposition(bundles), content_type=METRICS_TYPE)

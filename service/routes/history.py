@@ -3,6 +3,7 @@
 import numpy as np
 from flask import Blueprint, Response, request
 
+from giveortake.service.contract.answers import History, ModelLabel
 from giveortake.service.http.context import Call
 from giveortake.service.http.replies import json_reply
 
@@ -20,11 +21,6 @@ def history(name: str) -> Response:
     columns = model.history([request.args.to_dict()], MOST_VALUES)
     at = past.find(tuple(columns[column][0] for column in schema.series))
     ticks = past.panel.last_ticks[at] + 1 + np.arange(model.horizon)
-    return json_reply(
-        {
-            "model": loaded_model.label,
-            "times": columns[schema.time],
-            "values": columns[schema.target].tolist(),  # a gap's NaN is written as null
-            "next_times": schema.calendar.times(ticks, np.repeat(past.phases[at], len(ticks))),
-        }
-    )
+    next_times = schema.calendar.times(ticks, np.repeat(past.phases[at], len(ticks)))
+    values = columns[schema.target].tolist()  # A gap's NaN is written as null.
+    return json_reply(History(ModelLabel(**loaded_model.label), columns[schema.time], values, next_times))

@@ -12,8 +12,7 @@ blueprint.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.yaml", _
 
 @blueprint.get("/openapi.yaml")
 def openapi() -> Response:
-    from giveortake.service.contract.openapi import (
-        contract,  # Few workers are ever asked, so none loads it at start.
-    )
+    # Few workers are ever asked, so none loads these at start.
+    from giveortake.service.contract.openapi import as_yaml, contract
 
-    return Response(contract(), content_type="application/yaml")
+    return Response(as_yaml(contract()), content_type="application/yaml")

@@ -1,23 +1,39 @@
-"""gunicorn's gevent worker, with what it lacks for uploads, shutdown and errors."""
+"""gunicorn's gevent worker, with what it lacks for uploads, shutdown and errors.
+
+gunicorn supports worker classes of one's own, but does not promise that their methods stay the same.
+pyproject.toml therefore caps its version, and tests/service/test_server.py exercises each override.
+"""
 
 import gc
 import logging
 import sys
+import warnings
+from contextlib import suppress
 from typing import Any
 
 import gevent
 import gevent.socket
-from gunicorn import glogging, util
+import msgspec
+from gunicorn import glogging
+from gunicorn.http import errors
 from gunicorn.workers.ggevent import GeventWorker
 
-from giveortake.service.http.problems import PROBLEM_TYPE, problem_document
-from giveortake.service.telemetry.logs import JsonHandler
+from giveortake.service.problems import INTERNAL_ERROR, PROBLEM_TYPE, problem
+from giveortake.service.telemetry.logs import JsonHandler, log, log_warning, reserve_standard_error, trace
 
 # gunicorn skips the rest of a refused body a kilobyte at a time. Above this, closing is cheaper.
 MOST_SKIPPED_BYTES = 1 << 18
 LINGER_SECONDS = 5
 # A small request gives up the GIL at each system call, and a batch's thread keeps it this long each time.
 SWITCH_SECONDS = 0.001
+# Any other fault in a request's HTTP is a 400.
+PARSE_STATUSES = {
+    errors.LimitRequestLine: 414,
+    errors.ExpectationFailed: 417,
+    errors.LimitRequestHeaders: 431,
+    errors.UnsupportedTransferCoding: 501,
+}
+BAD_CHUNKS = (errors.InvalidChunkSize, errors.ChunkMissingTerminator, errors.InvalidChunkExtension)
 
 
 class Worker(GeventWorker):  # type: ignore[misc]
@@ -28,89 +44,103 @@ class Worker(GeventWorker):  # type: ignore[misc]
         ]
 
     def run(self) -> None:
-        self.idle: set[Any] = set()
+        self.idle_connections: set[Any] = set()
         self.draining = False
         self.stall_seconds = self.app.settings.limits.stall_seconds
-        util.write_error = _write_problem
+        reserve_standard_error()
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # Imported modules never die, and walking them would pause requests.
         super().run()
 
     def handle(self, listener: Any, client: Any, addr: Any) -> None:
-        self.idle.add(gevent.getcurrent())
+        self.idle_connections.add(gevent.getcurrent())
         try:
             super().handle(listener, client, addr)
         finally:
-            self.idle.discard(gevent.getcurrent())
+            self.idle_connections.discard(gevent.getcurrent())
 
     def handle_request(self, listener_name: Any, req: Any, sock: Any, addr: Any) -> None:
         connection = gevent.getcurrent()
-        self.idle.discard(connection)
-        large = getattr(req.body.reader, "length", sys.maxsize) > MOST_SKIPPED_BYTES
+        self.idle_connections.discard(connection)
+        large = _may_be_large(req.headers)
         if large:
             req.force_close()
+            # gunicorn would invite the upload at once, before the app can refuse it.
+            if req._expected_100_continue:
+                req._expected_100_continue, req.body = False, _InvitedOnFirstRead(req.body, sock)
         sock.settimeout(self.stall_seconds)  # Ends a client that stops reading its answer.
-        joined = _HeadWithBody(sock)
         try:
-            try:
-                super().handle_request(listener_name, req, joined, addr)
-            finally:
-                joined.flush()
+            super().handle_request(listener_name, req, sock, addr)
         except TimeoutError:
-            raise StopIteration from None
+            raise StopIteration from None  # How a worker tells gunicorn to close the connection.
         finally:
-            if large and not sock.closed:
-                # Closing on unread bytes would reset the connection before the client reads its refusal.
-                util.close_graceful(sock, LINGER_SECONDS, sys.maxsize)
+            if large:
+                _linger(sock)
         sock.settimeout(None)
         gevent.sleep()  # A client whose next request is always there would otherwise starve the others.
-        self.idle.add(connection)
+        self.idle_connections.add(connection)
+
+    def handle_error(self, req: Any, client: Any, addr: Any, exc: BaseException) -> None:
+        """gunicorn's own answers with an HTML page, and logs the bytes that it could not parse."""
+        if req is None and isinstance(exc, (errors.ParseException, *BAD_CHUNKS)):
+            detail = f"This is not valid HTTP ({type(exc).__name__}). Check the headers and Content-Length."
+            answer = problem(PARSE_STATUSES.get(type(exc), 400), "malformed_request", detail)
+            log("warning", "malformed_request", status=answer.status, fault=type(exc).__name__, ip=addr[0])
+        elif isinstance(exc, Exception):
+            answer = problem(500, INTERNAL_ERROR, "The server failed. Its log says where.")
+            log("error", "request_failed", **trace(exc))
+        else:
+            return  # The worker is stopping.
+        body = msgspec.json.encode(answer)
+        head = (
+            f"HTTP/1.1 {answer.status} {answer.title}\r\nConnection: close\r\n"
+            f"Content-Type: {PROBLEM_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        with suppress(OSError):
+            client.settimeout(self.stall_seconds)
+            client.sendall(head.encode() + body)
 
     def notify(self) -> None:
         """Called every second. After SIGTERM, connections with no request get one second to send one."""
         super().notify()
         if not self.alive:
             if self.draining:
-                gevent.killall(list(self.idle), StopIteration, block=False)
+                gevent.killall(list(self.idle_connections), StopIteration, block=False)
             self.draining = True
 
 
-class _HeadWithBody:
-    """A socket that holds back the headers until the body follows: one system call, and one packet."""
-
-    def __init__(self, sock: Any) -> None:
-        self._sock = sock
-        self._head: bytes | None = None
-
-    def sendall(self, data: bytes) -> None:
-        if self._head is None:
-            self._head = data
-        else:
-            data, self._head = self._head + data, b""
-            self._sock.sendall(data)
-
-    def flush(self) -> None:
-        if self._head:
-            self.sendall(b"")
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._sock, name)
+def _may_be_large(headers: list[tuple[str, str]]) -> bool:
+    for name, value in headers:
+        if name == "TRANSFER-ENCODING" or (name == "CONTENT-LENGTH" and int(value) > MOST_SKIPPED_BYTES):
+            return True
+    return False
 
 
-def _write_problem(sock: Any, status: int, reason: str, message: str) -> None:
-    """gunicorn's own answer to malformed HTTP is an HTML page."""
-    body = problem_document(status, "malformed_request", message or reason)
-    head = (
-        f"HTTP/1.1 {status} {reason}\r\nConnection: close\r\n"
-        f"Content-Type: {PROBLEM_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
-    )
-    util.write_nonblock(sock, head.encode() + body)
+def _linger(sock: Any) -> None:
+    """Discard the rest of an upload. Closing on it would reset the connection, and lose the refusal."""
+    with suppress(OSError), gevent.Timeout(LINGER_SECONDS, False):
+        sock.shutdown(gevent.socket.SHUT_WR)
+        while sock.recv(MOST_SKIPPED_BYTES):
+            gevent.sleep()
+
+
+class _InvitedOnFirstRead:
+    """The body of a client that waits for "100 Continue" before it sends it."""
+
+    def __init__(self, body: Any, sock: Any) -> None:
+        self._body, self._sock, self._invited = body, sock, False
+
+    def read(self, size: int | None = None) -> Any:
+        if not self._invited:
+            self._invited = True
+            self._sock.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
+        return self._body.read(size)
 
 
 class Logger(glogging.Logger):  # type: ignore[misc]
     def setup(self, cfg: Any) -> None:
         logging.basicConfig(handlers=[JsonHandler()], level=logging.WARNING, force=True)
-        logging.captureWarnings(True)
+        warnings.showwarning = log_warning  # type: ignore[assignment]
         self.error_log.propagate = True
 
     def access(self, *_: Any) -> None:

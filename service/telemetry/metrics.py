@@ -1,16 +1,19 @@
 """Prometheus metrics. Each worker counts into files of its own, and a scrape adds them up."""
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import calibration_worth
+from giveortake.service.telemetry.metric_files import FOLDER_VARIABLE
 
+METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60)
 OUTCOMES = ("loaded", "removed", "failed")
 
@@ -81,6 +84,9 @@ def exposition(loaded: Mapping[str, Bundle]) -> bytes:
             yield from (info, rows)
 
     registry: Any = CollectorRegistry()
-    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    if FOLDER_VARIABLE in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:  # An app that runs in one process, without gunicorn.
+        registry.register(REGISTRY)
     registry.register(Loaded())
     return generate_latest(registry)

@@ -1,4 +1,4 @@
-"""Real servers: `giveortake serve` under gunicorn, on a free loopback port."""
+"""The app in process, and real servers: `giveortake serve` under gunicorn, on a free loopback port."""
 
 import json
 import os
@@ -13,6 +13,9 @@ import psutil
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
+
+from giveortake.service.app import create_app
+from giveortake.service.settings import Settings
 
 # Only ever reached by a failing test, or by a first start that compiles the kernels.
 PATIENCE = 120
@@ -120,6 +123,23 @@ def guarded(executable, tmp_path_factory, table_bundle_path):
         executable, tmp_path_factory.mktemp("server"), table_bundle_path, *limits, env=key
     ) as shared:
         yield shared
+
+
+@pytest.fixture(scope="session")
+def make_app(tmp_path_factory, table_bundle_path, forecast_bundle_path):
+    """make_app(*paths, **settings) is an app in this process. By default it has "penguins" and "turnover"."""
+
+    def make(*paths, **settings):
+        paths = paths or (table_bundle_path, forecast_bundle_path)
+        return create_app(Settings(paths, **settings), tmp_path_factory.mktemp("scratch"))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def client(make_app):
+    """Shared: Flask's test client of the default app."""
+    return make_app().test_client()
 
 
 @pytest.fixture

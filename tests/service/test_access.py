@@ -1,5 +1,4 @@
 import pytest
-import yaml
 
 from giveortake.errors import Refusal
 from giveortake.service.contract.openapi import contract
@@ -7,7 +6,7 @@ from giveortake.service.server.address import listen, resolve, url_of
 
 OPERATIONS = [
     (method, path.format(name="penguins", version="1"), operation.get("security") == [])
-    for path, item in yaml.safe_load(contract())["paths"].items()
+    for path, item in contract()["paths"].items()
     for method, operation in item.items()
     if method != "parameters"
 ]

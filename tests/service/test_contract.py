@@ -2,18 +2,18 @@ import re
 import subprocess
 from pathlib import Path
 
-import yaml
+from flask import Flask
 
 from giveortake.commands.serve import command
-from giveortake.service.app import BLUEPRINTS, App
-from giveortake.service.contract.openapi import contract
-from giveortake.service.http.problems import STATUSES
+from giveortake.service.app import BLUEPRINTS
+from giveortake.service.contract.openapi import as_yaml, contract
+from giveortake.service.problems import STATUSES
 
 ROOT = Path(__file__).parents[2]
 
 
 def routes():
-    app = App(__name__, static_folder=None)
+    app = Flask(__name__, static_folder=None)
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     return {
@@ -24,13 +24,13 @@ def routes():
     }
 
 
-def test_the_committed_contract_is_the_served_one(server):
+def test_the_committed_contract_is_the_generated_one():
     committed = (ROOT / "openapi.yaml").read_text()
-    assert server.get("/openapi.yaml").text == committed, "Run: make openapi"
+    assert as_yaml(contract()) == committed, "Run: make openapi"
 
 
 def test_the_contract_has_every_route():
-    paths = yaml.safe_load(contract())["paths"]
+    paths = contract()["paths"]
     assert {
         (method, path) for path, item in paths.items() for method in item.keys() - {"parameters"}
     } == routes()

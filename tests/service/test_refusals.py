@@ -174,5 +174,20 @@ def test_a_declared_size_past_the_limit_is_refused_before_the_upload(guarded):
     assert exchange(guarded, HEAD + b"Content-Length: 99999999999\r\n\r\n") == (413, "body_too_large")
 
 
+def test_an_upload_is_invited_only_if_it_will_be_read(guarded):
+    body = HEADER + LINE[:-1] + b" " * 300_000 + b"\n"
+    for head, length, first_line in (
+        (HEAD, 10**10, b"HTTP/1.1 413"),
+        (HEAD.replace(b"sesame", b"barley"), len(body), b"HTTP/1.1 401"),
+        (HEAD, len(body), b"HTTP/1.1 100"),
+    ):
+        with guarded.connect() as connection:
+            connection.sendall(head + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % length)
+            assert connection.recv(100).startswith(first_line)
+            if first_line.endswith(b"100"):
+                connection.sendall(body)
+                assert connection.recv(100).startswith(b"HTTP/1.1 200")
+
+
 def test_a_stalled_upload_is_ended(guarded):
     assert exchange(guarded, HEAD + b"Content-Length: 9999\r\n\r\n" + HEADER) == (408, "stalled_upload")

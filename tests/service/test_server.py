@@ -14,7 +14,7 @@ import pytest
 
 
 def head(length, media_type="application/json"):
-    headers = f"Host: x\r\nContent-Type: {media_type}\r\nContent-Length: {length}"
+    headers = f"Host: localhost\r\nContent-Type: {media_type}\r\nContent-Length: {length}"
     return f"POST /predict HTTP/1.1\r\n{headers}\r\n\r\n".encode()
 
 
@@ -99,7 +99,7 @@ def test_one_connection_carries_many_requests_even_after_a_refusal(server, pengu
         for media_type, status in (("application/json", 200), ("image/png", 415), ("application/json", 200)):
             connection.sendall(head(len(good), media_type) + good)
             assert read_answer(connection)[0] == status
-        connection.sendall(b"HEAD /models HTTP/1.1\r\nHost: x\r\n\r\n")
+        connection.sendall(b"HEAD /models HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert connection.recv(1000).endswith(b"\r\n\r\n")
 
 

@@ -1,0 +1,145 @@
+"""What each route takes and answers. openapi.py turns this table into the contract."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from marshmallow import Schema
+
+from giveortake.service.contract import answers, requests
+from giveortake.service.http.media import ARROW, CSV, PARQUET
+
+TABLES = (CSV, PARQUET, ARROW)
+BINARY = ("application/octet-stream",)
+TEXT = ("text/plain",)
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`answer` is the msgspec struct of its JSON answer; `options` and `body` are marshmallow schemas.
+
+    `other_bodies` and `other_answers` are media types beside JSON. `kind` is the kind of model that it
+    asks, or None for either, and `example` names the function of examples.py that makes its example body.
+    """
+
+    method: str
+    paths: tuple[str, ...]
+    summary: str
+    answer: Any = None
+    other_answers: tuple[str, ...] = ()
+    options: type[Schema] | None = None
+    body: type[Schema] | None = None
+    other_bodies: tuple[str, ...] = ()
+    body_required: bool = True
+    kind: str | None = None
+    example: str | None = None
+    public: bool = False
+
+
+def _versions(suffix: str) -> tuple[str, ...]:
+    return f"/v2/models/{{name}}{suffix}", f"/v2/models/{{name}}/versions/{{version}}{suffix}"
+
+
+def _live(*paths: str) -> Operation:
+    return Operation("get", paths, "The server is running", answers.Live, public=True)
+
+
+def _ready(*paths: str, method: str = "get") -> Operation:
+    return Operation(method, paths, "A model is loaded and warm", answers.Ready, public=True)
+
+
+PREDICT = Operation(
+    "post",
+    ("/predict", "/models/{name}/predict"),
+    "Estimates and intervals",
+    answers.PredictAnswer,
+    TABLES,
+    options=requests.PredictOptions,
+    body=requests.PredictRequest,
+    other_bodies=TABLES,
+    kind="table",
+    example="question",
+)
+FORECAST = Operation(
+    "post",
+    ("/forecast", "/models/{name}/forecast"),
+    "Forecasts and intervals",
+    answers.ForecastAnswer,
+    TABLES,
+    options=requests.ForecastOptions,
+    body=requests.ForecastRequest,
+    other_bodies=TABLES,
+    body_required=False,
+    kind="forecast",
+    example="question",
+)
+EVALUATE = Operation(
+    "post",
+    ("/models/{name}/evaluate",),
+    "Coverage on rows with their true values",
+    answers.Evaluation,
+    options=requests.EvaluateOptions,
+    body=requests.EvaluateRequest,
+    other_bodies=TABLES,
+    example="labelled_rows",
+)
+HISTORY = Operation(
+    "get",
+    ("/models/{name}/history",),
+    "The stored values that a forecast goes on from",
+    answers.History,
+    kind="forecast",
+)
+INFER = Operation(
+    "post",
+    _versions("/infer"),
+    "Estimates and intervals, from one named tensor a feature",
+    answers.InferAnswer,
+    BINARY,
+    body=requests.InferRequest,
+    other_bodies=BINARY,
+    kind="table",
+    example="tensors",
+)
+INVOCATIONS = Operation(
+    "post",
+    ("/invocations",),
+    "Estimates and intervals, from MLflow's payload forms",
+    answers.InvocationsAnswer,
+    TABLES,
+    options=requests.PredictOptions,
+    body=requests.InvocationsRequest,
+    other_bodies=TABLES,
+    kind="table",
+    example="dataframe",
+)
+
+# By the heading that they stand under.
+OPERATIONS = {
+    "Answers": [PREDICT, FORECAST, EVALUATE],
+    "Models": [
+        Operation("get", ("/models",), "What is loaded", answers.Models),
+        Operation(
+            "get", ("/models/{name}",), "A model's schema, evaluation and example", answers.ModelDescription
+        ),
+        HISTORY,
+    ],
+    "Operations": [
+        _live("/health/live"),
+        _ready("/health/ready"),
+        Operation("get", ("/metrics",), "Prometheus metrics", other_answers=TEXT),
+    ],
+    "Open Inference Protocol": [
+        Operation("get", ("/v2",), "The server's name and extensions", answers.ServerMetadata, public=True),
+        _live("/v2/health/live"),
+        _ready("/v2/health/ready"),
+        Operation("get", _versions(""), "A table model's tensors", answers.ModelMetadata, kind="table"),
+        Operation("get", _versions("/ready"), "This model is loaded", answers.ModelReady, kind="table"),
+        INFER,
+    ],
+    "SageMaker and MLflow": [
+        _ready("/ping", "/health"),
+        _ready("/ping", method="post"),
+        Operation("get", ("/version",), "The server's version", other_answers=TEXT, public=True),
+        INVOCATIONS,
+    ],
+}
