@@ -120,7 +120,7 @@ def test_among_several_models_the_short_route_needs_a_default(serve, tmp_path, v
     for name, bundle in zip("ab", versions, strict=False):
         save(bundle, tmp_path / f"{name}.joblib")
     body = {"instances": [penguin]}
-    assert "--default" in serve(tmp_path).post("/predict", json=body).json()["detail"]
+    assert "GIVEORTAKE_DEFAULT" in serve(tmp_path).post("/predict", json=body).json()["detail"]
     server = serve(env={"GIVEORTAKE_MODELS": str(tmp_path), "GIVEORTAKE_DEFAULT": "b"})
     assert server.post("/predict", json=body).json()["model"]["name"] == "b"
     (tmp_path / "b.joblib").unlink()
