@@ -13,7 +13,7 @@ from giveortake.formats.table import Table
 
 
 def write_answers(scoring: BatchScoring, path: Path, raw_text: bool) -> None:
-    save_tables(scoring.tables(), path)
+    save_tables(scoring.tables(), path, raw_text)
     _warn_of_flagged_rows(scoring)
 
 

@@ -14,7 +14,7 @@ from giveortake.api.problems import public, warn
 from giveortake.api.results import Evaluation
 from giveortake.api.summaries.layout import Block, Summary
 from giveortake.errors import Notice, as_keywords
-from giveortake.formats.atomic import check_output
+from giveortake.formats.atomic import check_bundle_output, check_report_output
 from giveortake.models.bundle.file import Bundle, from_bytes, save, to_bytes
 
 
@@ -40,7 +40,7 @@ class TrainedModel(ABC):
     def save(self, path: FilePath) -> None:
         """Write the bundle, which `load`, the commands and the service all open."""
         target = Path(path).expanduser()
-        check_output(target)
+        check_bundle_output(target)
         save(self.bundle, target)
 
     @public
@@ -67,7 +67,7 @@ class TrainedModel(ABC):
         """
         from giveortake.models.evaluation.table import judge
 
-        check_output(path_of(report), path_of(data))
+        check_report_output(path_of(report), path_of(data))
         judged = judge(self.bundle, self._open(data, ReadOptions(sheet, dates, encoding)).table(), level)
         warn(*(Notice(**warning) for warning in judged.result["warnings"]))
         if path := path_of(report):
@@ -96,7 +96,7 @@ class TrainedModel(ABC):
         from giveortake.parallel.local import workers
         from giveortake.training.recalibration import recalibrate
 
-        check_output(path_of(output), path_of(data))
+        check_bundle_output(path_of(output), path_of(data))
         with workers(1):
             bundle, notices = recalibrate(
                 self.bundle, self._open(data, ReadOptions(sheet, dates, encoding)).table(), allow_seen
@@ -171,5 +171,5 @@ class TrainedModel(ABC):
 
 
 def check_training_outputs(data: Data, output: FilePath | None, report: FilePath | None) -> None:
-    check_output(path_of(output), path_of(data))
-    check_output(path_of(report), path_of(data), path_of(output))
+    check_bundle_output(path_of(output), path_of(data))
+    check_report_output(path_of(report), path_of(data), path_of(output))

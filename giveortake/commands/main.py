@@ -53,6 +53,7 @@ class Subcommands(click.Group):
         from giveortake.errors import Refusal
 
         prepare_process()
+        _exit_on_termination()
         try:
             with printed_warnings():
                 return super().invoke(ctx)
@@ -72,6 +73,13 @@ class Subcommands(click.Group):
         except OSError as error:
             say(f"Error: {_explain(error)}")
         ctx.exit(MISTAKE)
+
+
+def _exit_on_termination() -> None:
+    """Unwind as on Ctrl-C, so that no half-written file stays behind."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, frame: sys.exit(128 + received))
 
 
 def prepare_process() -> None:

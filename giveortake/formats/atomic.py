@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import IO
 
 from giveortake.errors import Refusal
+from giveortake.formats.registry import BY_SUFFIX
 from giveortake.formats.table import quote
+
+_PICKLE_START = b"\x80"
 
 
 @contextmanager
@@ -59,3 +62,26 @@ def check_output(path: str | Path | None, *inputs: str | Path | None) -> None:
             raise Refusal("bad_output", f"{shown} is inside the input folder. Write to another place.")
         if given is not None and (same or source.resolve() == target.resolve()):
             raise Refusal("bad_output", f"{shown} is also an input. Write to another file.")
+
+
+def check_bundle_output(path: str | Path | None, *inputs: str | Path | None) -> None:
+    check_output(path, *inputs)
+    _check_kind(path, "bundle", ".joblib", _PICKLE_START)
+
+
+def check_report_output(path: str | Path | None, *inputs: str | Path | None) -> None:
+    check_output(path, *inputs)
+    _check_kind(path, "report", ".html", b"<!doctype html")
+
+
+def _check_kind(path: str | Path | None, kind: str, ending: str, start: bytes) -> None:
+    """Refuse a name that promises a table, and an existing file of another kind."""
+    if path is None or (target := Path(path)).suffix.lower() == ending:
+        return
+    fix = f"Name the {kind} with the ending {ending}."
+    if target.suffix.lower() in BY_SUFFIX:
+        raise Refusal("bad_output", f"{quote(path, 200)} is named like a table, but would be a {kind}. {fix}")
+    if target.is_file():
+        with target.open("rb") as file:
+            if file.read(len(start)).lower() not in (start, b""):
+                raise Refusal("bad_output", f"{quote(path, 200)} exists, and is not a {kind}. {fix}")

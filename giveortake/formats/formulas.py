@@ -17,7 +17,7 @@ def escape_cells(texts: pl.Series) -> pl.Series:
     if not runs.any():
         return texts
     runs &= ~texts.str.contains(_HARMLESS)
-    return ("'" + texts).zip_with(runs.fill_null(False), texts).alias(texts.name)
+    return ("'" + texts).zip_with(runs.fill_null(False), texts)
 
 
 def escape_frame(frame: pl.DataFrame) -> pl.DataFrame:
@@ -29,5 +29,5 @@ def escape_frame(frame: pl.DataFrame) -> pl.DataFrame:
         while name != column.name and (name in frame.columns or name in columns):
             name = f"'{name}"
         is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-        columns[name] = escape_cells(column.cast(pl.String)) if is_text else column
+        columns[name] = escape_cells(column.alias("").cast(pl.String)) if is_text else column
     return pl.DataFrame(columns)

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from giveortake.errors import Notice, Refusal
+from giveortake.errors import Refusal
 from giveortake.formats.options import ReadOptions
 from giveortake.formats.pandas_types import period_text
-from giveortake.formats.table import Column, Table, check_width, quote
+from giveortake.formats.table import Column, Table, check_width
 
 # Enough to spread the cost of a call, and little enough to keep memory flat.
 BATCH_ROWS = 65_536
@@ -37,11 +37,13 @@ def from_frame(frame: pl.DataFrame) -> Iterator[Table]:
 
 def plain_column(column: pl.Series) -> pl.Series:
     """Arrow's extension types, and bytes that are text or UUIDs, as the values that they stand for."""
+    # Polars takes a name such as "^a$" for a pattern, in each operation on the column.
+    title, column = column.name, column.alias("")
     if isinstance(column.dtype, pl.BaseExtension):
         name, metadata = column.dtype.ext_name(), column.dtype.ext_metadata() or ""
         column = column.ext.storage()
         if name == "pandas.period":
-            return period_text(column, metadata)
+            return period_text(column, metadata, title)
         if name == "arrow.bool8":
             return column != 0
     if column.dtype == pl.Binary:
@@ -70,19 +72,6 @@ def from_scan(scan: pl.LazyFrame, options: ReadOptions) -> Iterator[Table]:
 def _batch_rows(width: int) -> int:
     check_width(width)
     return min(BATCH_ROWS, BATCH_CELLS // max(width, 1))
-
-
-def formula_notices(table: Table, names: Iterable[str]) -> list[Notice]:
-    """CSV cannot mark a cell as text, and kept values must not be altered, so the user is told."""
-    notices = []
-    for name in names:
-        column = _to_series(table.columns[name], flat=True)
-        if column.dtype == pl.String and len(
-            found := column.filter(column.str.contains(r"^\s*(=|[-+@].*[(|!])"))
-        ):
-            risk = f"Column {quote(name)} holds {quote(found[0])}, which a spreadsheet would run"
-            notices.append(Notice("formula", f"{risk} from a CSV file. Write .xlsx to open it in one.", name))
-    return notices
 
 
 def to_frame(table: Table, flat: bool = False) -> pl.DataFrame:

@@ -9,11 +9,11 @@ from giveortake.errors import Refusal
 from giveortake.formats.table import Column, Table, quote
 
 LISTED = 12
-_SEPARATORS = re.compile(r"[\s_.\ufeff\u200b]+|(?<=\w)-(?=\w)")
+_SEPARATORS = re.compile(r"^#\s+(?=\w)|^'(?=[-+=@])|[\s_.\ufeff\u200b]+|(?<=\w)-(?=\w)")
 
 
 def fold(name: str) -> str:
-    """`Unit Price`, `unit_price` and `unitPrice` fold to the same text."""
+    """`Unit Price`, `unit_price` and `unitPrice` fold to the same text. So do `# t` and `t`."""
     return _SEPARATORS.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 

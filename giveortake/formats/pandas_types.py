@@ -52,7 +52,7 @@ def _is_period(metadata: str, name: str) -> bool:
     return re.search(rf'"field_name": "{name}"[^}}]*"numpy_type": "period', metadata) is not None
 
 
-def period_text(ordinals: pl.Series, metadata: str) -> pl.Series:
+def period_text(ordinals: pl.Series, metadata: str, name: str) -> pl.Series:
     """Periods as text that names the same time as pandas' own. `metadata` is such as {"freq": "Q-DEC"}."""
     frequency = re.search(r'"\d*([A-Za-z]+)(?:-([A-Z]{3}))?"\s*\}', metadata)
     unit, end = frequency.groups() if frequency else ("", None)
@@ -67,6 +67,6 @@ def period_text(ordinals: pl.Series, metadata: str) -> pl.Series:
         times = counts.astype(f"datetime64[{_UNITS.get(unit, unit)}]")
         texts = (times.astype("datetime64[m]") if unit in "hH" else times).astype(str)
     else:
-        message = f"Column {quote(ordinals.name)} holds periods of an unknown length. Save them as dates."
-        raise Refusal("unreadable", message, ordinals.name)
-    return pl.Series(ordinals.name, texts).set(ordinals.is_null(), None)
+        message = f"Column {quote(name)} holds periods of an unknown length. Save them as dates."
+        raise Refusal("unreadable", message, name)
+    return pl.Series(texts).set(ordinals.is_null(), None)

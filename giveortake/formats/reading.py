@@ -15,7 +15,7 @@ from giveortake.errors import Refusal
 from giveortake.formats.archives import is_archive, unpacked
 from giveortake.formats.options import ColumnChoice, ReadOptions
 from giveortake.formats.registry import BY_MEDIA_TYPE, BY_SUFFIX, CSV, FORMATS, JSON, Format
-from giveortake.formats.sniffing.trimming import trim
+from giveortake.formats.sniffing.trimming import MAX_CAPTION_ROWS, trim
 from giveortake.formats.table import Table, as_list, as_numbers, quote
 
 Source = str | Path | bytes | IO[bytes]
@@ -74,14 +74,18 @@ def read_table(
     columns: ColumnChoice | None = None,
 ) -> Table:
     """All the rows, to learn from or judge by: a ragged row is refused, and totals are left out."""
-    tables = []
+    tables, faults = [], 0
     for table in read_batches(
         source, media_type, sheet=sheet, day_first=day_first, encoding=encoding, columns=columns
     ):
-        if table.faults:
-            raise table.fault(min(table.faults))
         tables.append(table)
-    return trim(concatenate(tables))
+        # A few ragged rows may be captions under the names. Any more end the reading.
+        if (faults := faults + len(table.faults)) > MAX_CAPTION_ROWS:
+            break
+    whole = trim(concatenate(tables))
+    if whole.faults:
+        raise whole.fault(min(whole.faults))
+    return whole
 
 
 def concatenate(tables: list[Table]) -> Table:
@@ -94,6 +98,8 @@ def concatenate(tables: list[Table]) -> Table:
     whole.numbers = None if tables[0].origin else np.concatenate([as_numbers(t.numbers) for t in tables])
     whole.notices = list({(n.code, n.column): n for table in tables[::-1] for n in table.notices}.values())
     starts = np.cumsum([0, *map(len, tables)]).tolist()
+    for start, table in zip(starts, tables, strict=False):
+        whole.faults |= {start + row: why for row, why in table.faults.items()}
     for name in dict.fromkeys(name for table in tables for name in table.columns):
         whole.columns[name] = _join(
             [t.columns[name] if name in t.columns else [None] * len(t) for t in tables]

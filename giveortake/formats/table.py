@@ -133,6 +133,27 @@ def as_list(column: Column) -> list[Any]:
     return list((column.astype("datetime64[us]") if column.dtype.kind == "M" else column).tolist())
 
 
+def empty_rows(table: Table) -> list[int]:
+    """The rows in which every cell is missing or blank."""
+    rows: Any = None
+    for column in table.columns.values():
+        if not hasattr(column, "is_null"):
+            cells = as_list(column)
+            candidates = range(len(cells)) if rows is None else rows
+            rows = [row for row in candidates if cells[row] is None or not str(cells[row]).strip()]
+        else:
+            part = column if rows is None else column[rows]
+            blank = part.is_null()
+            # Only a text that sorts before "!" can be blank.
+            if str(part.dtype) == "String" and (part.min() or "") < "!":
+                blank |= part.str.strip_chars() == ""
+            found = blank.arg_true().to_list()
+            rows = found if rows is None else [rows[at] for at in found]
+        if not rows:
+            break
+    return rows or []
+
+
 def as_numbers(numbers: Any) -> Any:
     import numpy as np
 

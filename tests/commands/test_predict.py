@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from giveortake.batch import score
+from giveortake.batch import BatchScoring
 from giveortake.commands.main import main
 from giveortake.formats import read_table
 from giveortake.models.query import Query
@@ -42,6 +42,12 @@ def test_ids_come_back_as_given_with_formulas_escaped(predict):
     ids = ["007", "1.10", "1e3", " padded ", "NA", "12345678901234567890123", "=1+1"]
     result = predict("-", "--keep", "id", given=HEADER + "".join(f"{each},{ROW}" for each in ids))
     assert [row["id"] for row in records(result)] == [*ids[:-1], "'=1+1"]
+
+
+def test_raw_text_and_a_stated_encoding_reach_the_file(predict):
+    given = f"{HEADER}=東京,{ROW}".encode("shift_jis")
+    result = predict("-", "--keep", "id", "--raw-text", "--encoding", "shift_jis", given=given)
+    assert records(result)[0]["id"] == "=東京"
 
 
 def test_flagged_rows_keep_their_places(predict):
@@ -99,7 +105,7 @@ def test_folder_gives_the_answers_of_one_file_in_order(predict, tmp_path, table_
 
 def test_scoring_does_not_read_far_ahead_of_its_output(table_bundle, penguins_csv):
     batches = iter([read_table(penguins_csv).take([0])] * 100)
-    results = score(table_bundle.model, batches, Query(), jobs=2, dask=None, as_text=True)
+    results = iter(BatchScoring(table_bundle.model, batches, Query(), jobs=2))
     next(results)
     results.close()
     assert len(list(batches)) >= 90
@@ -114,15 +120,16 @@ def test_closed_pipe_ends_quietly(executable, table_bundle_path):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-def test_interrupt_ends_quietly_and_leaves_no_file(executable, table_bundle_path, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_interrupt_ends_quietly_and_leaves_no_file(executable, table_bundle_path, tmp_path, stop):
     command = [executable, "predict", table_bundle_path, "-", "-o", tmp_path / "out.csv"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         # More than a pipe holds, so the command is reading once this returns.
         process.stdin.write((HEADER + f"1,{ROW}" * 10_000).encode())
         process.stdin.flush()
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         _, errors = process.communicate()
-    assert (process.returncode, errors, list(tmp_path.iterdir())) == (130, b"", [])
+    assert (process.returncode, errors, list(tmp_path.iterdir())) == (128 + stop, b"", [])
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["predict", "--help"], ["train", "--help"]])

@@ -1,3 +1,7 @@
+import pytest
+
+from giveortake import train
+from giveortake.errors import Refusal
 from giveortake.models.bundle.file import load
 
 
@@ -18,3 +22,14 @@ def test_the_table_is_never_overwritten(giveortake, tmp_path):
     table.write_text("x,y\n1,2\n")
     assert "also an input" in giveortake("train", table, "--target", "y", "-o", table, status=2).stderr
     assert table.read_text() == "x,y\n1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("keyword", "name"),
+    [("output", "other.csv"), ("output", "notes"), ("report", "other.csv"), ("report", "notes")],
+)
+def test_an_unrelated_file_is_never_replaced(penguins_csv, tmp_path, keyword, name):
+    (tmp_path / name).write_text("x,y\n1,2\n")
+    with pytest.raises(Refusal, match="with the ending"):
+        train(penguins_csv, target="body_mass_g", **{keyword: tmp_path / name})
+    assert (tmp_path / name).read_text() == "x,y\n1,2\n"

@@ -48,7 +48,7 @@ class FileSource(Source):
 
     def _keywords(self) -> dict[str, Any]:
         options = self.options
-        return {"sheet": options.sheet, "day_first": options.day_first}
+        return {"sheet": options.sheet, "day_first": options.day_first, "encoding": options.encoding}
 
 
 def open_data(data: Frame, needed: Collection[str], options: ReadOptions) -> Source:

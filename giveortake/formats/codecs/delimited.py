@@ -1,6 +1,8 @@
 """CSV, TSV and their relatives. Cells stay text: what they mean is for the schema to say."""
 
 import csv
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import IO
@@ -12,19 +14,24 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.formulas import escape_frame
 from giveortake.formats.frames import to_frame
 from giveortake.formats.options import ReadOptions
+from giveortake.formats.sniffing import text
 from giveortake.formats.sniffing.dialect import HEAD_BYTES, Dialect, sniff, split_lines
-from giveortake.formats.sniffing.layout import NOTE, empty_row_notice, is_word
-from giveortake.formats.sniffing.text import read_blocks
+from giveortake.formats.sniffing.foot import without_foot
+from giveortake.formats.sniffing.shape import filled, is_word
 from giveortake.formats.table import Table, quote
 
 # A line fed after each block. If it does not come back as a row, a quoted cell is still open.
 _PROBE = "\ufffe"
+_CONTENT, _LINE_END = re.compile(rb'[^\s,;|"]'), re.compile(rb"\r?\n|\r")
 MAX_ADDRESS_LINES = 4
+MAX_FOOT_BYTES = 32 << 20
+# Fewer short rows than this are damage, and not the way that the file was written.
+MIN_SHORT_ROWS = 3
 
 
 def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     notices: list[Notice] = []
-    blocks = read_blocks(stream, options.encoding, notices)
+    blocks = text.read_blocks(stream, options.encoding, notices)
     first = next(blocks, b"")
     if not first.strip():
         return
@@ -33,27 +40,41 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         blocks = (block.replace(b"\r\r\n", b"\r\n") for block in chain([first], blocks))
         first = next(blocks)
     dialect = sniff(first)
+    if spaced := dialect.spaced:
+        first = spaced.to_tabs(first, is_first=True)
+        blocks = (spaced.to_tabs(block, is_first=False) for block in blocks)
     yield Table({}, notices=dialect.notices)
     line, carried = dialect.skip_lines + 1, b""
     for block, following in pairwise(chain([first[dialect.skip_bytes :]], blocks, [b""])):
-        block = carried + block
-        # A last line without a line end comes alone, but the foot must be seen whole.
-        if following and not following.endswith((b"\n", b"\r")):
+        block, carried = carried + block, b""
+        if following and _may_be_foot(following) and len(block) < MAX_FOOT_BYTES:
             carried = block
             continue
+        if not following:
+            block = _without_blank_end(block)
         if not block or not dialect.names:
-            carried = b""
             continue
         if (table := _read_regular(block, dialect, line)) is not None:
-            line, carried = line + len(table), b""
+            line += len(table)
         else:
-            table, line, carried = _read_irregular(block, dialect, line, last=not following)
+            table, line, carried = _read_irregular(block, dialect, line)
         table.unit, table.decimal = "line", dialect.decimal
         table.notices += notices
         notices.clear()
-        yield table
+        yield table if following else without_foot(table, dialect.shape.only(list(dialect.names)))
     if carried:
         raise _open_quote(line)
+
+
+def _may_be_foot(block: bytes) -> bool:
+    """The foot is judged in one piece, so a short last block or one of empty rows joins the one before."""
+    return len(block) < text.BLOCK_BYTES // 2 or not _CONTENT.search(block)
+
+
+def _without_blank_end(block: bytes) -> bytes:
+    content = len(block.rstrip(b" \r\n"))
+    end = _LINE_END.search(block, content)
+    return block[: end.end()] if end and content else block if content else b""
 
 
 def write(tables: Iterable[Table], sink: IO[bytes], separator: str = ",", raw_text: bool = False) -> None:
@@ -84,7 +105,7 @@ def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:
     except pl.exceptions.PolarsError:
         return None
     columns = frame.get_columns()
-    if quoted and frame.height != _count(block, "\n"):
+    if (quoted or dialect.width == 1) and frame.height != _count(block, "\n"):
         return None
     # Polars pads a short row with nulls, so count the separators if there may be one.
     if columns[-1].has_nulls():
@@ -99,32 +120,14 @@ def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:
         columns[1:] = [column.str.strip_chars_start(" ") for column in columns[1:]]
     if quoted:
         columns = [column.replace("", None) if (column == "").any() else column for column in columns]
-    if _has_empty_row(columns):
-        return None
     return Table({name: columns[at] for at, name in dialect.names.items()}, range(line, line + frame.height))
 
 
-def _has_empty_row(columns: list[pl.Series]) -> bool:
-    rows = None
-    for column in columns:
-        cells = column if rows is None else column[rows]
-        # Only a cell that sorts before "!" can be blank.
-        if not cells.has_nulls() and cells.min() >= "!":  # type: ignore[operator]
-            return False
-        blank = (cells.str.strip_chars().fill_null("") == "").arg_true()
-        rows = blank if rows is None else rows[blank]
-        if not len(rows):
-            return False
-    return True
-
-
-def _read_irregular(block: bytes, dialect: Dialect, line: int, last: bool = True) -> tuple[Table, int, bytes]:
+def _read_irregular(block: bytes, dialect: Dialect, line: int) -> tuple[Table, int, bytes]:
     """The block's rows, the next line's number, and the start of a row that goes on in the next block."""
     lines = split_lines(block).readlines()
     table, rows = Table({}, []), list[list[str]]()
-    named, done, after_gap = max(dialect.names) + 1, 0, False
-    skipped: dict[str, Notice] = {}
-    notes = 0  # since the last row of data
+    named, done = max(dialect.names) + 1, 0
     reader = dialect.reader([*lines, _PROBE])
     try:
         for row in reader:
@@ -132,34 +135,49 @@ def _read_irregular(block: bytes, dialect: Dialect, line: int, last: bool = True
                 break
             number, spanned, done = line + done, lines[done : reader.line_num], reader.line_num
             if len(spanned) > 1 and (doubt := _check_quotes(spanned, dialect, number)):
-                skipped.setdefault("quote", doubt)
-            if not "".join(row).strip() and not (named == 1 and _is_empty_cell(lines, done)):
-                if len(row) > 1:
-                    skipped.setdefault("empty", empty_row_notice(f"line {number}"))
-                after_gap = True
-                continue
-            notes = notes + 1 if len(row) == 1 < named and _is_note(row[0], after_gap) else 0
-            after_gap = after_gap and notes > 0
-            if len(row) != named:
-                if row and not (named < len(row) <= dialect.width and not "".join(row[named:]).strip()):
-                    table.faults[len(rows)] = _ragged(len(row), named, dialect.separator)
-                row = (row + [""] * named)[:named]
-            rows.append(row)
-            table.numbers.append(number)
+                table.notices = table.notices or [doubt]
+            # A blank line is no row, except in a file of one column, where it is a missing value.
+            if len(row) > 1 or named == 1 or filled(row):
+                rows.append(row)
+                table.numbers.append(number)
     except csv.Error:
         raise _open_quote(line + done) from None
-    if last and notes:
-        found = (
-            f"{notes:,} {'note' if notes == 1 else 'notes'} at the foot, from line {table.numbers[-notes]}"
-        )
-        skipped["note"] = Notice("note_rows", f"Skipped {found}: {quote(rows[-notes][0])}.")
-        del rows[-notes:], table.numbers[-notes:]
-        table.faults = {row: why for row, why in table.faults.items() if row < len(rows)}
-    table.notices = list(skipped.values())
+    short = _usual_short_lengths(rows, named, dialect)
+    for at, row in enumerate(rows):
+        if len(row) != named:
+            ends_empty = named < len(row) <= dialect.width and not filled(row[named:])
+            ends_early = len(row) in short and not any(is_word(row[p]) for p in short[len(row)])
+            if filled(row) and not ends_empty and not ends_early:
+                table.faults[at] = _ragged(len(row), named, dialect.separator)
+            rows[at] = (row + [""] * named)[:named]
     cells = list(zip(*rows, strict=True)) or [()] * named
     for position, name in dialect.names.items():
         table.columns[name] = pl.Series(cells[position], dtype=pl.String).replace("", None)
     return table, line + done, "".join(lines[done:]).encode()
+
+
+def _usual_short_lengths(rows: list[list[str]], named: int, dialect: Dialect) -> dict[int, list[int]]:
+    """The lengths at which this file ends rows whose last cells are empty, and where those have values.
+
+    The columns that they lack must be mostly empty, or hold text after a value, which would show a shift.
+    """
+    counts, valued, usual = Counter(map(len, rows)), dialect.shape.valued, {}
+    if not dialect.has_full_row and not counts[named]:
+        return {}
+    short = {length: count for length, count in counts.items() if 1 < length < named}
+    if sum(short.values()) < MIN_SHORT_ROWS:
+        return {}
+    filled_lengths = Counter(map(_filled_length, rows))
+    for length, count in short.items():
+        unfilled = sum(each for last, each in filled_lengths.items() if last <= length)
+        shows_shift = length - 1 in valued and length not in valued and count >= len(rows) / 10
+        if unfilled >= len(rows) / 2 or (shows_shift and count >= MIN_SHORT_ROWS):
+            usual[length] = [position for position in valued if position < length]
+    return usual
+
+
+def _filled_length(row: list[str]) -> int:
+    return next((at + 1 for at in reversed(range(len(row))) if row[at].strip()), 0)
 
 
 def _check_quotes(lines: list[str], dialect: Dialect, line: int) -> Notice | None:
@@ -178,15 +196,6 @@ def _check_quotes(lines: list[str], dialect: Dialect, line: int) -> Notice | Non
     if dialect.separator == "\t" or len(lines) > MAX_ADDRESS_LINES:
         raise Refusal("open_quote", message, row=line)
     return Notice("joined_lines", message)
-
-
-def _is_empty_cell(lines: list[str], done: int) -> bool:
-    """In a file of one column, a blank line between values is a missing value."""
-    return '"' in lines[done - 1] or any(lines[at].strip() for at in range(done, min(done + 100, len(lines))))
-
-
-def _is_note(text: str, after_gap: bool) -> bool:
-    return bool(NOTE.match(text)) or (after_gap and is_word(text) and len(text.split()) > 2)
 
 
 def _count(block: bytes, character: str) -> int:

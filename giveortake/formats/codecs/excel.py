@@ -18,6 +18,8 @@ from giveortake.formats.frames import to_frame
 from giveortake.formats.names import listing
 from giveortake.formats.options import ReadOptions
 from giveortake.formats.sniffing import layout
+from giveortake.formats.sniffing.foot import without_foot
+from giveortake.formats.sniffing.shape import Shape, filled
 from giveortake.formats.table import Column, Table, as_list, quote
 
 MAX_UNZIPPED_BYTES = 512 << 20
@@ -27,16 +29,22 @@ MAX_CELL_CHARACTERS = 32_767
 
 _ROW = re.compile(rb'<row [^>]*?\br="(\d{1,9})"')
 _WIDE_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d')
+_FORMULA = rb"<f\b[^<>]*(?:/>|>[^<]*</f>)"
+_NEW_ERROR = re.compile(rb'( t="e"[^<>]*>(?:%s)?<v>)#(?!N/A<|DIV/0!<)[^<]*' % _FORMULA)
+# A formula that gives empty text is saved with the type "str", and has a value.
+_BARE_FORMULA = re.compile(rb'<c( r="\w+")(?![^<>]* t="str")[^<>]*>%s(?:<v ?/>|<v></v>)?</c>' % _FORMULA)
+_UNCOMPUTED = "(formula without a value)"
+_AS_UNCOMPUTED = rb'<c\1 t="inlineStr"><is><t>%s</t></is></c>' % _UNCOMPUTED.encode()
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d \d\d:")
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     try:
-        _check_size(data := stream.read())
+        data, uncomputed = _prepare(stream.read())
         book = fastexcel.read_excel(data)
         name, notices = _choose_sheet(book, options.sheet)
-        table = _read_sheet(book, name)
+        table = _read_sheet(book, name, uncomputed)
     except (fastexcel.FastExcelError, pl.exceptions.PanicException, *_BAD_ZIP) as error:
         cause = str(error).partition("\n")[0][:150]
         message = (
@@ -47,24 +55,40 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     yield table
 
 
-def _check_size(data: bytes) -> None:
-    """The library holds every cell up to the last row and column, so one stray cell can ask for gigabytes."""
+def _prepare(data: bytes) -> tuple[bytes, bool]:
+    """The workbook as the library can read it, and whether some formula in it has no saved value.
+
+    The library takes such a formula for an empty cell, and fails on errors newer than 2007, such as #SPILL!.
+    """
     if not data.startswith(b"PK"):
-        return
+        return data, False
+    edited, uncomputed = {}, 0
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
             message = f"The workbook unpacks to over {MAX_UNZIPPED_BYTES >> 20} MB. Save it as CSV."
             raise Refusal("body_too_large", message)
-        for part in archive.namelist():
-            sheet = archive.read(part) if "worksheets/" in part else b""
-            last_row = _ROW.match(sheet, max(sheet.rfind(b"<row "), 0))
-            letters = max(set(_WIDE_CELL.findall(sheet)), key=lambda found: (len(found), found), default=b"Z")
-            width = sum((letter - ord("@")) * 26**at for at, letter in enumerate(letters[::-1]))
-            if last_row and int(last_row[1]) * width > MAX_CELLS:
-                found = f"A sheet reaches row {int(last_row[1]):,} and column {letters.decode()}"
-                raise Refusal(
-                    "body_too_large", f"{found}, over {MAX_CELLS:,} cells. Delete any stray cell there."
-                )
+        for part in (name for name in archive.namelist() if "worksheets/" in name):
+            _check_size(sheet := archive.read(part))
+            sheet, errors = _NEW_ERROR.subn(rb"\1#N/A", sheet) if b't="e"' in sheet else (sheet, 0)
+            sheet, formulas = _BARE_FORMULA.subn(_AS_UNCOMPUTED, sheet) if b"<f" in sheet else (sheet, 0)
+            if errors or formulas:
+                edited[part], uncomputed = sheet, uncomputed + formulas
+        if not edited:
+            return data, False
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as new:
+            for part in dict.fromkeys(archive.namelist()):
+                new.writestr(part, edited.get(part) or archive.read(part))
+    return copy.getvalue(), uncomputed > 0
+
+
+def _check_size(sheet: bytes) -> None:
+    """The library holds every cell up to the last row and column, so one stray cell can ask for gigabytes."""
+    last_row = _ROW.match(sheet, max(sheet.rfind(b"<row "), 0))
+    letters = max(set(_WIDE_CELL.findall(sheet)), key=lambda found: (len(found), found), default=b"Z")
+    width = sum((letter - ord("@")) * 26**at for at, letter in enumerate(letters[::-1]))
+    if last_row and int(last_row[1]) * width > MAX_CELLS:
+        found = f"A sheet reaches row {int(last_row[1]):,} and column {letters.decode()}"
+        raise Refusal("body_too_large", f"{found}, over {MAX_CELLS:,} cells. Delete any stray cell there.")
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str, list[Notice]]:
@@ -81,12 +105,12 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> tuple[str,
     return name, [Notice("sheet", message)] if len(used) > 1 else []
 
 
-def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
+def _read_sheet(book: fastexcel.ExcelReader, name: str, uncomputed: bool) -> Table:
     head = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=layout.HEAD_ROWS, dtypes="string")
     rows = [[cell or "" for cell in row] for row in head.to_polars().rows()]
-    if not any(map(layout.filled, rows)):
+    if not any(map(filled, rows)):
         return Table({})
-    index = layout.find_header(rows)
+    index = layout.find_header(rows, Shape.of(rows))
     place = f"row {index + 1}"
     if not layout.is_header(rows[index]):
         raise layout.no_header(rows[index], place)
@@ -108,21 +132,25 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str) -> Table:
         else:
             columns[title] = _as_shown(column)
     table = Table(columns, range(index + 2, index + 2 + frame.height))
+    if uncomputed:
+        _refuse_uncomputed(table)
     table.notices = layout.title_notices(rows, index, place)
     heads = zip(*(as_list(column[: layout.HEAD_ROWS]) for column in columns.values()), strict=True)
     table.decimal = layout.decimal_mark([[c if isinstance(c, str) else "" for c in row] for row in heads])
-    blank = pl.col(pl.String).str.strip_chars().fill_null("") == ""
-    empty = frame.select(pl.all_horizontal(blank, pl.exclude(pl.String).is_null())).to_series()
-    if not empty.any():
-        return table
-    table.notices.append(layout.empty_row_notice(table.place(empty.arg_true()[0])))
-    return table.take((~empty).arg_true())
+    return without_foot(table, Shape.of(rows[index + 1 :]).only(list(names)))
+
+
+def _refuse_uncomputed(table: Table) -> None:
+    for name, column in table.columns.items():
+        if _UNCOMPUTED in (cells := as_list(column)):
+            reason = "the formula has no saved value. Open the workbook in a spreadsheet and save it again."
+            raise table.refusal("unreadable", name, cells.index(_UNCOMPUTED), reason)
 
 
 def _are_clocks(cells: list[str]) -> bool:
-    """The library shows times of day and durations as instants, counted from the last day of 1899."""
+    """The library shows times of day and durations as instants, counted from the workbook's first day."""
     instants = {cell for cell in cells if _INSTANT.match(cell)} - {"1900-01-01 00:00:00"}
-    return bool(instants) and max(instants) < "1901"
+    return bool(instants) and (max(instants) < "1901" or all(cell[:10] == "1904-01-01" for cell in instants))
 
 
 def _clock_text(durations: pl.Series) -> pl.Series:

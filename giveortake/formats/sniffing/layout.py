@@ -1,22 +1,19 @@
 """Where the table stands among the first rows of a sheet or a text file, and what its columns are called."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 
 from giveortake.errors import Notice, Refusal
+from giveortake.formats.sniffing.shape import Row, Shape, filled, is_marked, is_value, is_word
 from giveortake.formats.table import check_width, quote
 
-Row = Sequence[str]
-
 HEAD_ROWS = 200
-MAX_TITLE_ROWS = 40
+# Export details such as "Year:,2024" may agree with the table by chance, but not this many of them.
+MAX_DETAIL_ROWS = 20
 
-NOTE = re.compile(
-    r"(sources?|notes?|generated|exported|printed|copyright)\b|[#*©]\W*\w+\W+\w|```|\(\d+ rows", re.I
-)
-_VALUE = re.compile(r"[\W\d]*\d[\W\dTZeE]*|na|nan|null|n/a", re.I)
+_PERIOD = re.compile(r"(19|20)\d\d([-/]\d+)*( 00:00:00)?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d")
+_TIME_NAME = re.compile(r"t|ds|date|time|timestamp|year|quarter|month|week|day", re.I)
 _DECIMAL_COMMA = re.compile(
     r"-?((\d+|\d{1,3}([. \xa0\u202f]\d{3})+),(\d\d?|\d{4,})|(0|\d{4,}|\d+\.\d{3}),\d{3})"
 )
@@ -24,61 +21,61 @@ _DECIMAL_POINT = re.compile(r"-?([\d,]+\.(\d\d?|\d{4,})|(0|\d{4,}|\d+,\d{3})\.\d
 _CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)*", re.A)
 
 
-def filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
-
-
-def is_word(cell: str) -> bool:
-    text = cell.strip()
-    return bool(text) and not _VALUE.fullmatch(text[:40])
-
-
-def find_header(rows: Sequence[Row]) -> int:
-    """The index of the row of names: the first that spans the table, below any titles and export details."""
-    used = [index for index, row in enumerate(rows) if filled(row)]
-    if not used:
-        return 0
-    usual = Counter(len(rows[index]) for index in used[len(used) // 2 :]).most_common(1)[0][0]
-    spans = {index: _span(rows[index], usual) for index in used}
-    widest = max(spans[index] for index in used if len(rows[index]) <= usual)
-    header = next((index for index in used if spans[index] > widest / 2), used[0])
-    valued = 0
-    # A later row of words may be the better one: below the names of groups, or below "Source: ...".
-    for index, below in pairwise(used[used.index(header) + 1 : MAX_TITLE_ROWS]):
-        names = [cell for cell in rows[index] if cell.strip()]
-        labelled = rows[header][0].rstrip().endswith(":")
-        if not all(map(is_word, names)):
-            valued += 1
-            if valued > 1 and spans[header] >= widest and not labelled and is_header(rows[header]):
-                break
+def find_header(rows: Sequence[Row], shape: Shape) -> int:
+    """The index of the row of names. Of the rows above the table's first, it is the best that spans it."""
+    spans = {index: _span(row, shape) for index, row in enumerate(rows) if filled(row)}
+    widest = max((span for index, span in spans.items() if len(rows[index]) <= shape.width), default=0)
+    header, *later = [index for index, span in spans.items() if span > widest / 2] or [min(spans, default=0)]
+    passed = agreeing = 0
+    for index in later:
+        row, current, set_apart = rows[index], rows[header], index - 1 not in spans
+        is_detail = current[0].rstrip().endswith(":") or (shape.agrees(current) and not _are_names(current))
+        if not _are_names(row) or len(row) < shape.width - 1:
+            better = False
+        elif spans[header] < spans[index] <= shape.width:
+            better = set_apart or (bool(shape.valued) and agreeing < 2) or is_detail
+        elif spans[index] < widest:
+            better = False
+        elif not shape.valued:
+            better = current[0].rstrip().endswith(":") or (is_marked(current[0]) and shape.is_prose(current))
+        else:
+            better = is_detail or (not agreeing and _replaces(row, current, set_apart and passed > 0, shape))
+        if better:
+            header, passed, agreeing = index, 0, 0
             continue
-        valued = 0
-        set_apart = labelled or index - 1 not in spans
-        over_values = any(cell.strip() and not is_word(cell) for cell in rows[below])
-        wider = spans[header] < spans[index] <= usual and (over_values or set_apart)
-        restarts = (
-            spans[index] == widest
-            and set_apart
-            and over_values
-            and _are_details(rows[header:index], rows[below])
-        )
-        if (wider or restarts) and len(rows[index]) >= usual - 1 and len(set(names)) == len(names):
-            header = index
+        passed, agreeing = passed + 1, agreeing + shape.agrees(row)
+        if agreeing > (MAX_DETAIL_ROWS if is_detail or spans[header] < widest else 0):
+            break
     return header
 
 
-def _are_details(above: Sequence[Row], data: Row) -> bool:
-    """Whether rows as wide as the table are export details, and not its names and first rows."""
-    first, *others = filter(filled, above)
-    if first[0].rstrip().endswith(":") or not all(is_word(cell) for cell in first if cell.strip()):
-        return True
-    shapes = [list(map(is_word, row)) for row in others]
-    return filled(first) <= 2 and bool(shapes) and list(map(is_word, data)) not in shapes
+def _replaces(row: Row, current: Row, set_apart: bool, shape: Shape) -> bool:
+    """Whether the later of two full rows of words has the names. If not, it has units or captions."""
+    if is_marked(current[0]) or shape.is_prose(current) or not 0 <= shape.width - len(current) <= 1:
+        # A row of years under a row of names is data, unless those names are plainly a note.
+        return not shape.agrees(row) or is_marked(current[0])
+    if shape.agrees(row) or shape.is_prose(row) or is_marked(row[0]):
+        return False
+    timed = [0 in shape.valued and bool(_TIME_NAME.fullmatch(each[0].strip())) for each in (current, row)]
+    return set_apart or timed == [False, True]
 
 
-def _span(row: Row, usual: int) -> int:
+def _are_names(row: Row) -> bool:
+    """Words, or periods in order, as in a table with a column for each year."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    periods = list(filter(is_value, cells))
+    if not periods:
+        return any(map(is_word, cells))
+    return (
+        len(set(periods)) == len(periods) > 1
+        and all(map(_PERIOD.fullmatch, periods))
+        and not is_value(row[0])
+    )
+
+
+def _span(row: Row, shape: Shape) -> int:
     """How many columns a row would name. A comment names none, and an index column needs no name."""
-    if row[0].startswith("#") and len(row) != usual and NOTE.match(row[0]):
+    if is_marked(row[0]) and len(row) != shape.width:
         return 0
     return len(row) if filled(row[1:]) == len(row) - 1 else filled(row)
 
@@ -100,9 +97,13 @@ def column_names(header: Row, body: Sequence[Row], place: str) -> dict[int, str]
 
 
 def is_header(row: Row) -> bool:
-    """Names hold a word, or are the positions that pandas writes for unnamed columns."""
+    """Names hold a word, or are periods, or the positions that pandas writes for unnamed columns."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    return any(map(is_word, cells)) or cells == [str(position) for position in range(max(len(cells), 2))]
+    return (
+        any(map(is_word, cells))
+        or _are_names(row)
+        or cells == [str(position) for position in range(max(len(cells), 2))]
+    )
 
 
 def no_header(row: Row, place: str) -> Refusal:
@@ -115,10 +116,6 @@ def title_notices(rows: Sequence[Row], header: int, place: str) -> list[Notice]:
     if title is None:
         return []
     return [Notice("title_rows", f"Took {place} as the column names, and skipped {quote(title)} above it.")]
-
-
-def empty_row_notice(place: str) -> Notice:
-    return Notice("empty_rows", f"Skipped {place}, which has no values, and any others like it.")
 
 
 def decimal_mark(rows: Sequence[Row]) -> str:

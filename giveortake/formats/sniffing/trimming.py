@@ -1,12 +1,13 @@
-"""Rows that must not be learned from: units under the names, and totals and notes at the foot."""
+"""Rows that must not be learned from: empty ones, units under the names, and totals."""
 
 import re
 from itertools import pairwise
 from typing import Any
 
 from giveortake.errors import Notice
-from giveortake.formats.sniffing.layout import NOTE, is_word
-from giveortake.formats.table import Table, as_list, quote
+from giveortake.formats.sniffing.foot import empty_row_notice
+from giveortake.formats.sniffing.shape import Shape, is_marked, is_value, is_word
+from giveortake.formats.table import Table, as_list, empty_rows, quote
 
 _TOTAL = re.compile(
     r"((grand|sub|overall|gesamt|eind)[ -]?)?"
@@ -17,14 +18,14 @@ _TOTAL = re.compile(
 _SUBTOTAL = re.compile(r"sub[ -]?total|sous-total|zwischensumme", re.I)
 # Excel names a subtotal after the group above it.
 _GROUP_TOTALS = ("{} total", "total {}", "{} subtotal", "{} ergebnis", "{} summe", "{} totale", "totaal {}")
-# Survey tools put up to two rows of questions and ids under the names.
-FIRST_ROWS = 2
+# Statistics offices put this many rows of codes, units and release dates under the names.
+MAX_CAPTION_ROWS = 20
 LAST_ROWS = 8
-SAMPLE_ROWS = 20
+SAMPLE_ROWS = 40
 
 
 def trim(table: Table) -> Table:
-    table = _without_subtotals(table)
+    table = _without_subtotals(_without_empty_rows(table))
     start, stop, notices = _first_data_row(table), len(table), []
     if start:
         message = f"Left out {_rows(table, 0, start)} under the column names: units or captions are not data."
@@ -32,6 +33,8 @@ def trim(table: Table) -> Table:
     label = None
     for row in range(stop - 1, max(start + 2, stop - LAST_ROWS) - 1, -1):
         cells = {name: text for name in table.columns if (text := _text(table.cell(name, row)))}
+        if row in table.faults:
+            break
         if found := _foot_label(table, row, cells):
             stop, label = row, found
         # A lone remark goes only if a total or a note stands above it.
@@ -46,6 +49,16 @@ def trim(table: Table) -> Table:
         return table
     kept = table.take(range(start, stop))
     kept.notices += notices
+    return kept
+
+
+def _without_empty_rows(table: Table) -> Table:
+    empty = set(empty_rows(table)) - table.faults.keys() if len(table.columns) > 1 else set()
+    if not empty or len(empty) == len(table):
+        return table
+    kept = table.take([row for row in range(len(table)) if row not in empty])
+    kept.notices = [notice for notice in kept.notices if notice.code != "empty_rows"]
+    kept.notices.append(empty_row_notice(table.place(min(empty))))
     return kept
 
 
@@ -79,35 +92,43 @@ def _rows(table: Table, start: int, stop: int) -> str:
 
 
 def _first_data_row(table: Table) -> int:
-    """Rows are captions while they have words, and no values, above all the columns of numbers and dates."""
-    heads = [[_text(cell) for cell in as_list(column[:SAMPLE_ROWS])] for column in table.columns.values()]
-    valued = [
-        head
-        for head in heads
-        if sum(map(_has_value, head[FIRST_ROWS:])) >= 3 and not any(map(is_word, head[FIRST_ROWS:]))
-    ]
-    if len(valued) < 2:
+    """Captions have words, and nothing like the values below, in the columns of numbers and dates."""
+    heads = (
+        map(_text, as_list(column[: MAX_CAPTION_ROWS + SAMPLE_ROWS])) for column in table.columns.values()
+    )
+    rows = list(zip(*heads, strict=True))
+    if not rows or not any(map(is_word, rows[0])):
         return 0
-    for row in range(FIRST_ROWS):
-        cells = [head[row] for head in valued]
-        if any(map(_has_value, cells)) or not any(map(is_word, cells)):
-            return row
-    return FIRST_ROWS
+    valued = Shape.of(rows)
+    first = next((at for at, row in enumerate(rows[: MAX_CAPTION_ROWS + 1]) if valued.agrees(row)), 0)
+    if not first or len(rows) - first < 3:
+        return 0
+    shape, start = Shape.of(rows[first:]), 0
+    for at, row in enumerate(rows[:first]):
+        words = [position for position in shape.valued if is_word(row[position])]
+        values = [position for position in shape.valued if is_value(row[position])]
+        labels = (position for position, cell in enumerate(row) if cell and position not in shape.valued)
+        if any(row[position] in shape.column(position) for position in labels):
+            break
+        # One word among numbers may be a mistake in a row of data, which is for training to point out.
+        is_unlike = len(shape.valued) > 1 and words and not any(shape.resembles(p, row[p]) for p in values)
+        is_note = is_marked(row[0]) and not shape.resembles(0, row[0])
+        if is_note or (is_unlike and (not values or words[0] == 0)):
+            start = at + 1
+        elif len(values) > 1 or (values and words[:1] != [0]):
+            break
+    return start
 
 
 def _foot_label(table: Table, row: int, cells: dict[str, str]) -> str | None:
     """The text that marks this row as a total or a note, if it is one."""
     name, label = next(iter(cells.items()), ("", ""))
-    if len(cells) == 1 < len(table.columns) and NOTE.match(label):
+    if len(cells) == 1 < len(table.columns) and is_marked(label):
         return label
     if not _TOTAL.fullmatch(label):
         return None
     # A label that also stands among the data is a category.
     return None if label in map(_text, as_list(table.columns[name][: row - LAST_ROWS // 2])) else label
-
-
-def _has_value(text: str) -> bool:
-    return any(map(str.isdigit, text)) and not is_word(text)
 
 
 def _text(cell: Any) -> str:

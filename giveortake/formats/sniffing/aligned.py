@@ -1,0 +1,107 @@
+"""Columns that are separated by spaces, as weather services and consoles print them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from giveortake.formats.sniffing.shape import Shape, is_marked, is_value, is_word
+
+Span = tuple[int, int]
+
+_TOKEN = re.compile(r'"[^"]*"|\S+')
+# One value with spaces in it: thousands, or a date and a time of day.
+_ONE_VALUE = re.compile(r"\W?\d{1,3}( \d{3})+([.,]\d+)?( \W)?|\S+ \d\d?:\d\d\S*( \S+)?")
+
+
+@dataclass(frozen=True)
+class SpacedColumns:
+    header_line: int
+    # Where each column stands in a line. Empty if the columns do not line up.
+    spans: list[Span]
+    shape: Shape
+
+    def to_tabs(self, block: bytes, is_first: bool) -> bytes:
+        """The same lines, with tabs between their cells. Notes are left in one piece."""
+        lines = block.decode().replace("\r\n", "\n").replace("\r", "\n").expandtabs().split("\n")
+        header = self.header_line if is_first else -1
+        for number in range(max(header, 0), len(lines)):
+            line = _uncommented(lines[number]) if number == header else lines[number]
+            cells = _split(line, self.spans)
+            if number == header or self._is_row(line, cells):
+                lines[number] = "\t".join(cells)
+        return "\n".join(lines).encode()
+
+    def _is_row(self, line: str, cells: list[str]) -> bool:
+        if not line.strip() or is_marked(line):
+            return False
+        fits = len(_TOKEN.findall(line)) == self.shape.width and (not self.spans or "  " in line)
+        starts_like_one = is_value(cells[0]) or cells[0] in self.shape.column(0)
+        return starts_like_one or (fits and 0 not in self.shape.valued) or is_value(cells[-1])
+
+
+def find_spaced_columns(lines: Sequence[str]) -> SpacedColumns | None:
+    """The columns of these first lines, unless they are better read as one column with spaces in it."""
+    lines = [line.rstrip().expandtabs() for line in lines]
+    tokens = [_TOKEN.findall(line) for line in lines]
+    shape = Shape.of(tokens)
+    rows = [at for at, row in enumerate(tokens) if len(row) == shape.width and not is_marked(lines[at])]
+    rows = [at for at in rows if shape.agrees(tokens[at])]
+    if shape.width < 2 or not shape.valued or not rows or all(_ONE_VALUE.fullmatch(lines[at]) for at in rows):
+        return None
+    padded = any("  " in lines[at] or '"' in lines[at] for at in rows)
+    spans = _spans([lines[at] for at in rows]) if padded else []
+    above = [at for at in range(rows[0]) if any(map(is_word, tokens[at]))]
+    if not above or not (padded or len(shape.valued) > 1):
+        return None
+
+    def fit(at: int) -> tuple[bool, int, bool, int]:
+        """Units stand below names that line up, but titles above names that do not."""
+        line = _uncommented(lines[at])
+        names, lined_up = _split(line, spans), "  " in line.strip()
+        named = sum(map(bool, names)) if len(names) == shape.width else 0
+        return not any(map(is_value, names[-1:])), named, lined_up, -at if lined_up else at
+
+    header = max(above[-5:], key=fit)
+    names = _split(_uncommented(lines[header]), spans)
+    if len(names) != shape.width:
+        return None
+    return SpacedColumns(header, _join_unnamed(spans, names), shape)
+
+
+def _uncommented(line: str) -> str:
+    return re.sub(r"^(\s*)[#%](?=\s)", r"\1 ", line)
+
+
+def _spans(lines: list[str]) -> list[Span]:
+    columns = zip(*([token.span() for token in _TOKEN.finditer(line)] for line in lines), strict=True)
+    spans = [(min(start for start, _ in column), max(stop for _, stop in column)) for column in columns]
+    return spans if all(left[1] < right[0] for left, right in pairwise(spans)) else []
+
+
+def _join_unnamed(spans: list[Span], names: list[str]) -> list[Span]:
+    """Two columns one space apart under one name, such as a date and its time, are one."""
+    joined, named = spans[:1], bool(names[0])
+    for span, name in zip(spans[1:], names[1:], strict=False):
+        if span[0] == joined[-1][1] + 1 and not (named and name):
+            joined[-1], named = (joined[-1][0], span[1]), named or bool(name)
+        else:
+            joined, named = [*joined, span], bool(name)
+    return joined
+
+
+def _split(line: str, spans: list[Span]) -> list[str]:
+    """Each word goes to the column that it overlaps most, so a cell may be empty or hold spaces."""
+    if not spans:
+        return _TOKEN.findall(line)
+    cells, at = [""] * len(spans), 0
+    for token in _TOKEN.finditer(line):
+        while at + 1 < len(spans) and _overlap(token, spans[at + 1]) >= _overlap(token, spans[at]):
+            at += 1
+        cells[at] = f"{cells[at]} {token[0]}".lstrip()
+    return cells
+
+
+def _overlap(token: re.Match[str], span: Span) -> int:
+    """The characters that they share, or minus the distance between them."""
+    return min(token.end(), span[1]) - max(token.start(), span[0])
