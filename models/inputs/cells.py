@@ -16,8 +16,9 @@ Errors = dict[int, Refusal] | None
 MISSING = frozenset({"", "na", "nan", "null", "n/a", "#n/a", "<na>", "nat", "\\n"})
 # Among labels these can be answers in their own right, but among numbers and dates they cannot.
 NO_VALUE = MISSING | {
-    *("none", "nil", "(null)", "n.a.", "n.a", "-nan", "?", "-", "--", "---", ".", "..", "..."),
-    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+    *("none", "nil", "(null)", "n.a.", "n.a", "-nan", "nd", "n.d.", "n/d"),
+    *(mark * count for mark in "-.*?_:/" for count in range(1, 9)),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!", "#calc!"),
 }
 _PUNCTUATION = str.maketrans(
     "\u2212\u2013\u2014\u2018\u2019\u201c\u201d", "---''\"\"", "\0\u200b\u200e\u200f\ufeff"
@@ -83,7 +84,7 @@ def convert(
 ) -> Floats:
     """Parse each distinct value of a column, or of these rows of it, once. A bad cell becomes NaN."""
     column = table.columns[name]
-    values, codes = distinct(column if rows is None else column[rows])
+    values, codes = distinct(column if rows is None else _take(column, rows))
     parsed, bad = [], {}
     for at, value in enumerate(values):
         try:
@@ -96,6 +97,10 @@ def convert(
             row, (code, reason) = at if rows is None else int(rows[at]), bad[codes[at]]
             report(errors, row, table.refusal(code, name, row, reason))
     return np.array(parsed, np.float64)[codes]
+
+
+def _take(column: Column, rows: Ints) -> Column:
+    return [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]
 
 
 def require(table: Table, name: str, values: Floats, what: str) -> Floats:

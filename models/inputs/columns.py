@@ -77,6 +77,8 @@ class NumberColumn(InputColumn):
         return {"type": "number", "min": self.low, "max": self.high, **unit}
 
     def example(self) -> Any:
+        if self.rule.unit == PERCENT and 0 < abs(self.typical) < 1:
+            return f"{self.typical:.6g}%"
         return int(self.typical) if self.typical.is_integer() and abs(self.typical) < 2**53 else self.typical
 
 

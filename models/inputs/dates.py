@@ -25,7 +25,7 @@ _MONTH_NAMES = (
     "nov november novembre noviembre",
     "dec december dezember dez décembre déc diciembre dic",
 )
-_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|de|at|fy)\b|^fy|日")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_年月]+|[^-/.,' 年月]")
 # How pandas writes a weekly period.
@@ -115,12 +115,12 @@ def _parse_day(text: str) -> Moment | None:
 def _kind(token: str) -> str:
     if token.isascii() and token.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(token), "?")
-    return "M" if token in _MONTHS else token if token in ("q", "w", "m") else "?"
+    return "M" if token in MONTHS else token if token in ("q", "w", "m") else "?"
 
 
 def _seconds(order: str, tokens: list[str]) -> float | None:
     parts = dict(zip(order, tokens, strict=True))
-    number = {part: _MONTHS.get(token) or int(token) for part, token in parts.items() if part != "-"}
+    number = {part: MONTHS.get(token) or int(token) for part, token in parts.items() if part != "-"}
     year = number["y"]
     if len(parts["y"]) == 2:
         year += 2000 if year < 50 else 1900

@@ -26,6 +26,9 @@ def label_key(value: Any) -> str:
         check_single(value)
         value = label_text(value)
     text = tidy(value)
+    # The apostrophe that kept a spreadsheet from running it.
+    if text[:2] in ("'=", "'+", "'-", "'@"):
+        text = text[1:]
     if number := _FRACTION.fullmatch(text):
         fraction = number[2] or number[3]
         return f"{number[1]}.{fraction}" if fraction.strip("0") else number[1]

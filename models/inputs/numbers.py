@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -27,6 +28,7 @@ from giveortake.models.inputs.cells import (
 from giveortake.models.inputs.labels import YES_NO
 from giveortake.models.inputs.spelling import (
     CLOCK,
+    HOURS_IN,
     MAGNITUDES,
     PERCENT,
     Spelled,
@@ -43,6 +45,7 @@ _PLAIN_TYPES = {float, int, type(None)}
 LIKELY_FACTOR = 5.0
 # A column that reaches past 1, but not past this, may hold either shares or percentages.
 LARGEST_SHARE = 10.0
+LARGEST_USUAL_SHARE = 2.0
 # Up to here, parsing cells one by one costs less than compiling a pattern for them.
 FEW_CELLS = 200
 
@@ -67,14 +70,23 @@ class NumberRule:
     magnitudes: bool = False
     # What 58:20 is: "h:mm", "m:ss", or "either" if training had nothing longer to tell by.
     short_clock: str = "h:mm"
+    # The median size of the training values, or 0 if it is not known.
+    middle: float = 0.0
 
     def read(self, table: Table, name: str, errors: Errors = None) -> Floats:
         """(n,) numbers, with NaN for a missing value. The array may be read-only."""
-        column = table.columns[name]
 
         def parse(value: Any) -> float:
             return self.parse(value, name, table.decimal)
 
+        values = self._read_quickly(table, name, parse, errors)
+        if self.unit == PERCENT and len(doubtful := np.flatnonzero(self._may_be_share(values))):
+            values = np.array(values)
+            values[doubtful] = convert(table, name, parse, errors, doubtful)
+        return values
+
+    def _read_quickly(self, table: Table, name: str, parse: Callable[[Any], float], errors: Errors) -> Floats:
+        column = table.columns[name]
         if not is_text(column):
             plain = plain_numbers(column)
             return convert(table, name, parse, errors) if plain is None or np.isinf(plain).any() else plain
@@ -124,7 +136,15 @@ class NumberRule:
             number = self._parse_text(str(value), name, decimal)
         if math.isinf(number):
             raise Unreadable("not_finite", "is infinite or too large. Leave the cell empty if it is unknown.")
+        if self.unit == PERCENT and self._may_be_share(number) and PERCENT not in tidy(str(value)):
+            reason = f"could be {number:g}% or {100 * number:g}%, since the column has percent signs."
+            raise Unreadable("ambiguous_number", f"{reason} Write one of those.")
         return number
+
+    def _may_be_share(self, number: Any) -> Any:
+        """Whether a number among percentages is nearer to the usual ones once it is multiplied by 100."""
+        size = abs(number)
+        return (size > 0) & (size < min(1, self.middle / 10)) & (100 * size <= self.large * LIKELY_FACTOR)
 
     def _parse_text(self, text: str, name: str, decimal: str) -> float:
         if self.decimal == "." and decimal != "," and _PLAIN.fullmatch(text):
@@ -152,6 +172,8 @@ class NumberRule:
     def _accepts(self, unit: str, name: str) -> bool:
         if self.magnitudes and unit in MAGNITUDES:
             return True
+        if self.unit == CLOCK and unit in HOURS_IN:
+            return True
         if not unit or self.unit:
             return unit in ("", self.unit)
         return unit == PERCENT or is_currency(unit) or (unit != CLOCK and names_unit(name, unit))
@@ -160,12 +182,16 @@ class NumberRule:
         """The number on the scale of training's values."""
         if self.magnitudes and unit in MAGNITUDES:
             return _shift(number, MAGNITUDES[unit])
+        if self.unit == CLOCK and unit in HOURS_IN:
+            return number * HOURS_IN[unit]
         if unit == CLOCK and self.short_clock == "m:ss" and text.count(":") == 1:
             return number / 60
         if unit == CLOCK and self.short_clock == "either" and text.count(":") == 2:
             reason = "has three parts, but training's durations had two, which may be h:mm or m:ss."
             raise Unreadable("ambiguous_number", f"{reason} Write it as they were.")
-        if unit != PERCENT or self.unit or self.large > (1 if self.whole else LARGEST_SHARE):
+        # A few large values do not make percentages of a column of shares.
+        may_hold_shares = self.large <= LARGEST_SHARE or 0 < self.middle <= LARGEST_USUAL_SHARE
+        if unit != PERCENT or self.unit or not may_hold_shares or (self.whole and self.large > 1):
             return number
         share = _shift(number, -2)
         if self.large <= 1 or not number:

@@ -17,6 +17,24 @@ MAGNITUDES = {"k": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion":
 
 _PARTS = re.compile(r"(\D*?)([.,]?\d(?:[\d.,]|[ '](?=\d))*)(?:e([-+]?\d{1,4}))?(\D.*)?", re.A)
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?", re.A)
+_DAYS_AND_CLOCK = re.compile(r"(-?\d{1,6}) ?(?:days?|d),? \+?(\d\d?:\d\d(?::[\d.]+)?)", re.A)
+_AMOUNT = r"(?:(\d{1,9}(?:\.\d+)?) ?(?:%s),? ?)?"
+_UNITS = ("days?|d", "hours?|hrs?|h", "minutes?|mins?|m", "seconds?|secs?|s")
+# ISO 8601's P2DT3H10M, in which an M before the T would be months; and 2d 3h 10m.
+_ISO_DURATION = re.compile(rf"(-?)p{_AMOUNT % 'd'}(?:t{''.join(_AMOUNT % unit for unit in 'hms')})?", re.A)
+_WORDED_DURATION = re.compile("(-?)" + "".join(_AMOUNT % unit for unit in _UNITS), re.A)
+HOURS_IN = {
+    "day": 24,
+    "d": 24,
+    "hour": 1,
+    "hr": 1,
+    "h": 1,
+    "minute": 1 / 60,
+    "min": 1 / 60,
+    "m": 1 / 60,
+    "s": 1 / 3600,
+}
+_TWO_YEARS = re.compile(r"(?:fy ?)?((?:1[89]|2[01])\d\d) ?[-/] ?(\d\d|\d{4})", re.A)
 # The dash in CHF 200.- stands for no cents.
 _NO_CENTS = re.compile(r"(?<=\d[.,])--?(?!\d)")
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -45,16 +63,21 @@ def spell(text: str) -> Spelled | None:
     """Take tidied text apart, or return None if it is no number."""
     if len(text) > MAX_CHARACTERS:
         return None
-    if ":" in text:
-        hours = clock_hours(text)
-        return None if hours is None else Spelled(hours, CLOCK)
+    if (hours := clock_hours(text) if ":" in text else None) is not None:
+        return Spelled(hours, CLOCK)
+    if (hours := duration_hours(text)) is not None:
+        return Spelled(hours, CLOCK)
+    if year := first_of_two_years(text):
+        return Spelled(year)
+    # An asterisk after a figure points to a footnote.
+    text = text.rstrip("*")
     parts = _PARTS.fullmatch(_NO_CENTS.sub("00", text) if "-" in text else text)
     affixes = parts and _affixes(parts[1], parts[4] or "")
     if not parts or not affixes:
         return None
     digits, (sign, unit, power) = parts[2], affixes
     power += int(parts[3] or 0)
-    marks = "." * ("." in digits) + "," * ("," in digits)
+    marks = "".join(mark for mark in ".," if mark in digits)
     if _EITHER.fullmatch(digits) and not parts[3]:
         whole = digits.replace(marks, "")
         return Spelled(float(f"{sign}{whole}e{power - 3}"), unit, "", marks, float(f"{sign}{whole}e{power}"))
@@ -78,7 +101,7 @@ def _affixes(before: str, after: str) -> tuple[str, str, int] | None:
         after, signs = after[1:], signs + 1
     elif after.endswith("-"):
         after, signs = after[:-1], signs + 1
-    before, after, sign = before.strip(), after.strip(), "-" * signs
+    before, after, sign = before.strip(), after.strip(), "-" if signs else ""
     if signs > 1 or (before and not is_currency(before)):
         return None
     if before:
@@ -98,9 +121,30 @@ def singular(unit: str) -> str:
     return unit.removesuffix("s") if len(unit) > 2 else unit
 
 
+def first_of_two_years(text: str) -> int | None:
+    """2019 for a fiscal or school year such as 2019-20, 2019/2020 or FY2019/20."""
+    match = _TWO_YEARS.fullmatch(text)
+    return int(match[1]) if match and str(int(match[1]) + 1).endswith(match[2]) else None
+
+
+def duration_hours(text: str) -> float | None:
+    """Durations as pandas, databases and ISO 8601 write them. One amount, such as 5 min, is not one."""
+    if match := _DAYS_AND_CLOCK.fullmatch(text):
+        hours = clock_hours(match[2])
+        return None if hours is None else 24 * int(match[1]) + hours
+    iso = _ISO_DURATION.fullmatch(text)
+    if not (match := iso or _WORDED_DURATION.fullmatch(text)):
+        return None
+    sign, *amounts = match.groups()
+    seconds = [float(each) * size for each, size in zip(amounts, (86_400, 3600, 60, 1), strict=True) if each]
+    if len(seconds) < (1 if iso else 2):
+        return None
+    return (-sum(seconds) if sign else sum(seconds)) / 3600
+
+
 def clock_hours(text: str) -> float | None:
     match = _CLOCK.fullmatch(text)
     if not match or (match[4] and not 1 <= int(match[1]) <= 12):
         return None
-    hour = int(match[1]) % 12 + 12 * (match[4] == "p") if match[4] else int(match[1])
+    hour = int(match[1]) % 12 + (12 if match[4] == "p" else 0) if match[4] else int(match[1])
     return (hour * 3600 + int(match[2]) * 60 + float(match[3] or 0)) / 3600

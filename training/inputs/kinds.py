@@ -32,6 +32,7 @@ _SERIAL_WORDS = {"no", "nr", "num", "number", "#"}
 _ROW_WORDS = {"unnamed", "column", "index", "idx", "key", "row", "rownum", "n", "i", "obs", "seq", "serial"}
 # After one of these, a word such as "zip" says what a quantity is of.
 _LINKS = {"of", "on", "by", "per", "in"}
+_PANDAS_INDEX = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|column 1")
 _VERSION = re.compile(r"(\d|1[0-2])(\.(\d|[1-9]\d)){2}", re.A)
 _DATE_LIKE = re.compile(
     r"(\d\d?[-/.]\d\d?[-/.](19|20)\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?)\b|.*\d{4}.*\d:\d\d"
@@ -88,6 +89,8 @@ def likely_kind(table: Table, name: str, notices: list[Notice]) -> str:
             is_number = spell(text) or plain_numbers([value]) is not None
             (numbers if is_number else dates if moment_or_none(value) else words).append(count)
     cells = sum(numbers + dates + words)
+    if not cells and any("*" in str(value) for value in values):
+        return "label"  # ratings, or a flag
     if dates and sum(dates) + sum(numbers) > 0.8 * cells and sum(dates) > 0.3 * cells:
         return "date"
     # Many different numbers are a measurement, however often a few words stand in for it.
@@ -134,6 +137,8 @@ def are_codes(name: str, rule: NumberRule, values: Floats, notices: list[Notice]
         return not names_unit(name, rule.unit) and len(np.unique(values)) <= FEW_LABELS
     if not rule.whole or rule.unit or rule.yes_no or len(values) < 10:
         return False
+    if _PANDAS_INDEX.fullmatch(name):
+        raise LeftOut("row_number", "it is the index that pandas wrote")
     words, span = words_of(name), np.ptp(values) + 1
     serial = _SERIAL_WORDS.intersection(words[-1:]) or (words and _ROW_WORDS.issuperset(words))
     crowded = len(values) <= span <= 2 * len(values)
@@ -163,7 +168,7 @@ def allow_labels(
 ) -> None:
     """Numbers or dates mixed with words are labels only if they look like a scale or codes, and say so."""
     cells, row = as_list(table.columns[name]), min(errors)
-    if errors[row].code in ("not_finite", "nested_value", "ambiguous_date"):
+    if errors[row].code in ("not_finite", "nested_value", "ambiguous_date", "ambiguous_number"):
         raise errors[row]
     words = {tidy(str(cells[row])) for row in errors}
     read = values[~np.isnan(values)]

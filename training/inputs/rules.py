@@ -14,7 +14,15 @@ from giveortake.models.inputs.cells import MISSING, NO_VALUE, Errors, Unreadable
 from giveortake.models.inputs.dates import DAY, Moment, from_number
 from giveortake.models.inputs.labels import YES_NO
 from giveortake.models.inputs.numbers import FEW_CELLS, TWO_READINGS, NumberRule, cast_text, plain_numbers
-from giveortake.models.inputs.spelling import CLOCK, MAGNITUDES, Spelled, is_currency, spell
+from giveortake.models.inputs.spelling import (
+    CLOCK,
+    HOURS_IN,
+    MAGNITUDES,
+    PERCENT,
+    Spelled,
+    is_currency,
+    spell,
+)
 from giveortake.models.inputs.times import TimeRule, iso_times, to_moment
 
 _SHORT_DATE = re.compile(r"(\d\d)[-/.](?:0\d|1[0-2])[-/.]([0-2]\d|3[01])(?!\d)", re.A)
@@ -59,7 +67,12 @@ def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) 
         message = f"Column {quote(name)}: took {quote(placeholder)} as a missing value."
         notices.append(Notice("words_as_missing", message, name))
     # The column has settled its own marks, whatever the rest of the file shows.
-    return rule, rule.read(replace(table, decimal=""), name, errors)
+    table = replace(table, decimal="")
+    values = rule.read(table, name, errors)
+    if rule.unit == PERCENT and (np.abs(values) < 1).any():
+        # The sizes show whether a number without the sign is a share among percentages.
+        values = with_sizes(rule, values).read(table, name, errors)
+    return rule, values
 
 
 def _may_be_grouped(column: Column, decimal: str) -> bool:
@@ -82,7 +95,9 @@ def _guess_decimal(table: Table, name: str, spelled: dict[str, Spelled], notices
     )
     decimal = table.decimal or ("," if amounts and number.marks == "." else ".")
     if amounts or (number.marks, table.decimal) != (".", "."):
-        reading, other = (number.value, number.grouped)[:: 1 if number.marks == decimal else -1]
+        reading, other = number.value, number.grouped
+        if number.marks != decimal:
+            reading, other = other or 0.0, reading
         found = f"Column {quote(name)}: read {quote(text)} as {reading:.10g}, and the others like it."
         fix = "remove the thousands marks" if number.marks == decimal else "write a fourth decimal"
         notices.append(Notice("number_format", f"{found} If it means {other:.10g}, {fix}.", name))
@@ -128,6 +143,8 @@ def _unit(spelled: dict[str, Spelled], counts: Counter[str]) -> str:
     units = Counter[str]()
     for text, number in spelled.items():
         units[number.unit] += counts[text]
+    if CLOCK in units and units.keys() <= {"", CLOCK, *HOURS_IN}:
+        return CLOCK
     unit = max((unit for unit in units if unit), key=units.__getitem__, default="")
     # A word after a few numbers, as in "5 approx", is not the column's unit.
     return "" if unit[-1:].isalpha() and units[unit] < units.total() / 4 else unit
@@ -161,7 +178,10 @@ def with_sizes(rule: NumberRule, values: Floats) -> NumberRule:
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     flags = whole and not rule.unit and (low, high) == (0, 1)
     rule = replace(rule, whole=whole, yes_no=rule.yes_no or flags)
-    return replace(rule, small=float(sizes[len(sizes) // 50]), large=max(-low, high)) if len(sizes) else rule
+    if not len(sizes):
+        return rule
+    small, middle = float(sizes[len(sizes) // 50]), float(sizes[len(sizes) // 2])
+    return replace(rule, small=small, middle=middle, large=max(-low, high))
 
 
 def infer_times(table: Table, name: str, notices: list[Notice]) -> tuple[TimeRule, Floats]:

@@ -13,6 +13,7 @@ from giveortake.models.inputs.cells import require
 from giveortake.models.inputs.labels import read_labels
 from giveortake.models.inputs.numbers import NumberRule
 from giveortake.models.table.schema import Schema, side_by_side
+from giveortake.training.inputs.codes import retype_by_target
 from giveortake.training.inputs.columns import (
     FittedColumn,
     LeftOut,
@@ -102,6 +103,7 @@ def infer_schema(
             refusals.append(refusal)
     if refusals:
         raise _together(*refusals)
+    fitted = retype_by_target(table, fitted, values, roles.keys() | overrides.keys(), notices)
     fitted = fitted or _last_resort(table, target, notices)
 
     used = {each.column.name for each in fitted} | {target}

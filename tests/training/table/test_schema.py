@@ -276,10 +276,10 @@ def test_bad_value_is_refused_or_flagged_in_its_place(schema, change):
     assert matrix[[0, 2]].tolist() == [ENCODED, ENCODED]
 
 
-def test_fraction_where_training_had_percent_signs_draws_a_warning():
+def test_fraction_where_training_had_percent_signs_is_refused():
     schema = understand({"share": [f"{size}%" for size in SIZES]}).schema
-    (warning,) = encode(schema, {"share": 0.05, "size": 2}).warnings
-    assert "If it means 5%" in warning.message
+    with pytest.raises(Refusal, match="or 5%, since the column has percent signs"):
+        encode(schema, {"share": 0.05, "size": 2})
 
 
 def test_time_without_the_offset_that_training_had_draws_a_warning():

@@ -1,0 +1,186 @@
+"""Understanding a table of series that has its date in parts, or a column for each period."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import bind, find_column, fold, listing
+from giveortake.formats.table import Table, quote
+from giveortake.models.inputs.cells import distinct, tidy
+from giveortake.models.inputs.labels import label_text, read_labels
+from giveortake.models.inputs.reshaping import Reshaping, period_of
+from giveortake.training.inputs.kinds import likely_kind
+
+# From the longest part to the shortest, with the usual names of its column.
+_PART_NAMES = {
+    "year": "year yr yyyy yy jahr année annee an año ano anio anno jaar rok år",
+    "quarter": "quarter qtr q quartal trimestre kwartaal",
+    "month": "month mon mo mm monat mois mes mês mese maand miesiąc måned månad",
+    "week": "week wk woche kw semaine semana settimana",
+    "day of year": "dayofyear doy yday",
+    "date": "date datum fecha data",
+    "day": "day dy dd dayofmonth tag jour día dia giorno dag dzień",
+    "hour": "hour hr hh stunde heure hora ora uur",
+    "minute": "minute minuto",
+}
+_ROLES = {name: role for role, names in _PART_NAMES.items() for name in names.split()}
+_NEXT = {"": "year", "year": "month", "month": "day", "day": "hour", "date": "hour", "hour": "minute"}
+_DATES = ("date", "year, month, day", "year, day of year")
+_WHOLE_TIMES = {
+    *("year, quarter", "year, month", "year, week"),
+    *(date + clock for date in _DATES for clock in ("", ", hour", ", hour, minute")),
+}
+# Fewer columns named like times than this do not suggest a column for each period.
+SUGGESTIVE_COLUMNS = 3
+
+
+def to_long_form(
+    table: Table, target: str, times: Sequence[str], series: Sequence[str], wide: bool, notices: list[Notice]
+) -> tuple[Table, Reshaping | None, tuple[str, ...]]:
+    """The table with one time column and one of values, how to reshape others like it, and its keys."""
+    if not wide:
+        _explain_layout(table, target, times, series)
+        if len(times) == 1:
+            return table, None, tuple(series)
+    reshaping = _wide_layout(table, target, times) if wide else _parts(table, target, times)
+    if wide and not series and not reshaping.parts and len(table) > 1:
+        series = _key_columns(table, reshaping)
+        notices.append(Notice("series_columns", f"Each row is a series, named by {listing(series)}."))
+    return reshaping.apply(table), reshaping, tuple(series)
+
+
+def _parts(table: Table, target: str, times: Sequence[str], last: str = "") -> Reshaping:
+    """`last` is the part that the names of a wide table's columns give."""
+    names = [find_column(table, name) for name in times]
+    roles: list[str] = []
+    for name in names:
+        roles.append(_role(table, name, roles[-1] if roles else ""))
+    if last == "step":
+        last = _NEXT.get(roles[-1], "")
+    found = ", ".join(sorted(filter(None, [*roles, last]), key=list(_PART_NAMES).index))
+    if found not in _WHOLE_TIMES or "" in roles:
+        given = f"The columns {listing(names)} do not make a time" + (
+            f": they seem to hold {found}." if found else "."
+        )
+        forms = "year, then quarter, month or week; or year, month, day, hour and minute; or date and hour"
+        raise Refusal("bad_option", f"{given} Give --time once for each part: {forms}.", names[0])
+    taken = bind(table, ["time"]) or fold(target) == "time"
+    return Reshaping(
+        "_".join([*names, last] if last else names) if taken else "time",
+        target,
+        tuple(names),
+        tuple([*roles, last] if last else roles),
+    )
+
+
+def _role(table: Table, name: str, previous: str) -> str:
+    """By the cells where they show it, else by the name, else by the part before."""
+    texts = [tidy(label_text(value)) for value in distinct(table.columns[name])[0][:400] if value is not None]
+    kinds = Counter(period[:2] if (period := period_of(text)) else ("", "") for text in texts)
+    kind, prefix = max(kinds, key=kinds.__getitem__, default=("", ""))
+    if kind == "time":
+        return (
+            "year"
+            if all(len(text) <= len("2019/2020") and not text[4:].isdigit() for text in texts)
+            else "date"
+        )
+    if kind != "step":
+        return kind
+    role = _ROLES.get(prefix) or {"m": "month", "w": "week"}.get(prefix)
+    role = (
+        role
+        or _ROLES.get(fold(name))
+        or next(filter(None, map(_ROLES.get, re.split(r"[\W_]+", tidy(name)))), "")
+    )
+    numbers = {int(re.sub(r"\D", "", text)) for text in texts if period_of(text) and text[-1].isdigit()}
+    if previous == "year" and role in ("", "day") and max(numbers) > 53:
+        return "day of year"
+    if previous == "year" and not role and max(numbers) != 12:
+        return "quarter" if max(numbers) == 4 else "week" if max(numbers) >= 52 else ""
+    return "day" if role == "date" else role or _NEXT.get(previous, "")
+
+
+def _wide_layout(table: Table, target: str, times: Sequence[str]) -> Reshaping:
+    kind, prefix, count = _period_names(table)
+    if count < 2:
+        found = f"The columns are {listing(table.columns)}."
+        raise Refusal(
+            "bad_option", f"With --wide, columns must be named like times, such as 2024-03. {found}"
+        )
+    if bind(table, [target]):
+        message = (
+            f"With --wide, --target names a new column, but {quote(target)} exists. Choose another name."
+        )
+        raise Refusal("bad_option", message, target)
+    if len(times) == 1 and not bind(table, times):
+        if kind not in ("time", "step"):
+            part = "dates" if kind == "hour" else "years"
+            raise Refusal(
+                "bad_option", f"Each column is one {kind}, so --time must name the column of {part}."
+            )
+        return Reshaping(times[0], target, wide=kind, prefix=prefix)
+    if kind == "time":
+        message = (
+            f"With --wide, --time names a new column, but {quote(times[0])} exists. Choose another name."
+        )
+        raise Refusal("bad_option", message, times[0])
+    return replace(_parts(table, target, times, kind), wide=kind, prefix=prefix)
+
+
+def _period_names(table: Table) -> tuple[str, str, int]:
+    """The commonest kind of time among the names, its prefix, and how many columns have it."""
+    kinds = Counter(period[:2] for period in map(period_of, table.columns) if period)
+    (kind, prefix), count = max(kinds.items(), key=lambda pair: pair[1], default=(("", ""), 0))
+    return kind, prefix, count
+
+
+def _key_columns(table: Table, reshaping: Reshaping) -> tuple[str, ...]:
+    """The first column that tells all rows apart, or else the fewest first ones that do."""
+    periods = reshaping.periods(table)
+    others = [name for name in table.columns if name not in periods]
+    # Numbers after the periods are sums and averages of them.
+    first = list(table.columns).index(next(iter(periods)))
+    others = [n for at, n in enumerate(others) if at < first or likely_kind(table, n, []) == "label"]
+    others = [name for name in others if read_labels(table, name, frozenset({""}))[0].min() >= 0]
+    varied = [name for name in others if _count_distinct(table, [name]) > 1]
+    for names in [*([name] for name in varied), *(varied[:count] for count in range(2, len(varied) + 1))]:
+        if _count_distinct(table, names) == len(table):
+            return tuple(names)
+    raise Refusal("duplicate_time", "No columns tell the rows apart. Give each series one row, and a name.")
+
+
+def _count_distinct(table: Table, names: Sequence[str]) -> int:
+    keys = np.zeros(len(table), np.int64)
+    for name in names:
+        codes = distinct(table.columns[name])[1]
+        keys = np.unique(keys * (codes.max() + 1) + codes, return_inverse=True)[1]
+    return int(keys.max()) + 1
+
+
+def _explain_layout(table: Table, target: str, times: Sequence[str], series: Sequence[str]) -> None:
+    """Refuse a table whose layout needs an option that was not given, and name that option."""
+    named = bind(table, [target, *times, *series])
+    parts = {_ROLES[fold(name)]: name for name in table.columns if fold(name) in _ROLES}
+    if target not in named and _period_names(table)[2] >= SUGGESTIVE_COLUMNS:
+        kind, prefix, _ = _period_names(table)
+        first, *_, last = Reshaping("", "", wide=kind, prefix=prefix).periods(table)
+        found = f"There is no column {quote(target)}. This table has a column for each period"
+        outer = parts.get("date" if kind == "hour" else "year", next(iter(table.columns)))
+        advice = "Pass --wide." if kind in ("time", "step") else f"Pass --wide --time {quote(outer)}."
+        raise Refusal("missing_column", f"{found}, {quote(first)} to {quote(last)}. {advice}", target)
+    given = [named[name] for name in times if name in named]
+    ordered = [role for role in _PART_NAMES if role in parts]
+    choices = [form.split(", ") for form in _WHOLE_TIMES if set(form.split(", ")) <= set(ordered)]
+    best = max(choices, key=lambda form: (ordered.index(form[-1]), -len(form), form), default=[])
+    columns = [parts[role] for role in best]
+    if len(columns) <= max(len(given), 1) or not set(given) <= set(columns) or not len(table):
+        return
+    keys = [named[name] for name in series if name in named]
+    if not given or _count_distinct(table, keys + given) < _count_distinct(table, keys + columns):
+        options = " ".join(f"--time {quote(name)}" for name in columns)
+        found = f"This table has its date in parts: {listing(columns)}."
+        raise Refusal("duplicate_time" if given else "missing_column", f"{found} Pass {options}.", times[0])
