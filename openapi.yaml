@@ -569,14 +569,16 @@ paths:
     post:
       tags:
       - Answers
-      summary: Coverage on rows with their true values
+      summary: Coverage and bias on rows with their true values
       responses:
         '200':
           description: The answer.
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Evaluation'
+                oneOf:
+                - $ref: '#/components/schemas/TableEvaluationAnswer'
+                - $ref: '#/components/schemas/ForecastEvaluationAnswer'
         4XX:
           $ref: '#/components/responses/Refused'
         5XX:
@@ -609,6 +611,18 @@ paths:
           - day-first
           - month-first
         required: false
+      - in: query
+        name: by
+        description: Columns whose every value is measured and tested too. They need
+          not be features.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
       requestBody:
         required: true
         content:
@@ -1382,28 +1396,6 @@ components:
       - level
       - forecasts
       - warnings
-    Evaluation:
-      title: Evaluation
-      type: object
-      properties:
-        model:
-          $ref: '#/components/schemas/ModelLabel'
-        level:
-          type: number
-        rows:
-          type: integer
-        covered:
-          description: Rows inside the recommended interval.
-          type: integer
-        lost:
-          description: Coverage is lower than chance can explain.
-          type: boolean
-      required:
-      - model
-      - level
-      - rows
-      - covered
-      - lost
     Models:
       title: Models
       type: object
@@ -1646,6 +1638,585 @@ components:
             type: object
       required:
       - predictions
+    TableEvaluationAnswer:
+      title: TableEvaluationAnswer
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        p_value:
+          description: The chance of so low a coverage from a sound model.
+          type: number
+        bias_low:
+          description: With bias_high, the 95% range of the bias.
+          anyOf:
+          - type: number
+          - type: 'null'
+        bias_high:
+          anyOf:
+          - type: number
+          - type: 'null'
+        bias_p_value:
+          description: The chance of so large a bias from a sound model.
+          type: number
+        biased:
+          description: The bias is larger than chance can explain.
+          type: boolean
+        undercovered:
+          description: The coverage is lower than chance can explain.
+          type: boolean
+        lost:
+          description: 'The alarm: undercovered or biased, as a whole or in any part.'
+          type: boolean
+        design_effect:
+          description: This many rows are worth one independent row.
+          type: number
+        level:
+          type: number
+        finding:
+          description: The result, in a sentence or two.
+          type: string
+        verdict:
+          description: The finding, with the figures.
+          type: string
+        alarm_below:
+          description: The coverage that fails; 0 if the rows are too few.
+          type: number
+        false_alarm_rate:
+          description: The most often that a sound model is called lost.
+          type: number
+        calibration_rows:
+          type: integer
+        segments:
+          description: One for each value of each `by` column.
+          type: array
+          items:
+            $ref: '#/components/schemas/Segment'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        method:
+          type: string
+        methods:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Figures'
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClusterResult'
+        unfamiliar:
+          description: Rows that are unlike any in training.
+          type: integer
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+      - p_value
+      - bias_low
+      - bias_high
+      - bias_p_value
+      - biased
+      - undercovered
+      - lost
+      - design_effect
+      - level
+      - finding
+      - verdict
+      - alarm_below
+      - false_alarm_rate
+      - calibration_rows
+      - segments
+      - warnings
+      - method
+      - methods
+      - clusters
+      - unfamiliar
+      - model
+    Segment:
+      title: Segment
+      description: The rows that share one value of a column.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        p_value:
+          description: The chance of so low a coverage from a sound model.
+          type: number
+        bias_low:
+          description: With bias_high, the 95% range of the bias.
+          anyOf:
+          - type: number
+          - type: 'null'
+        bias_high:
+          anyOf:
+          - type: number
+          - type: 'null'
+        bias_p_value:
+          description: The chance of so large a bias from a sound model.
+          type: number
+        biased:
+          description: The bias is larger than chance can explain.
+          type: boolean
+        undercovered:
+          description: The coverage is lower than chance can explain.
+          type: boolean
+        lost:
+          description: 'The alarm: undercovered or biased, as a whole or in any part.'
+          type: boolean
+        design_effect:
+          description: This many rows are worth one independent row.
+          type: number
+        column:
+          type: string
+        value:
+          description: Null for the rows where it is missing.
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+      - p_value
+      - bias_low
+      - bias_high
+      - bias_p_value
+      - biased
+      - undercovered
+      - lost
+      - design_effect
+      - column
+      - value
+    Figures:
+      title: Figures
+      description: How estimates and intervals did on some rows.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+    ClusterResult:
+      title: ClusterResult
+      description: One cluster, tested against its own coverage in training.
+      type: object
+      properties:
+        cluster:
+          type: integer
+        rows:
+          type: integer
+        covered:
+          type: integer
+        coverage:
+          type: number
+        width:
+          type: number
+        held_out_coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        lost:
+          type: boolean
+          default: false
+      required:
+      - cluster
+      - rows
+      - covered
+      - coverage
+      - width
+    ForecastEvaluationAnswer:
+      title: ForecastEvaluationAnswer
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        p_value:
+          description: The chance of so low a coverage from a sound model.
+          type: number
+        bias_low:
+          description: With bias_high, the 95% range of the bias.
+          anyOf:
+          - type: number
+          - type: 'null'
+        bias_high:
+          anyOf:
+          - type: number
+          - type: 'null'
+        bias_p_value:
+          description: The chance of so large a bias from a sound model.
+          type: number
+        biased:
+          description: The bias is larger than chance can explain.
+          type: boolean
+        undercovered:
+          description: The coverage is lower than chance can explain.
+          type: boolean
+        lost:
+          description: 'The alarm: undercovered or biased, as a whole or in any part.'
+          type: boolean
+        design_effect:
+          description: This many rows are worth one independent row.
+          type: number
+        level:
+          type: number
+        finding:
+          description: The result, in a sentence or two.
+          type: string
+        verdict:
+          description: The finding, with the figures.
+          type: string
+        alarm_below:
+          description: The coverage that fails; 0 if the rows are too few.
+          type: number
+        false_alarm_rate:
+          description: The most often that a sound model is called lost.
+          type: number
+        calibration_rows:
+          type: integer
+        segments:
+          description: One for each value of each `by` column.
+          type: array
+          items:
+            $ref: '#/components/schemas/Segment'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        series:
+          type: integer
+        by_step:
+          type: array
+          items:
+            $ref: '#/components/schemas/StepResult'
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+      - p_value
+      - bias_low
+      - bias_high
+      - bias_p_value
+      - biased
+      - undercovered
+      - lost
+      - design_effect
+      - level
+      - finding
+      - verdict
+      - alarm_below
+      - false_alarm_rate
+      - calibration_rows
+      - segments
+      - warnings
+      - series
+      - by_step
+      - model
+    StepResult:
+      title: StepResult
+      description: The forecasts of one step ahead, tested against their coverage
+        in the backtest.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        step:
+          type: integer
+        naive_mae:
+          description: Of repeating the last season.
+          type: number
+        held_out_coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        lost:
+          type: boolean
+          default: false
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+      - step
+      - naive_mae
     Problem:
       title: Problem
       description: A problem document (RFC 9457).
@@ -1836,6 +2407,13 @@ components:
           - month-first
           description: How these rows write dates such as 03/04/2025. The default
             is as in training.
+        by:
+          type: array
+          maxItems: 10
+          description: Columns whose every value is measured and tested too. They
+            need not be features.
+          items:
+            type: string
       additionalProperties: false
     InputParameters:
       type: object

@@ -20,7 +20,7 @@ from giveortake.commands.main import prepare_process
 from giveortake.formats import read_table
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import load
-from giveortake.models.evaluation.table import evaluate
+from giveortake.models.evaluation.evaluate import evaluate
 from giveortake.training.forecast.train import ForecastSettings, train_forecast
 from giveortake.training.recalibration import recalibrate
 from giveortake.training.table.train import TableSettings, train_table

@@ -9,14 +9,14 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import dependence, design_effect
+from giveortake.models.conformal.dependence import dependence
 from giveortake.models.conformal.ranks import rows_needed
-from giveortake.models.evaluation.labelled import read_labelled
+from giveortake.models.evaluation.labelled import TruthReader, read_roles
 from giveortake.models.evaluation.scores import wilson
 from giveortake.models.evaluation.verdict import SHORTFALL, percent
 from giveortake.models.table.intervals.symmetric import SymmetricMethod
 from giveortake.models.table.model import TableModel
-from giveortake.training.table.evaluation import Examiner, cluster_coverage
+from giveortake.training.table.evaluation import Examiner, HeldOutDependence, cluster_coverage
 from giveortake.training.table.folds import FEWEST_ROWS, MOST_HELD_OUT, make_folds
 from giveortake.training.table.held_out import HeldOut
 
@@ -45,21 +45,25 @@ def _forecast(bundle: Bundle, table: Table) -> tuple[Bundle, list[Notice]]:
 
 
 def _table(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[Bundle, list[Notice]]:
-    model, labelled = bundle.model_as(TableModel), read_labelled(bundle, table)
-    count, needed = len(labelled.truth), max(FEWEST_ROWS, rows_needed(model.level))
+    model = bundle.model_as(TableModel)
+    reader = TruthReader(model.schema)
+    table, all_truth = reader.read(table)
+    notices = reader.finish()
+    roles, unlabelled = read_roles(model.schema, table, bundle.settings["group"], bundle.settings["time"])
+    count, needed = len(all_truth), max(FEWEST_ROWS, rows_needed(model.level))
     if count < needed:
         found = f"Recalibrating at level {model.level:g} needs {needed:,} rows with true values"
         raise Refusal("too_few_rows", f"{found}, and there are {count:,}. Add rows.")
-    encoded = model.schema.encode(labelled.table)
-    if not allow_seen and (seen := model.seen.share_seen(encoded.matrix, labelled.truth)):
+    encoded = model.schema.encode(table)
+    if not allow_seen and (seen := model.seen.share_seen(encoded.matrix, all_truth)):
         found = f"About {seen:.0%} of these rows were trained on, which would make the intervals too narrow"
         raise Refusal("rows_seen", f"{found}. Give only newer rows, or pass --allow-seen.")
-    notices = labelled.notices + encoded.warnings
-    model = _admitting(model, labelled.truth, bundle.settings["floor"] is None, notices)
+    notices += unlabelled + encoded.warnings
+    model = _admitting(model, all_truth, bundle.settings["floor"] is None, notices)
 
     used = np.random.default_rng(bundle.settings["seed"]).permutation(count)[:MOST_HELD_OUT]
-    features, truth = encoded.matrix[used], labelled.truth[used]
-    labels = {role: None if codes is None else codes[used] for role, codes in labelled.labels.items()}
+    features, truth = encoded.matrix[used], all_truth[used]
+    labels = {role: codes[used] for role, codes in roles.items()}
     model = model.recalibrated(features, truth)
     evaluation = _measure(model, features, truth, labels, bundle.evaluation)
     # A band states its slack as a share of the mean error, which is now that of these rows.
@@ -88,7 +92,7 @@ def _admitting(model: TableModel, truth: Floats, automatic_floor: bool, notices:
 
 
 def _measure(
-    model: TableModel, features: Floats, truth: Floats, labels: dict[str, Ints | None], old: dict[str, Any]
+    model: TableModel, features: Floats, truth: Floats, labels: dict[str, Ints], old: dict[str, Any]
 ) -> dict[str, Any]:
     """As in training, each fold is judged by bounds from the other folds' scores."""
     groups = labels.get("group")
@@ -112,11 +116,14 @@ def _measure(
         }
 
     known = {role: codes[tested] for role, codes in labels.items() if codes is not None}
-    together = old["dependence"] | dependence(covered, known)
+    together = HeldOutDependence(
+        held_out_by=["row" if groups is None else "group"],
+        dependence=old["dependence"] | dependence(covered, known),
+        error_dependence=old.get("error_dependence", {}) | dependence(errors, known),
+    )
     return old | {
-        "held_out_by": ["row" if groups is None else "group"],
         "recalibrated_on": len(truth),
-        **examiner.figures(model.level, design_effect(together)),
+        **examiner.figures(model.level, together),
         "clusters": [cluster(entry) for entry in old["clusters"]],
-        "dependence": together,
+        **together,
     }

@@ -82,10 +82,10 @@ class SeriesForecaster(TrainedModel):
     def score_summary(self) -> Summary:
         return Summary(summaries.scores(self.describe()))
 
-    def _write_evaluation_report(self, path: Path, judged: Any) -> None:
+    def _write_evaluation_report(self, path: Path, evaluated: Any) -> None:
         from giveortake.training.report.forecast import write_evaluation_report
 
-        write_evaluation_report(path, self.bundle, judged)
+        write_evaluation_report(path, self.bundle, evaluated)
 
 
 @public

@@ -9,13 +9,14 @@ from typing import Any, Self
 
 from giveortake.api.data.contract import FrameStyle, Source
 from giveortake.api.data.sources import Data, FilePath, ReadOptions, open_data, path_of
-from giveortake.api.keywords import named_columns
+from giveortake.api.keywords import Names, from_keywords, named_columns
 from giveortake.api.problems import public, warn
-from giveortake.api.results import Evaluation
+from giveortake.api.results import ForecastEvaluation, TableEvaluation, displayed
 from giveortake.api.summaries.layout import Block, Summary
 from giveortake.errors import Notice, as_keywords
 from giveortake.formats.atomic import check_bundle_output, check_report_output
 from giveortake.models.bundle.file import Bundle, from_bytes, save, to_bytes
+from giveortake.models.query import Query
 
 
 class TrainedModel(ABC):
@@ -49,30 +50,35 @@ class TrainedModel(ABC):
         data: Data,
         *,
         level: float | None = None,
+        by: Names = (),
         report: FilePath | None = None,
         sheet: str | None = None,
         dates: str | None = None,
         encoding: str | None = None,
-    ) -> Evaluation:
-        """Test whether the intervals still hold, on later rows with their true values.
+    ) -> TableEvaluation | ForecastEvaluation:
+        """Test whether the intervals hold and the estimates add up, on later rows with their true values.
 
         Args:
             data: Rows as in training, with the target.
             level: The level to test. The default is the trained one.
+            by: Columns whose every value is measured and tested too. They need not be features.
             report: An HTML file to write, with charts.
             sheet, dates, encoding: How to read the data, as in `train`.
 
         Returns:
-            The figures. `coverage` is the share covered, and `lost` says whether it is too low for chance.
+            The figures, as attributes and as keys. `coverage` is the share covered, and `bias` the share by
+            which the estimates add up to too much. `lost` is the alarm: either is beyond chance.
         """
-        from giveortake.models.evaluation.table import judge
+        from giveortake.models.evaluation.evaluate import evaluate_rows
 
+        query = from_keywords(Query, locals())
         check_report_output(path_of(report), path_of(data))
-        judged = judge(self.bundle, self._open(data, ReadOptions(sheet, dates, encoding)).table(), level)
-        warn(*(Notice(**warning) for warning in judged.result["warnings"]))
+        table = self._open(data, ReadOptions(sheet, dates, encoding), *query.by).table()
+        evaluated = evaluate_rows(self.bundle, table, query.level, query.by)
+        warn(*evaluated.result.warnings)
         if path := path_of(report):
-            self._write_evaluation_report(path, judged)
-        return Evaluation(judged.result)
+            self._write_evaluation_report(path, evaluated)
+        return displayed(evaluated.result)
 
     @public
     def recalibrate(
@@ -147,7 +153,7 @@ class TrainedModel(ABC):
         self.notices = tuple(Notice(*notice) for notice in state["notices"])
 
     @abstractmethod
-    def _write_evaluation_report(self, path: Path, judged: Any) -> None: ...
+    def _write_evaluation_report(self, path: Path, evaluated: Any) -> None: ...
 
     def _details(self) -> list[Block]:
         return []

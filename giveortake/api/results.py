@@ -1,29 +1,30 @@
-"""What `evaluate` returns."""
+"""What `evaluate` returns: the typed result, which also prints as text and shows as tables in a notebook."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 from giveortake.api.summaries.evaluation import evaluation_blocks
 from giveortake.api.summaries.layout import Summary
+from giveortake.models.evaluation import results
 
 
-class Evaluation(Mapping[str, Any]):
-    """The figures of `giveortake evaluate --json`, as keys and attributes, such as `coverage` and `lost`."""
+class _Displayed:
+    __slots__ = ()
 
-    def __init__(self, figures: dict[str, Any]) -> None:
-        vars(self).update(figures)
+    def __repr__(self: Any) -> str:
+        return repr(Summary(evaluation_blocks(self)))
 
-    def __getitem__(self, name: str) -> Any:
-        return vars(self)[name]
+    def _repr_html_(self: Any) -> str:
+        return Summary(evaluation_blocks(self))._repr_html_()
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(vars(self))
 
-    def __len__(self) -> int:
-        return len(vars(self))
+class TableEvaluation(_Displayed, results.TableEvaluation, frozen=True):
+    """The figures of `giveortake evaluate --json`, such as `result.coverage` or `result["coverage"]`."""
 
-    def __repr__(self) -> str:
-        return repr(Summary(evaluation_blocks(vars(self))))
 
-    def _repr_html_(self) -> str:
-        return Summary(evaluation_blocks(vars(self)))._repr_html_()
+class ForecastEvaluation(_Displayed, results.ForecastEvaluation, frozen=True):
+    """The figures of `giveortake evaluate --json`, such as `result.coverage` or `result["coverage"]`."""
+
+
+def displayed(result: results.Evaluation) -> TableEvaluation | ForecastEvaluation:
+    shown = TableEvaluation if isinstance(result, results.TableEvaluation) else ForecastEvaluation
+    return shown(**results.fields_of(result))

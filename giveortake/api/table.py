@@ -89,10 +89,10 @@ class TablePredictor(TrainedModel):
     def _details(self) -> list[Block]:
         return summaries.details(self.describe())
 
-    def _write_evaluation_report(self, path: Path, judged: Any) -> None:
+    def _write_evaluation_report(self, path: Path, evaluated: Any) -> None:
         from giveortake.training.report.table import write_evaluation_report
 
-        write_evaluation_report(path, self.bundle, judged)
+        write_evaluation_report(path, self.bundle, evaluated)
 
     @cached_property
     def _feature_columns(self) -> tuple[str, ...]:

@@ -10,15 +10,16 @@ from giveortake.commands.shared import options
 LOST = 3
 
 
-@click.command(epilog=f"Exits with status {LOST} if coverage is lost.")
+@click.command(epilog=f"Exits with status {LOST} if coverage is lost or the estimates are biased.")
 @options.bundle
 @options.data
 @options.level
+@click.option("--by", multiple=True, metavar="COL", help="Also test each value of this column. Repeatable.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @options.report
 @options.reading
 def command(bundle: Path, as_json: bool, report: Path | None, **keywords: Any) -> None:
-    """Check a bundle's coverage against rows with their true values."""
+    """Check a bundle's coverage and bias against rows with their true values."""
     import json
 
     from giveortake import load
@@ -31,9 +32,9 @@ def command(bundle: Path, as_json: bool, report: Path | None, **keywords: Any) -
     if report:
         say(f"Wrote {report}.")
     try:
-        document = {"model": {"name": bundle.stem, "id": model.id}, **result}
+        document = {"model": {"name": bundle.stem, "id": model.id}, **result.to_dict()}
         click.echo(json.dumps(document, indent=2, allow_nan=False) if as_json else result)
     finally:
         # A gate must close even when its output is piped to a reader that has gone.
-        if result["lost"]:
+        if result.lost:
             raise click.exceptions.Exit(LOST)

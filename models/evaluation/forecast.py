@@ -1,96 +1,136 @@
-"""Judge a forecaster on the values that came after its history, overall and step by step."""
+"""Evaluate a forecaster on the values that came after its history: overall, by step and by segment."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
+from giveortake.formats.names import find_column, fold
+from giveortake.formats.reading import concatenate
 from giveortake.formats.table import Table
-from giveortake.models.arrays import Floats
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import company, correlation
-from giveortake.models.evaluation.coverage import OVERALL_ALARM, PARTS_ALARM, Healthy
-from giveortake.models.evaluation.outcomes import Outcomes, conclude
+from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
+from giveortake.models.evaluation.contract import Evaluated
+from giveortake.models.evaluation.coverage import ExpectedCoverage
+from giveortake.models.evaluation.overlap import Overlap, mean_design_effect, outcomes_of
+from giveortake.models.evaluation.results import ForecastEvaluation, StepResult, fields_of
+from giveortake.models.evaluation.segments import Segmentation, rows_by_code, sample_segments
+from giveortake.models.evaluation.verdict import named_parts, untested_parts
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
+from giveortake.models.forecast.series.schema import Key
 
 
 @dataclass(frozen=True)
-class Overlap:
-    """Design effects: how many of the forecasts are worth one independent one."""
+class EvaluatedForecast(Evaluated):
+    result: ForecastEvaluation
+    forecasts: HeldOutForecasts
+    keys: Sequence[Key]  # of the series that `forecasts` number
 
-    by_step: Floats  # from the overlap of windows alone, for step 1 onwards; 1 where a step has no rows
-    own: float  # the same, for all the steps together
-    within: float  # or more, where some series are harder than the rest and miss again and again
-    across: float  # between series at one moment
+    def design_effect(self, values: Floats, rows: Ints) -> tuple[float, float]:
+        return mean_design_effect(self.forecasts, values, rows)
 
-    @classmethod
-    def of(cls, tested: HeldOutForecasts) -> "Overlap":
-        """Forecasts of h steps share their errors with all that start fewer than h steps away. So a series
-        has one independent forecast for every h origins, and all steps together no more than their mean."""
-        covered, counts = outcomes_of(tested).covered, np.bincount(tested.step)[1:]
-        first = np.flatnonzero(np.diff(tested.series, prepend=-1))
-        spans = np.maximum.reduceat(tested.origin, first) - np.minimum.reduceat(tested.origin, first) + 1
-        lengths, repeats = np.unique(spans, return_counts=True)
-        worth = np.array([np.ceil(lengths / step) @ repeats for step in range(1, len(counts) + 1)])
-        by_step = np.maximum(counts / worth, 1)
-        own = float(np.sum(np.sqrt(counts * by_step)) ** 2 / counts.sum())
-        within = max(own, 1 + correlation(covered, tested.series) * company(tested.series))
-        moments = tested.origin * len(counts) + tested.step
-        return cls(by_step, own, within, 1 + correlation(covered, moments) * company(moments))
-
-    @property
-    def overall(self) -> float:
-        return self.within * self.across
+    def shared_rows(self, other: Evaluated) -> tuple[Ints, Ints]:
+        assert isinstance(other, EvaluatedForecast)
+        own, theirs, places = self.forecasts, other.forecasts, {key: at for at, key in enumerate(other.keys)}
+        series = np.array([places.get(key, -1) for key in self.keys])[own.series]
+        return matching_rows([series, own.origin, own.step], [theirs.series, theirs.origin, theirs.step])
 
 
-@dataclass(frozen=True)
-class JudgedForecast:
-    """The JSON-ready `result`, and the forecasts behind it."""
+def evaluate_forecast(
+    bundle: Bundle, data: Table | Iterable[Table], level: float, by: Sequence[str]
+) -> EvaluatedForecast:
+    model, table = bundle.model_as(Forecaster), data if isinstance(data, Table) else concatenate(list(data))
+    known = _model_columns(bundle, table, by)
+    forecasts, keys = model.evaluate(known, level), model.read(known)[0].keys
+    overlap, outcomes = Overlap.of(forecasts), outcomes_of(forecasts)
+    errors = outcomes.errors
 
-    result: dict[str, Any]
-    tested: HeldOutForecasts
-    table: Table
+    def effects(rows: Ints) -> DesignEffects:
+        coverage = Overlap.of(forecasts, rows).overall
+        return DesignEffects(coverage, *mean_design_effect(forecasts, errors[rows], rows))
 
-
-def outcomes_of(tested: HeldOutForecasts) -> Outcomes:
-    return Outcomes(tested.truth, tested.estimate, tested.lower, tested.upper)
-
-
-def judge_forecast(bundle: Bundle, table: Table, level: float | None = None) -> JudgedForecast:
-    model, level = bundle.model_as(Forecaster), bundle.model.level if level is None else level
-    tested = model.evaluate(table, level)
-    overlap, outcomes = Overlap.of(tested), outcomes_of(tested)
-    measured = outcomes.measure(level, overlap.overall)
     worth = 1 + bundle.calibration_worth / overlap.across
-    healthy = Healthy.around(level, worth)
-    overall = healthy.test(measured["covered"], measured["rows"], OVERALL_ALARM, overlap.overall)
-
-    steps, before = measure_steps(tested, overlap, level), bundle.evaluation["by_step"]
-    backtested = {entry["step"]: entry for entry in before} if level == model.level else {}
-    # Near steps have the most independent forecasts, so they get the most of the alarm's budget.
-    budget = PARTS_ALARM / sum(1 / entry["step"] for entry in steps)
-    for entry in steps:
-        step, rows = entry["step"], entry["rows"]
-        entry |= {"held_out_coverage": None, "p_value": None, "lost": False}
-        if held := backtested.get(step):
-            # The kept bounds were calibrated after the backtest, so a surplus in it does not carry over.
-            healthy = Healthy.around(min(held["coverage"], level), worth)
-            test = healthy.test(
-                entry["covered"], rows, budget / step, overlap.by_step[step - 1] * overlap.across
-            )
-            entry |= {"held_out_coverage": held["coverage"], "p_value": test["p_value"], "lost": test["lost"]}
-    result = conclude(bundle, level, measured, overall, "step", steps, tested.warnings)
-    result |= {"design_effect": overlap.overall, "series": len(np.unique(tested.series)), "by_step": steps}
-    return JudgedForecast(result, tested, table)
+    steps = measure_steps(forecasts, overlap, level)
+    if level == model.level:
+        steps = _test_steps(steps, bundle, overlap, worth)
+    overall = conclude(
+        replace(Expectation.of(bundle, level), coverage=ExpectedCoverage.around(level, worth)),
+        Sample.of(outcomes, level, effects(np.arange(len(errors)))),
+        sample_segments(outcomes, level, _segmentations(model, table, forecasts, keys, by), effects),
+        [*forecasts.warnings, *untested_parts("step", level, model.level)],
+        named_parts("step", [each.step for each in steps if each.lost]),
+    )
+    result = ForecastEvaluation(**fields_of(overall), series=len(np.unique(forecasts.series)), by_step=steps)
+    return EvaluatedForecast(result, known, outcomes, forecasts, keys)
 
 
-def measure_steps(tested: HeldOutForecasts, overlap: Overlap, level: float) -> list[dict[str, Any]]:
-    order, outcomes = np.argsort(tested.step, kind="stable"), outcomes_of(tested)
-    steps = []
-    for rows in np.split(order, np.flatnonzero(np.diff(tested.step[order])) + 1):
-        step = int(tested.step[rows[0]])
-        effect = float(overlap.by_step[step - 1]) * overlap.across
-        naive = float(np.mean(np.abs(tested.truth[rows] - tested.naive[rows])))
-        steps.append({"step": step, **outcomes.take(rows).measure(level, effect), "naive_mae": naive})
+def measure_steps(forecasts: HeldOutForecasts, overlap: Overlap, level: float) -> list[StepResult]:
+    outcomes, steps = outcomes_of(forecasts), []
+    for rows in rows_by_code(forecasts.step):
+        step = int(forecasts.step[rows[0]])
+        figures = outcomes.take(rows).measure(level, float(overlap.by_step[step - 1]) * overlap.across)
+        naive = float(np.mean(np.abs(forecasts.truth[rows] - forecasts.naive[rows])))
+        steps.append(StepResult(**fields_of(figures), step=step, naive_mae=naive))
     return steps
+
+
+def _test_steps(steps: list[StepResult], bundle: Bundle, overlap: Overlap, worth: float) -> list[StepResult]:
+    backtested = {entry["step"]: entry["coverage"] for entry in bundle.evaluation["by_step"]}
+    # Near steps have the most independent forecasts, so they get the most of the false alarms.
+    false_alarm = PARTS_ALARM / sum(1 / each.step for each in steps)
+
+    def tested(own: StepResult, before: float) -> StepResult:
+        # The kept bounds were calibrated after the backtest, so a surplus in it does not carry over.
+        expected = ExpectedCoverage.around(min(before, bundle.model.level), worth)
+        effect = overlap.by_step[own.step - 1] * overlap.across
+        test = expected.test(own.covered, own.rows, false_alarm / own.step, effect)
+        return msgspec.structs.replace(own, held_out_coverage=before, p_value=test.p_value, lost=test.failed)
+
+    return [tested(each, backtested[each.step]) if each.step in backtested else each for each in steps]
+
+
+def _model_columns(bundle: Bundle, table: Table, by: Sequence[str]) -> Table:
+    """Without the `by` columns that the model would warn of as unknown to it."""
+    settings = [value if isinstance(value, list | tuple) else [value] for value in bundle.settings.values()]
+    used = {fold(name) for names in settings for name in names if isinstance(name, str)}
+    unused = {find_column(table, name) for name in by if fold(name) not in used}
+    return replace(
+        table, columns={name: cells for name, cells in table.columns.items() if name not in unused}
+    )
+
+
+def _segmentations(
+    model: Forecaster, table: Table, forecasts: HeldOutForecasts, keys: Sequence[Key], by: Sequence[str]
+) -> dict[str, Segmentation]:
+    """A forecast's segment is that of the row with its true value, or else that of its series."""
+    if not by:
+        return {}
+    given = model.schema.read(table, model.past.phase_of, [])
+    places = {key: at for at, key in enumerate(given.keys)}
+    series = np.array([places.get(key, -1) for key in keys])[forecasts.series]
+    found, rows = matching_rows([series, forecasts.origin + forecasts.step], [given.series, given.ticks])
+    key_columns, segmentations = [fold(name) for name in model.schema.series], {}
+    for name in by:
+        if fold(name) in key_columns:
+            labels = Table({name: [key[key_columns.index(fold(name))] for key in keys]})
+            segmentations[name] = Segmentation.read(labels, name).take(forecasts.series)
+        else:
+            read, codes = Segmentation.read(table, find_column(table, name)), np.full(len(series), -1)
+            codes[found] = read.codes[rows]
+            segmentations[name] = Segmentation(codes, read.values)
+    return segmentations
+
+
+def matching_rows(left: list[Ints], right: list[Ints]) -> tuple[Ints, Ints]:
+    """The indices of the pairs of rows that are equal in every column. No two rows of `right` are equal."""
+    codes = np.zeros(len(left[0]) + len(right[0]), np.int64)
+    for columns in zip(left, right, strict=True):
+        values = np.concatenate(columns)
+        codes = np.unique(codes * (np.ptp(values) + 1) + values - values.min(), return_inverse=True)[1]
+    places = np.full(codes.max() + 1, -1)
+    places[codes[len(left[0]) :]] = np.arange(len(right[0]))
+    matches = places[codes[: len(left[0])]]
+    return np.flatnonzero(matches >= 0), matches[matches >= 0]

@@ -1,7 +1,6 @@
-"""Rows that come with their true values, as evaluation and recalibration take them."""
+"""Rows that come with their true values, and the groups and periods that they belong to."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,59 +8,90 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
-from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.dependence import TIME_ROLES
+from giveortake.models.inputs.columns import DateColumn, NumberColumn
 from giveortake.models.inputs.labels import read_labels
-from giveortake.models.table.model import TableModel
-from giveortake.models.table.schema import LARGEST
+from giveortake.models.table.schema import LARGEST, Schema
+
+HOUR, DAY = 3600, 86_400
+# The lengths of the short, medium and long periods: for dates, and for dates that span under two weeks.
+DATE_PERIODS, BRIEF_DATE_PERIODS = (DAY, 7 * DAY, 28 * DAY), (HOUR, 6 * HOUR, DAY)
+# Times that are plain numbers have no unit, so their periods are these shares of training's span.
+NUMBER_PERIODS = (1 / 256, 1 / 64, 1 / 16)
 
 
-@dataclass(frozen=True)
-class Labelled:
-    """`labels` has "group" and "time" if training had them: None where the column is absent."""
+@dataclass
+class TruthReader:
+    """Reads the true values of one table, batch by batch. Rows without one are left out, and counted."""
 
-    table: Table
-    truth: Floats
-    labels: dict[str, Ints | None]
-    notices: list[Notice]
+    schema: Schema
+    rows: int = 0
+    dropped: int = 0
+    first_dropped: str = ""
+
+    def read(self, table: Table) -> tuple[Table, Floats]:
+        """The rows that have a true value, and those values."""
+        if not len(table):
+            return table, np.empty(0)
+        if not (found := bind(table, [self.schema.target])):
+            message = f"There is no column {quote(self.schema.target)}. Add it, with each row's true value."
+            raise Refusal("missing_column", message, self.schema.target)
+        truth = np.array(self.schema.read_target(table))
+        if (huge := np.abs(truth) > LARGEST).any():
+            reason = f"the value is beyond {LARGEST:g}."
+            raise table.refusal("not_finite", found[self.schema.target], int(huge.argmax()), reason)
+        self.rows += len(table)
+        if not (missing := np.isnan(truth)).any():
+            return table, truth
+        self.dropped += int(missing.sum())
+        self.first_dropped = self.first_dropped or table.place(int(missing.argmax()))
+        return table.take(np.flatnonzero(~missing)), truth[~missing]
+
+    def finish(self) -> list[Notice]:
+        name = self.schema.target
+        if not self.rows:
+            raise Refusal("no_rows", "There are no rows. Give rows with their true values.")
+        if self.dropped == self.rows:
+            message = f"{quote(name)} is empty in every row. Give rows where it is known."
+            raise Refusal("no_rows", message, name)
+        if not self.dropped:
+            return []
+        found = f"Left out {self.dropped:,} of {self.rows:,} rows that have no {quote(name)}"
+        return [Notice("rows_dropped", f"{found}, first {self.first_dropped}.", name)]
 
 
-def read_labelled(bundle: Bundle, table: Table) -> Labelled:
-    """Rows without a true value are left out, and counted."""
-    schema, notices = bundle.model_as(TableModel).schema, []
-    if not len(table):
-        raise Refusal("no_rows", "There are no rows. Give rows with their true values.")
-    name = _target_column(table, schema.target)
-    truth = schema.read_target(table)
-    known = ~np.isnan(truth)
-    if not known.any():
-        raise Refusal("no_rows", f"{quote(name)} is empty in every row. Give rows where it is known.", name)
-    if (huge := np.abs(truth) > LARGEST).any():
-        raise table.refusal("not_finite", name, int(huge.argmax()), f"the value is beyond {LARGEST:g}.")
-    if not known.all():
-        count, first = f"{np.sum(~known):,} of {len(table):,} rows", table.place(int(known.argmin()))
-        notices.append(
-            Notice("rows_dropped", f"Left out {count} that have no {quote(name)}, first {first}.", name)
-        )
-        table, truth = table.take(np.flatnonzero(known)), truth[known]
-    return Labelled(table, np.array(truth), _labels(table, bundle.settings, notices), notices)
-
-
-def _target_column(table: Table, target: str) -> str:
-    if found := bind(table, [target]):
-        return found[target]
-    message = f"There is no column {quote(target)}. Add it, with each row's true value."
-    raise Refusal("missing_column", message, target)
-
-
-def _labels(table: Table, settings: dict[str, Any], notices: list[Notice]) -> dict[str, Ints | None]:
-    labels: dict[str, Ints | None] = {}
-    for role in ("group", "time"):
-        if (name := settings[role]) is None:
+def read_roles(
+    schema: Schema, table: Table, group: str | None, time: str | None
+) -> tuple[dict[str, Ints], list[Notice]]:
+    """Each row's group, moment and periods, as far as the table has the columns that training had."""
+    labels, notices = dict[str, Ints](), []
+    for role, name in (("group", group), ("time", time)):
+        if name is None:
             continue
-        if found := bind(table, [name]):
-            labels[role] = read_labels(table, found[name])[0]
-        else:
-            labels[role] = None
+        if not (found := bind(table, [name])):
             message = f"There is no column {quote(name)}, so rows count as sharing a {role} as in training."
             notices.append(Notice(f"no_{role}", message, name))
-    return labels
+        elif role == "time":
+            labels |= _periods(schema, table, found[name])
+        else:
+            labels[role] = read_labels(table, found[name])[0]
+    return labels, notices
+
+
+def _periods(schema: Schema, table: Table, name: str) -> dict[str, Ints]:
+    spelling = bind(table, [column.name for column in schema.columns])
+    lengths: tuple[float, ...]
+    match next((column for column in schema.columns if spelling.get(column.name) == name), None):
+        case DateColumn() as dates:
+            times = dates.rule.read(table, name)
+            lengths = DATE_PERIODS if dates.last - dates.first >= 14 * DAY else BRIEF_DATE_PERIODS
+        case NumberColumn() as numbers:
+            times = numbers.rule.read(table, name)
+            lengths = tuple(share * (numbers.high - numbers.low) for share in NUMBER_PERIODS)
+        case _:
+            return {"time": read_labels(table, name)[0]}
+    periods = [times, *(times // length for length in lengths)]
+    return {
+        role: np.unique(values, return_inverse=True)[1]
+        for role, values in zip(TIME_ROLES, periods, strict=True)
+    }

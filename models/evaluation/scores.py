@@ -1,12 +1,26 @@
 """How good intervals are, given the true values."""
 
 import math
+from typing import TypedDict
 
 import numpy as np
 
 from giveortake.models.arrays import Floats
 
 Z95 = 1.959964
+
+
+class IntervalSummary(TypedDict):
+    """As a bundle stores it."""
+
+    rows: int
+    covered: int
+    coverage: float
+    coverage_low: float
+    coverage_high: float
+    width: float
+    interval_score: float
+    cost: float
 
 
 def outside(truth: Floats, lower: Floats, upper: Floats) -> Floats:
@@ -28,7 +42,7 @@ def wilson(covered: float, rows: float) -> tuple[float, float]:
 
 def summarise(
     truth: Floats, lower: Floats, upper: Floats, level: float, effect: float = 1.0
-) -> dict[str, float]:
+) -> IntervalSummary:
     """`cost` is Benjaminsen's: the mean squared distance from the interval, over the rows outside it.
     `effect` rows are worth one independent row, which widens the range of the coverage."""
     distance = outside(truth, lower, upper)

@@ -1,110 +1,182 @@
-"""Judge a bundle on rows with their true values: how it did, and whether its coverage is lost."""
+"""Evaluate a table model on rows with their true values: overall, by cluster and by segment."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from giveortake.errors import Notice
+from giveortake.formats.names import bind, find_column
+from giveortake.formats.reading import concatenate
 from giveortake.formats.table import Table
-from giveortake.models.arrays import Flags, Ints
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import dependence, design_effect
-from giveortake.models.evaluation.coverage import OVERALL_ALARM, PARTS_ALARM, Healthy
-from giveortake.models.evaluation.forecast import JudgedForecast, judge_forecast
-from giveortake.models.evaluation.labelled import Labelled, read_labelled
-from giveortake.models.evaluation.outcomes import Outcomes, conclude
+from giveortake.models.conformal.dependence import (
+    Role,
+    Roles,
+    at_least,
+    dependence,
+    design_effect,
+    mean_peers,
+)
+from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
+from giveortake.models.evaluation.contract import Evaluated
+from giveortake.models.evaluation.coverage import ExpectedCoverage
+from giveortake.models.evaluation.labelled import TruthReader, read_roles
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.results import ClusterResult, TableEvaluation, fields_of
+from giveortake.models.evaluation.segments import Segmentation, rows_by_code, sample_segments
+from giveortake.models.evaluation.verdict import named_parts, untested_parts
 from giveortake.models.query import Query
 from giveortake.models.table.model import TableModel
 
-Roles = dict[str, dict[str, float]]
-
-# At most this many rows are looked for among training's.
+# At most this many rows of a batch are looked for among training's.
 SEARCHED_ROWS = 30_000
+# A correlation that training measured counts as this many more groups or periods.
+TRAINED_DEGREES = 10
 
 
 @dataclass(frozen=True)
-class Judged:
-    """The JSON-ready `result`, and the rows behind it."""
+class RowDependence:
+    """Which rows belong together, and how alike their coverage and their errors are."""
 
-    result: dict[str, Any]
-    table: Table
-    outcomes: dict[str, Outcomes]  # by method
+    labels: dict[str, Ints]
+    coverage: Roles
+    errors: Roles
+    count: int
+    degrees: float
+
+    @classmethod
+    def of(cls, bundle: Bundle, outcomes: Outcomes, labels: dict[str, Ints]) -> "RowDependence":
+        trained_errors = bundle.evaluation.get("error_dependence", {})
+        coverage = at_least(dependence(outcomes.covered, labels), bundle.evaluation["dependence"])
+        errors = at_least(dependence(outcomes.errors, labels), trained_errors or coverage)
+        degrees = _units(labels) - 1 + (TRAINED_DEGREES if trained_errors else 0)
+        return cls(labels, coverage, errors, len(outcomes.truth), degrees)
+
+    def effects(self, rows: Ints) -> DesignEffects:
+        """Of the rows at these indices."""
+        peers = {role: found["company"] * len(rows) / self.count for role, found in self.errors.items()}
+        peers |= {role: mean_peers(codes[rows]) for role, codes in self.labels.items()}
+
+        def effect(roles: Roles) -> float:
+            here = {role: Role(correlation=roles[role]["correlation"], company=peers[role]) for role in roles}
+            return min(design_effect(here), float(len(rows)))
+
+        return DesignEffects(effect(self.coverage), effect(self.errors), self.degrees)
+
+
+def _units(labels: dict[str, Ints]) -> float:
+    """The number of groups or of short periods, whichever are fewer."""
+    roles = "group", "short_period" if "short_period" in labels else "time"
+    return min((len(np.unique(labels[role])) for role in roles if role in labels), default=math.inf)
+
+
+@dataclass(frozen=True)
+class EvaluatedTable(Evaluated):
+    result: TableEvaluation
+    methods: dict[str, Outcomes]
     cluster: Ints
+    labels: dict[str, Ints]
+
+    def design_effect(self, values: Floats, rows: Ints) -> tuple[float, float]:
+        labels = {role: codes[rows] for role, codes in self.labels.items()}
+        effect = design_effect(dependence(values, labels))
+        return effect, min(_units(labels), len(rows)) - 1
+
+    def shared_rows(self, other: Evaluated) -> tuple[Ints, Ints]:
+        return np.arange(len(self.cluster)), np.arange(len(other.outcomes.truth))
 
 
-def evaluate(bundle: Bundle, table: Table, level: float | None = None) -> dict[str, Any]:
-    return judge(bundle, table, level).result
-
-
-def judge(bundle: Bundle, table: Table, level: float | None = None) -> Judged | JudgedForecast:
-    return (judge_table if bundle.kind == "table" else judge_forecast)(bundle, table, level)
-
-
-def judge_table(bundle: Bundle, table: Table, level: float | None = None) -> Judged:
-    model, labelled = bundle.model_as(TableModel), read_labelled(bundle, table)
-    answer = model.predict(labelled.table, Query(level=level))
-    level, columns, notices = answer.level, answer.columns, labelled.notices + answer.warnings
-    by_method = {
-        name: Outcomes(
-            labelled.truth, columns["estimate"], columns[f"{name}_lower"], columns[f"{name}_upper"]
-        )
-        for name in answer.methods
+def evaluate_table(
+    bundle: Bundle, data: Table | Iterable[Table], level: float, by: Sequence[str]
+) -> EvaluatedTable:
+    model, group, time = bundle.model_as(TableModel), bundle.settings["group"], bundle.settings["time"]
+    table, columns, notices = _score(model, data, level, by, [name for name in (group, time) if name])
+    labels, unlabelled = read_roles(model.schema, table, group, time)
+    methods = {
+        name: Outcomes(*(columns[each] for each in ("truth", "estimate", f"{name}_lower", f"{name}_upper")))
+        for name in model.methods
     }
-    outcomes, trained = by_method[model.recommended], bundle.evaluation["dependence"]
-    roles = _roles(outcomes.covered, labelled, trained)
-    effect = min(design_effect(roles), len(labelled.truth))
-    methods = {name: each.measure(level, effect) for name, each in by_method.items()}
-    measured = methods[model.recommended]
-    healthy = Healthy.calibrated(model.calibration_rows, level, design_effect(trained))
-    overall = healthy.test(measured["covered"], measured["rows"], OVERALL_ALARM, effect)
-    clusters = _clusters(bundle, outcomes, columns["cluster"], level, effect)
-    if seen := _share_seen(bundle, labelled):
-        found = f"About {seen:.0%} of these rows were trained on, so they flatter the bundle"
-        notices.append(Notice("rows_seen", f"{found}. Evaluate on rows that it has not seen."))
-    result = conclude(bundle, level, measured, overall, "cluster", clusters, notices) | {
-        "method": answer.method,
-        "design_effect": effect,
-        "unfamiliar": int(columns["unfamiliar"].sum()),
-        "methods": methods,
-        "clusters": clusters,
-    }
-    return Judged(result, labelled.table, by_method, columns["cluster"])
+    outcomes, cluster = methods[model.recommended], columns["cluster"].astype(np.int64)
+    together = RowDependence.of(bundle, outcomes, labels)
+    effects = together.effects(np.arange(len(cluster)))
+    clusters = _clusters(bundle, outcomes, cluster, level, together)
+    segmentations = {name: Segmentation.read(table, find_column(table, name)) for name in by}
+    exact = ExpectedCoverage.calibrated(
+        model.calibration_rows, level, max(model.calibration_rows / bundle.calibration_worth, 1)
+    )
+    overall = conclude(
+        replace(Expectation.of(bundle, level), coverage=exact),
+        Sample.of(outcomes, level, effects),
+        sample_segments(outcomes, level, segmentations, together.effects),
+        [*notices, *unlabelled, *untested_parts("cluster", level, model.level)],
+        named_parts("cluster", [each.cluster for each in clusters if each.lost]),
+    )
+    result = TableEvaluation(
+        **fields_of(overall),
+        method=model.recommended,
+        methods={name: each.measure(level, effects.coverage) for name, each in methods.items()},
+        clusters=clusters,
+        unfamiliar=int(columns["unfamiliar"].sum()),
+    )
+    return EvaluatedTable(result, table, outcomes, methods, cluster, labels)
 
 
-def _share_seen(bundle: Bundle, labelled: Labelled) -> float:
-    table, truth, model = labelled.table, labelled.truth, bundle.model_as(TableModel)
+def _score(
+    model: TableModel, data: Table | Iterable[Table], level: float, by: Sequence[str], roles: list[str]
+) -> tuple[Table, dict[str, Floats], list[Notice]]:
+    """The rows with a true value, and their answers with a column "truth". Batches keep no features."""
+    reader, tables, answers, seen = TruthReader(model.schema), [], [], 0.0
+    notices: dict[tuple[str, str | None], Notice] = {}
+    for batch in [data] if isinstance(data, Table) else data:
+        table, truth = reader.read(batch)
+        if not len(truth):
+            continue
+        kept = [*(find_column(table, name) for name in by), *bind(table, roles).values()]
+        answer = model.predict(table, Query(level=level))
+        answers.append(answer.columns | {"truth": truth})
+        for notice in answer.warnings:
+            notices.setdefault((notice.code, notice.column), notice)
+        seen += len(truth) * _share_seen(model, table, truth)
+        if not isinstance(data, Table):
+            table = replace(table, columns={name: table.columns[name] for name in kept}, absent={})
+        tables.append(table)
+    found = [*reader.finish(), *notices.values()]
+    if seen:
+        share = f"About {seen / (reader.rows - reader.dropped):.0%} of these rows were trained on"
+        advice = "Evaluate on rows that it has not seen."
+        found.append(Notice("rows_seen", f"{share}, so they flatter the bundle. {advice}"))
+    names = [name for name in answers[0] if name not in ("lower", "upper")]
+    return (
+        concatenate(tables),
+        {name: np.concatenate([a.pop(name) for a in answers]) for name in names},
+        found,
+    )
+
+
+def _share_seen(model: TableModel, table: Table, truth: Floats) -> float:
     if (step := len(truth) // SEARCHED_ROWS + 1) > 1:
         table, truth = table.take(np.arange(0, len(truth), step)), truth[::step]
     return float(model.seen.share_seen(model.schema.encode(table).matrix, truth))
 
 
-def _roles(covered: Flags, labelled: Labelled, trained: Roles) -> Roles:
-    """A few groups cannot show how alike their rows are, so training's correlation is the least."""
-    roles = trained | dependence(covered, labelled.labels)
-    return {
-        role: found | {"correlation": max(found["correlation"], trained.get(role, found)["correlation"])}
-        for role, found in roles.items()
-    }
-
-
 def _clusters(
-    bundle: Bundle, outcomes: Outcomes, members: Ints, level: float, effect: float
-) -> list[dict[str, Any]]:
-    """Calibration is marginal, so each cluster answers to its own held-out coverage, not to the level."""
-    known, clusters = bundle.evaluation["clusters"], []
-    held_effect = design_effect(bundle.evaluation["dependence"])
-    present = np.unique(members).tolist()
-    for cluster in present:
-        own, held = outcomes.take(members == cluster), known[cluster]
-        rows, covered = len(own.truth), int(own.covered.sum())
-        entry = {"cluster": cluster, "rows": rows, "covered": covered, "coverage": covered / rows}
-        entry |= {"width": float(np.mean(own.upper - own.lower))}
-        entry |= {"held_out_coverage": None, "p_value": None, "lost": False}
-        if level == bundle.model.level and held["rows"]:
-            healthy = Healthy.measured(held["covered"], held["rows"], held_effect)
-            test = healthy.test(covered, rows, PARTS_ALARM / len(present), effect)
-            entry |= {"held_out_coverage": held["covered"] / held["rows"], "p_value": test["p_value"]}
-            entry["lost"] = test["lost"] and covered / rows < level
-        clusters.append(entry)
+    bundle: Bundle, outcomes: Outcomes, members: Ints, level: float, together: RowDependence
+) -> list[ClusterResult]:
+    """The level is for all rows together, so a cluster answers to its own held-out coverage."""
+    held_effect, parts = design_effect(bundle.evaluation["dependence"]), rows_by_code(members)
+    clusters = []
+    for rows in parts:
+        cluster, own = int(members[rows[0]]), outcomes.take(rows).totals(level)
+        held, coverage = bundle.evaluation["clusters"][cluster], own.covered / own.rows
+        figures = cluster, own.rows, own.covered, coverage, own.width / own.rows
+        if level != bundle.model.level or not held["rows"]:
+            clusters.append(ClusterResult(*figures))
+            continue
+        expected = ExpectedCoverage.measured(held["covered"], held["rows"], held_effect)
+        test = expected.test(own.covered, own.rows, PARTS_ALARM / len(parts), together.effects(rows).coverage)
+        lost = test.failed and coverage < level
+        clusters.append(ClusterResult(*figures, held["covered"] / held["rows"], test.p_value, lost))
     return clusters

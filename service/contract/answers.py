@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
 from giveortake.errors import Notice
+from giveortake.models.evaluation.results import ForecastEvaluation, TableEvaluation
 
 ModelName = Annotated[str, Meta(description="The stem of the bundle's file.")]
 ModelId = Annotated[str, Meta(description="Changes whenever the bundle does.")]
@@ -84,12 +85,12 @@ class ForecastAnswer(Struct):
     warnings: list[Notice]
 
 
-class Evaluation(Struct):
+class TableEvaluationAnswer(TableEvaluation, frozen=True):
     model: ModelLabel
-    level: float
-    rows: int
-    covered: Annotated[int, Meta(description="Rows inside the recommended interval.")]
-    lost: Annotated[bool, Meta(description="Coverage is lower than chance can explain.")]
+
+
+class ForecastEvaluationAnswer(ForecastEvaluation, frozen=True):
+    model: ModelLabel
 
 
 class InvocationsAnswer(Struct):

@@ -74,14 +74,17 @@ def as_yaml(document: Entry) -> str:
 
 def _add_answers(spec: APISpec) -> dict[Any, Entry]:
     """Add the schema of each answer, and return the reference to each."""
-    named = (operation.answer for operations in OPERATIONS.values() for operation in operations)
-    structs = [*dict.fromkeys(filter(None, named)), Problem]
+    named = [operation.answer for operations in OPERATIONS.values() for operation in operations]
+    choices = [answer for answer in named if isinstance(answer, tuple)]
+    single = [answer for answer in named if answer and answer not in choices]
+    structs = [*dict.fromkeys([*single, *(struct for choice in choices for struct in choice)]), Problem]
     references, components = msgspec.json.schema_components(
         structs, ref_template="#/components/schemas/{name}"
     )
     for name, schema in components.items():
         spec.components.schema(name, schema)
-    return dict(zip(structs, references, strict=True))
+    found = dict(zip(structs, references, strict=True))
+    return found | {choice: {"oneOf": [found[struct] for struct in choice]} for choice in choices}
 
 
 def _operation(operation: Operation, answer_schema: Entry | None) -> Entry:

@@ -15,8 +15,9 @@ TEXT = ("text/plain",)
 
 @dataclass(frozen=True)
 class Operation:
-    """`answer` is the msgspec struct of its JSON answer; `options` and `body` are marshmallow schemas.
+    """`answer` is the msgspec struct of its JSON answer, or a tuple of the structs that it may be.
 
+    `options` and `body` are marshmallow schemas.
     `other_bodies` and `other_answers` are media types beside JSON. `kind` is the kind of model that it
     asks, or None for either, and `example` names the function of examples.py that makes its example body.
     """
@@ -75,8 +76,8 @@ FORECAST = Operation(
 EVALUATE = Operation(
     "post",
     ("/models/{name}/evaluate",),
-    "Coverage on rows with their true values",
-    answers.Evaluation,
+    "Coverage and bias on rows with their true values",
+    (answers.TableEvaluationAnswer, answers.ForecastEvaluationAnswer),
     options=requests.EvaluateOptions,
     body=requests.EvaluateRequest,
     other_bodies=TABLES,

@@ -7,6 +7,7 @@ from marshmallow import EXCLUDE, INCLUDE, Schema, fields, validate
 from giveortake.service.protocols.tensors import DATATYPES
 
 MOST_QUESTIONS = 100
+MOST_SEGMENT_COLUMNS = 10
 
 
 class Whole(fields.Integer):
@@ -26,7 +27,7 @@ def _numbers(text: str) -> fields.List[float]:
     return fields.List(fields.Float(), validate=validate.Length(max=MOST_QUESTIONS), **about(text))
 
 
-class EvaluateOptions(Schema):
+class RowOptions(Schema):
     level = fields.Float(
         allow_none=True,
         **about("The share of true values to cover, such as 0.9. The default is the model's own."),
@@ -38,7 +39,15 @@ class EvaluateOptions(Schema):
     )
 
 
-class _Questions(EvaluateOptions):
+class EvaluateOptions(RowOptions):
+    by = fields.List(
+        fields.String(),
+        validate=validate.Length(max=MOST_SEGMENT_COLUMNS),
+        **about("Columns whose every value is measured and tested too. They need not be features."),
+    )
+
+
+class _Questions(RowOptions):
     quantiles = _numbers("Probabilities. Each gives the value that the truth stays under that often.")
     thresholds = _numbers("Values. Each gives the chance that the truth is above it.")
 

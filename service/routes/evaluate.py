@@ -1,5 +1,7 @@
 """POST /models/{name}/evaluate: rows with their true values in; coverage out, and into the metrics."""
 
+from collections.abc import Sequence
+
 from flask import Blueprint, Response
 
 from giveortake.service.http.context import Call
@@ -17,13 +19,15 @@ def evaluate_rows(name: str) -> Response:
 
 
 def _answer(call: Call, parsed: ParsedRequest) -> Response:
-    from giveortake.models.evaluation.table import (
-        evaluate,  # Its statistics load scipy, which answering never needs.
-    )
+    # Its statistics load scipy, which answering never needs.
+    from giveortake.models.evaluation.evaluate import evaluate
 
-    result = evaluate(call.loaded_model.bundle, parsed.whole(), parsed.options.query.level)
+    query, batches = parsed.options.query, parsed.batches()
+    # Rows that are few enough to hold are read as training reads them, without a row of totals.
+    data = parsed.whole() if isinstance(batches, Sequence) else batches
+    result = evaluate(call.loaded_model.bundle, data, query.level, query.by)
     # Rows of one group or series count as the fewer independent rows that they are worth.
-    rows, covered = (result[name] / result["design_effect"] for name in ("rows", "covered"))
-    call.loaded_model.meters.count_coverage(rows, covered, result["level"])
-    call.note(rows=result["rows"], lost=result["lost"])
-    return json_reply(result | {"model": call.loaded_model.label}, call.environ)
+    effect = result.design_effect
+    call.loaded_model.meters.count_coverage(result.rows / effect, result.covered / effect, result.level)
+    call.note(rows=result.rows, lost=result.lost)
+    return json_reply(result.to_dict() | {"model": call.loaded_model.label}, call.environ)

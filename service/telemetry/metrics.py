@@ -10,7 +10,6 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import calibration_worth
 from giveortake.service.telemetry.metric_files import FOLDER_VARIABLE
 
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -80,7 +79,7 @@ def exposition(loaded: Mapping[str, Bundle]) -> bytes:
             )
             for name, bundle in loaded.items():
                 info.add_metric([name, bundle.id, bundle.kind], 1)
-                rows.add_metric([name, bundle.id], calibration_worth(bundle))
+                rows.add_metric([name, bundle.id], bundle.calibration_worth)
             yield from (info, rows)
 
     registry: Any = CollectorRegistry()

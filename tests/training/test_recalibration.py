@@ -6,7 +6,7 @@ import pytest
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table
 from giveortake.models.bundle.stored import to_plain
-from giveortake.models.evaluation.table import evaluate
+from giveortake.models.evaluation.evaluate import evaluate
 from giveortake.models.query import Query
 from giveortake.training.recalibration import recalibrate
 from tests.sales import fit, sales, trained

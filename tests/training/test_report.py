@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from giveortake.formats.table import Table
-from giveortake.models.evaluation.forecast import judge_forecast
-from giveortake.models.evaluation.table import judge_table
+from giveortake.models.evaluation.evaluate import evaluate_rows
 from giveortake.training.report import forecast
 from giveortake.training.report.importance import influences
 from giveortake.training.report.table import write_evaluation_report, write_training_report
@@ -40,7 +39,7 @@ def report(tmp_path):
     def write(table, bundle=None, **settings):
         path = tmp_path / "report.html"
         if bundle:
-            write_evaluation_report(path, bundle, judge_table(bundle, table))
+            write_evaluation_report(path, bundle, evaluate_rows(bundle, table))
         else:
             write_training_report(path, fit(table, **settings), table)
         assert path.stat().st_size < 2_000_000
@@ -120,7 +119,7 @@ def test_a_forecasters_report_draws_fans_and_steps_and_keeps_names_as_text(tmp_p
 def test_the_series_that_broke_is_named_and_drawn(tmp_path):
     later, bundle = walks(later=60), forecaster().bundle
     later.columns["sales"][:60] += np.arange(60) ** 3
-    forecast.write_evaluation_report(tmp_path / "report.html", bundle, judge_forecast(bundle, later))
+    forecast.write_evaluation_report(tmp_path / "report.html", bundle, evaluate_rows(bundle, later))
     page = Page(tmp_path / "report.html")
     assert f"where shop is {SHOPS[0]}" in page.text["verdict"] and "script" not in page.tags
     assert f"{SHOPS[0]} among the least covered" in page.text["fans"]

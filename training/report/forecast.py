@@ -10,7 +10,8 @@ import numpy as np
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.ranks import rows_needed
-from giveortake.models.evaluation.forecast import JudgedForecast, Overlap, measure_steps, outcomes_of
+from giveortake.models.evaluation.forecast import EvaluatedForecast, measure_steps
+from giveortake.models.evaluation.overlap import Overlap, outcomes_of
 from giveortake.models.evaluation.verdict import held_out_finding, percent
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
@@ -37,8 +38,9 @@ def write_training_report(path: Path, trained: "TrainedForecaster") -> None:
     result: dict[str, Any] = {"level": model.level, "warnings": [asdict(each) for each in trained.notices]}
     if tested is not None and len(tested.step):
         overlap = Overlap.of(tested)
-        result |= outcomes_of(tested).measure(model.level, overlap.overall)
-        result |= {"finding": held_out_finding(model.level, result), "design_effect": overlap.overall}
+        measured = outcomes_of(tested).measure(model.level, overlap.overall)
+        result |= measured.to_dict()
+        result |= {"finding": held_out_finding(model.level, measured), "design_effect": overlap.overall}
         result |= {
             "series": len(np.unique(tested.series)),
             "by_step": measure_steps(tested, overlap, model.level),
@@ -46,8 +48,14 @@ def write_training_report(path: Path, trained: "TrainedForecaster") -> None:
     _write(path, trained.bundle, result, tested if "rows" in result else None, model.past)
 
 
-def write_evaluation_report(path: Path, bundle: Bundle, judged: JudgedForecast) -> None:
-    _write(path, bundle, judged.result, judged.tested, bundle.model_as(Forecaster).read(judged.table)[0])
+def write_evaluation_report(path: Path, bundle: Bundle, evaluated: EvaluatedForecast) -> None:
+    _write(
+        path,
+        bundle,
+        evaluated.result.to_dict(),
+        evaluated.forecasts,
+        bundle.model_as(Forecaster).read(evaluated.table)[0],
+    )
 
 
 def _write(

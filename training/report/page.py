@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from giveortake.formats.atomic import atomic
 from giveortake.models.bundle.file import Bundle
+from giveortake.models.evaluation.results import Figures
 from giveortake.models.evaluation.verdict import looks_short, percent, rounded, verdict
 
 # The coverage that the left end of a gauge stands for, as a distance below the level.
@@ -48,7 +50,10 @@ def write_page(path: Path, bundle: Bundle, result: dict[str, Any], **context: An
         thousands="{:,}".format,
         of=lambda value, most: f"{value / most if most else 0:.1%}",
     )
-    environment.globals.update(looks_short=looks_short, verdict=verdict)
+    environment.globals.update(
+        looks_short=lambda level, found: looks_short(level, msgspec.convert(found, Figures)),
+        verdict=lambda level, found: verdict(level, msgspec.convert(found, Figures)),
+    )
     context |= {
         "bundle": bundle,
         "about": bundle.model.describe(),

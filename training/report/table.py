@@ -12,7 +12,7 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.outcomes import Outcomes
-from giveortake.models.evaluation.table import Judged
+from giveortake.models.evaluation.table import EvaluatedTable
 from giveortake.models.evaluation.verdict import held_out_finding, rounded
 from giveortake.models.table.encoder import SOURCE
 from giveortake.models.table.model import TableModel
@@ -40,7 +40,7 @@ def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> 
     outcomes = {name: Outcomes(tested.truth, tested.estimate, *ends) for name, ends in tested.bounds.items()}
     methods = {name: each.measure(level, effect) for name, each in outcomes.items()}
     measured = methods[bundle.model_as(TableModel).recommended]
-    result = measured | {
+    result = measured.to_dict() | {
         "level": level,
         "finding": held_out_finding(level, measured),
         "design_effect": effect,
@@ -63,16 +63,18 @@ def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> 
     )
 
 
-def write_evaluation_report(path: Path, bundle: Bundle, judged: Judged) -> None:
-    model, sample = bundle.model_as(TableModel), _sample(bundle.model_as(TableModel), len(judged.cluster))
+def write_evaluation_report(path: Path, bundle: Bundle, evaluated: EvaluatedTable) -> None:
+    model, sample = bundle.model_as(TableModel), _sample(bundle.model_as(TableModel), len(evaluated.cluster))
     features, outcomes = (
-        model.schema.encode(judged.table.take(sample)).matrix,
-        _taken(judged.outcomes, sample),
+        model.schema.encode(evaluated.table.take(sample)).matrix,
+        _taken(evaluated.methods, sample),
     )
     curves = _curves(model, features, outcomes[model.recommended].truth)
     # Chance has a part in the calibration as well as in these rows.
-    worth = 1 / (1 / len(sample) + 1 / model.calibration_rows) / judged.result["design_effect"]
-    _write(path, bundle, judged.result, features, outcomes, judged.cluster[sample], curves, worth)
+    worth = 1 / (1 / len(sample) + 1 / model.calibration_rows) / evaluated.result.design_effect
+    _write(
+        path, bundle, evaluated.result.to_dict(), features, outcomes, evaluated.cluster[sample], curves, worth
+    )
 
 
 def _write(

@@ -1,16 +1,22 @@
-"""Measure each method on rows that neither fitted nor calibrated the bounds that they are tested against."""
+"""Measure each method on held-out rows, with bounds that those rows neither fitted nor calibrated."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
+from giveortake.formats.names import bind
+from giveortake.formats.table import Table
 from giveortake.models.arrays import Flags, Floats, Ints
-from giveortake.models.evaluation.scores import interval_scores, summarise
+from giveortake.models.conformal.dependence import Roles, dependence, design_effect
+from giveortake.models.evaluation.labelled import read_roles
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.scores import Z95, IntervalSummary, interval_scores, summarise
 from giveortake.models.table.intervals import Adaptive
 from giveortake.models.table.intervals.contract import IntervalMethod
-from giveortake.models.table.schema import Feature
+from giveortake.models.table.schema import Feature, Schema
+from giveortake.training.settings import TableSettings
 from giveortake.training.table.held_out import HeldOut
 
 CURVE_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -20,13 +26,40 @@ CLEAR_LEAD = 1.5
 
 @dataclass(frozen=True)
 class HeldOutOutcomes:
-    """The tested rows: their indices in the training table, and what each method said of them."""
+    """The held-out rows: their indices in the training table, and what each method said of them."""
 
     rows: Ints
     truth: Floats
     estimate: Floats
     cluster: Ints
     bounds: dict[str, tuple[Floats, Floats]]
+
+    def outcomes(self, method: str) -> Outcomes:
+        return Outcomes(self.truth, self.estimate, *self.bounds[method])
+
+
+# These three are parts of the evaluation that a bundle stores.
+class HeldOutDependence(TypedDict):
+    held_out_by: list[str]
+    dependence: Roles  # of being covered
+    error_dependence: Roles
+
+
+class HeldOutFigures(TypedDict):
+    rmse: float
+    mae: float
+    error_spread: float  # the RMSE, with the largest error cut down to the next, since it may be a typo
+    bias: float | None
+    bias_low: float | None
+    bias_high: float | None
+    methods: dict[str, IntervalSummary]
+    by_level: dict[str, list[dict[str, object]]]
+
+
+class ClusterCoverage(TypedDict):
+    rows: int
+    covered: int
+    width: float | None
 
 
 class Examiner:
@@ -60,21 +93,42 @@ class Examiner:
         lower, upper = np.concatenate(ends, axis=1)
         return lower, upper
 
-    def figures(self, level: float, effect: float = 1.0) -> dict[str, Any]:
-        """The part of a bundle's evaluation that is measured on the tested rows."""
-        errors = self.truth - self.held.rows.estimate[self.tested]
+    def figures(self, level: float, together: HeldOutDependence) -> HeldOutFigures:
+        estimate = self.held.rows.estimate[self.tested]
+        totals = Outcomes(self.truth, estimate, estimate, estimate).totals(level)
+        reach = Z95 * totals.error_spread * np.sqrt(totals.rows * design_effect(together["error_dependence"]))
+        sizes, effect = np.sort(np.abs(self.truth - estimate)), design_effect(together["dependence"])
         levels = [each for each in CURVE_LEVELS if (1 - each) * len(self.truth) >= 2]
         return {
-            "rmse": float(np.sqrt(np.mean(errors**2))),
-            "mae": float(np.mean(np.abs(errors))),
+            "rmse": float(np.sqrt(np.mean(sizes**2))),
+            "mae": float(np.mean(sizes)),
+            "error_spread": float(np.sqrt(np.mean(np.minimum(sizes, sizes[-2:].min()) ** 2))),
+            "bias": totals.bias(),
+            "bias_low": totals.bias(totals.error + float(reach)),
+            "bias_high": totals.bias(totals.error - float(reach)),
             "methods": {name: self._summary(name, level, effect) for name in self.parts},
             "by_level": {
                 name: [{"level": each, **self._summary(name, each)} for each in levels] for name in self.parts
             },
         }
 
-    def _summary(self, name: str, level: float, effect: float = 1.0) -> dict[str, float]:
+    def _summary(self, name: str, level: float, effect: float = 1.0) -> IntervalSummary:
         return summarise(self.truth, *self.bounds(name, level), level, effect)
+
+
+def measure_dependence(
+    schema: Schema, table: Table, settings: TableSettings, held_out: HeldOutOutcomes, method: str
+) -> HeldOutDependence:
+    """`table` is the training table."""
+    roles = {role: name for role, name in (("group", settings.group), ("time", settings.time)) if name}
+    columns = {name: table.columns[name] for name in bind(table, list(roles.values())).values()}
+    rows = replace(table, columns=columns, absent={}).take(held_out.rows)
+    labels, outcomes = read_roles(schema, rows, settings.group, settings.time)[0], held_out.outcomes(method)
+    return HeldOutDependence(
+        held_out_by=list(roles) or ["row"],
+        dependence=dependence(outcomes.covered, labels),
+        error_dependence=dependence(outcomes.errors, labels),
+    )
 
 
 def recommend(tested: HeldOutOutcomes, level: float) -> str:
@@ -108,7 +162,7 @@ def describe_clusters(
     return clusters
 
 
-def cluster_coverage(own: Flags, covered: Flags, widths: Floats) -> dict[str, Any]:
+def cluster_coverage(own: Flags, covered: Flags, widths: Floats) -> ClusterCoverage:
     """`own` marks one cluster's rows among the tested ones."""
     width = float(widths[own].mean()) if own.any() else None
     return {"rows": int(own.sum()), "covered": int(covered[own].sum()), "width": width}

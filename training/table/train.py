@@ -9,9 +9,7 @@ from giveortake.formats.names import find_column
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import dependence, design_effect
 from giveortake.models.conformal.ranks import rank, rows_needed
-from giveortake.models.evaluation.scores import outside
 from giveortake.models.table.error_scale import ErrorScale, Smearing
 from giveortake.models.table.fingerprints import Fingerprints
 from giveortake.models.table.intervals.contract import RowEstimates
@@ -26,7 +24,13 @@ from giveortake.training.table.copies import find_copies, no_copies
 from giveortake.training.table.cross_fit import Data
 from giveortake.training.table.encoder import REACH
 from giveortake.training.table.error_scale import choose_difficulty, fit_smearing
-from giveortake.training.table.evaluation import Examiner, HeldOutOutcomes, describe_clusters, recommend
+from giveortake.training.table.evaluation import (
+    Examiner,
+    HeldOutOutcomes,
+    describe_clusters,
+    measure_dependence,
+    recommend,
+)
 from giveortake.training.table.folds import FEWEST_ROWS, Folds, make_folds
 from giveortake.training.table.held_out import HeldOut
 from giveortake.training.table.intervals import FITS
@@ -92,18 +96,12 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         places[crossed.rows[at]], held.truth[at], held.rows.estimate[at], held.rows.cluster[at], bounds
     )
     recommended = recommend(tested, settings.level)
-    labels = {
-        name: rows[crossed.rows[at]]
-        for name, rows in (("group", groups), ("time", times))
-        if rows is not None
-    }
-    together = dependence(outside(tested.truth, *bounds[recommended]) == 0, labels)
+    together = measure_dependence(schema, table, settings, tested, recommended)
     evaluation = {
         "rows": count,
         "level": settings.level,
-        "held_out_by": list(labels) or ["row"],
-        "dependence": together,
-        **examiner.figures(settings.level, design_effect(together)),
+        **together,
+        **examiner.figures(settings.level, together),
         "features": [feature.name for feature in schema.features],
         "clusters": describe_clusters(
             held, data.features[crossed.rows], schema.features, tested, recommended

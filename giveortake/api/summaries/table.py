@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from giveortake.api.summaries.evaluation import bias_line
 from giveortake.api.summaries.layout import Block, Grid, figure
 
 SHOWN_CATEGORIES = 4
@@ -40,7 +41,8 @@ def scores(described: dict[str, Any]) -> list[Block]:
         above=f"Level {evaluation['level']:g}, on {count:,} rows held out by {split}:",
         below="* Recommended: in training, no other interval score was lower by more than noise.",
     )
-    return [grid]
+    bias = bias_line(evaluation.get("bias"), evaluation.get("bias_low"), evaluation.get("bias_high"))
+    return [grid, bias] if bias else [grid]
 
 
 def details(described: dict[str, Any]) -> list[Block]:

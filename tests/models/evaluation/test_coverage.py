@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from giveortake.models.conformal.dependence import correlation, dependence, design_effect
-from giveortake.models.evaluation.coverage import Healthy
+from giveortake.models.evaluation.coverage import ExpectedCoverage
 from giveortake.models.table.fingerprints import Fingerprints
 
 
@@ -13,36 +13,36 @@ from giveortake.models.table.fingerprints import Fingerprints
 def test_the_law_is_scipys_beta_binomial(calibration, level, rows):
     outside = int((calibration + 1) * (1 - level) + 1e-6)
     expected = stats.betabinom.cdf(np.arange(rows + 1), rows, calibration + 1 - outside, outside)
-    assert Healthy.calibrated(calibration, level).at_most(rows) == pytest.approx(expected, abs=1e-8)
+    assert ExpectedCoverage.calibrated(calibration, level).at_most(rows) == pytest.approx(expected, abs=1e-8)
 
 
 @pytest.mark.parametrize(("before", "now"), [((90, 100), (30, 45)), ((12, 12), (5, 9)), ((0, 4), (0, 50))])
 def test_comparing_with_a_measured_coverage_is_fishers_exact_test(before, now):
     counts = [[covered, rows - covered] for covered, rows in (now, before)]
     expected = stats.fisher_exact(counts, alternative="less").pvalue
-    assert Healthy.measured(*before).test(*now, 0.01)["p_value"] == pytest.approx(expected, rel=1e-6)
+    assert ExpectedCoverage.measured(*before).test(*now, 0.01).p_value == pytest.approx(expected, rel=1e-6)
 
 
 def test_healthy_calibrations_alarm_at_the_stated_rate_where_a_binomial_test_alarms_on_many():
     rng, calibration, rows, trials, alarm = np.random.default_rng(0), 199, 20_000, 20_000, 0.05
     coverage = np.sort(rng.random((trials, calibration)))[:, 179]
     covered = rng.binomial(rows, coverage)
-    edge = Healthy.calibrated(calibration, 0.9).test(rows, rows, alarm)["alarm_below"]
+    edge = ExpectedCoverage.calibrated(calibration, 0.9).test(rows, rows, alarm).alarm_below
     assert np.mean(covered / rows < edge) == pytest.approx(alarm, abs=4 * np.sqrt(alarm / trials))
     assert np.mean(stats.binom.cdf(covered, rows, 0.9) < alarm) > 0.35
 
 
 @pytest.mark.parametrize("effect", [1, 2.7, 40])
 def test_coverage_is_lost_exactly_below_the_stated_edge(effect):
-    healthy = Healthy.calibrated(500, 0.9)
+    healthy = ExpectedCoverage.calibrated(500, 0.9)
     for covered in range(301):
         result = healthy.test(covered, 300, 0.005, effect)
-        assert result["lost"] == (covered / 300 < result["alarm_below"])
+        assert result.failed == (covered / 300 < result.alarm_below)
 
 
 def test_too_few_rows_can_never_fail():
-    result = Healthy.calibrated(500, 0.9).test(0, 2, 0.005)
-    assert (result["lost"], result["alarm_below"]) == (False, 0)
+    result = ExpectedCoverage.calibrated(500, 0.9).test(0, 2, 0.005)
+    assert (result.failed, result.alarm_below) == (False, 0)
 
 
 def test_copies_of_a_row_are_worth_one_row():

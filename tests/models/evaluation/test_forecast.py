@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from giveortake.errors import Refusal
-from giveortake.models.evaluation.coverage import FALSE_ALARM
-from giveortake.models.evaluation.forecast import Overlap
-from giveortake.models.evaluation.table import evaluate
+from giveortake.models.evaluation.alarm import FALSE_ALARM
+from giveortake.models.evaluation.evaluate import evaluate
+from giveortake.models.evaluation.overlap import Overlap
 from giveortake.models.forecast.held_out import HeldOutForecasts as Forecasts
 from giveortake.training.recalibration import recalibrate
 from tests.sales import forecaster, walks
@@ -26,7 +26,7 @@ def test_every_later_value_is_judged_from_every_origin_that_reaches_it():
     result = evaluate(forecaster().bundle, walks(later=10))
     assert [step["rows"] for step in result["by_step"]] == [12 * 10, 12 * 9, 12 * 8, 12 * 7]
     assert result["covered"] == sum(step["covered"] for step in result["by_step"])
-    assert json.loads(json.dumps(result, allow_nan=False)) == result
+    assert json.loads(json.dumps(dict(result), allow_nan=False)) == result.to_dict()
 
 
 def test_shared_shocks_and_overlap_raise_no_alarm_where_counting_rows_would():

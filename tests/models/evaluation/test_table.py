@@ -7,8 +7,8 @@ from scipy import stats
 
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table
-from giveortake.models.evaluation.coverage import FALSE_ALARM
-from giveortake.models.evaluation.table import evaluate
+from giveortake.models.evaluation.alarm import FALSE_ALARM
+from giveortake.models.evaluation.evaluate import evaluate
 from giveortake.models.query import Query
 from giveortake.training.recalibration import recalibrate
 from tests.sales import fit, sales, trained
@@ -35,7 +35,7 @@ def test_the_figures_are_those_of_the_predictions(bundle, level):
     assert result["give_or_take"] == pytest.approx(np.median(upper - lower) / 2)
     assert f"covered {result['covered'] / 800:.1%}" in result["verdict"]
     assert ("clusters_untested" in codes(result)) == bool(level)
-    assert json.loads(json.dumps(result, allow_nan=False)) == result
+    assert json.loads(json.dumps(dict(result), allow_nan=False)) == result.to_dict()
 
 
 def test_with_no_drift_the_alarm_keeps_its_stated_rate():
