@@ -6,7 +6,7 @@ from http import HTTPStatus
 from msgspec import UNSET
 from werkzeug.exceptions import HTTPException
 
-from giveortake.errors import Refusal
+from giveortake.errors import Refusal, as_keywords
 from giveortake.service.contract.answers import Problem
 
 PROBLEM_TYPE = "application/problem+json"
@@ -40,7 +40,7 @@ def problem_for(error: BaseException, method: str, path: str) -> Problem:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         error = Refusal("no_space", "The server's temporary folder is full. Send fewer rows at a time.")
     if isinstance(error, Refusal):
-        found = problem(STATUSES.get(error.code, 422), error.code, error.message)
+        found = problem(STATUSES.get(error.code, 422), error.code, as_keywords(error.message))
         found.row = UNSET if error.row is None else error.row
         found.column = UNSET if error.column is None else error.column
         return found

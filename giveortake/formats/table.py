@@ -15,6 +15,8 @@ Column = Any  # a list, a numpy array or a polars Series
 MAX_COLUMNS = 20_000
 # Records that share few keys would fill memory with empty cells.
 MAX_CELLS_PER_VALUE = 100
+# Past this many empty cells, they may not outnumber the values by more than two to one.
+MANY_EMPTY_CELLS = 5_000_000
 
 
 @dataclass(slots=True)
@@ -109,12 +111,16 @@ class Table:
                 return table
         names = dict.fromkeys(chain.from_iterable(records))
         check_width(len(names))
-        if len(names) * len(records) > MAX_CELLS_PER_VALUE * max(sum(map(len, records)), 1000):
+        cells, values = len(names) * len(records), sum(map(len, records))
+        if cells > MAX_CELLS_PER_VALUE * max(values, 1000) or cells > max(
+            values + MANY_EMPTY_CELLS, 3 * values
+        ):
             message = f"The rows use {len(names):,} different keys. Give every row the same ones."
             raise Refusal("too_many_columns", message)
+        numbered = list(enumerate(records))  # So that the lists of rows share their numbers.
         for name in names:
             table.columns[name] = [record.get(name) for record in records]
-            if rows := [row for row, record in enumerate(records) if name not in record]:
+            if rows := [row for row, record in numbered if name not in record]:
                 table.absent[name] = rows
         return table
 

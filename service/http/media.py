@@ -13,6 +13,7 @@ from giveortake.formats.table import quote
 JSON, CSV = "application/json", "text/csv"
 PARQUET, ARROW = "application/vnd.apache.parquet", "application/vnd.apache.arrow.stream"
 JSON_TYPES = frozenset({JSON, *BY_SUFFIX[".jsonl"].media_types})
+COLUMNAR = frozenset({PARQUET, ARROW})
 # These are read and written a batch at a time. Any other is held whole, under the limits of JSON.
 STREAMED = frozenset({CSV, "text/tab-separated-values", PARQUET, ARROW})
 # Answers can be xlsx or Arrow files; request bodies cannot. A small one could expand past the limits before
@@ -20,6 +21,8 @@ STREAMED = frozenset({CSV, "text/tab-separated-values", PARQUET, ARROW})
 READABLE = STREAMED | JSON_TYPES
 # What curl and fetch send when they are given no type.
 UNSTATED = frozenset({"", "application/x-www-form-urlencoded", "text/plain"})
+# How a message places a row of JSON, Parquet or Arrow. A text file's rows are placed by their lines.
+ROW_UNIT = "the row at index"
 CHOICES = f"{JSON}, {CSV}, {PARQUET} or {ARROW}"
 
 

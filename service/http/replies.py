@@ -52,7 +52,7 @@ def write_file(tables: Iterable[Table], media_type: str) -> Spool:
     return spool
 
 
-def file_reply(spool: Spool, media_type: str, headers: Headers, environ: Any = None) -> Response:
+def file_reply(spool: Spool, media_type: str, headers: Headers) -> Response:
     if _should_gzip(media_type, spool.size):
         spool, headers = _gzipped(spool), headers + GZIP_HEADERS
     content_type = f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type

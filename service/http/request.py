@@ -1,33 +1,41 @@
 """What a request asks, whatever form it came in: options, and rows as tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flask import Response
 from marshmallow import Schema
 
 from giveortake.errors import Refusal
-from giveortake.formats import read_batches, read_table
-from giveortake.formats.table import Table
+from giveortake.formats.sniffing.text import check_encoding
+from giveortake.formats.table import Table, quote
+from giveortake.service.contract.requests import ForecastOptions, PredictOptions
 from giveortake.service.http.bodies import Upload
 from giveortake.service.http.context import Call
 from giveortake.service.http.documents import read_document
-from giveortake.service.http.media import JSON, STREAMED, answer_type, body_type
-from giveortake.service.http.options import EVALUATE, Options, read_options
+from giveortake.service.http.media import (
+    COLUMNAR,
+    JSON,
+    ROW_UNIT,
+    STREAMED,
+    answer_type,
+    body_charset,
+    body_type,
+)
+from giveortake.service.http.options import Options, read_options
 from giveortake.service.http.spool import Spool
+from giveortake.service.limits.budget import (
+    BYTES_PER_VALUE,
+    SEND_PARTS,
+    SEND_STREAMED,
+    Budget,
+    extras_per_row,
+)
+from giveortake.service.limits.used_columns import UsedColumns
 
-# How a message places a row of JSON, Parquet or Arrow. A text file's rows are placed by their lines.
-ROW_UNIT = "the row at index"
-# A first guess at a body's work, before it is read.
-BYTES_PER_VALUE = 4
-RESULTS_PER_ROW = 13
-# A table of up to this many cells, some 50 MB, is read once. A larger one is read again, not held.
-HELD_CELLS = 4_000_000
-# Quantiles and thresholds widen every row, so many of them lower the limit on rows.
-FREE_QUESTIONS = 20
-SEND_STREAMED = "Send and accept CSV, Parquet or Arrow, whose limit is higher."
-SEND_PARTS = "Send it in parts."
+if TYPE_CHECKING:
+    from giveortake.service.http.table_bodies import TableBody
 
 RowTaker = Callable[[dict[str, Any]], tuple[Table | None, bool]]
 
@@ -37,62 +45,58 @@ class ParsedRequest:
     """Rows from JSON are in `table`; those of any other format stay in `body` until they are needed.
 
     `batches` and `whole` refuse rows past the limits, and may start the route's answer again in a queue for
-    larger work. Call them before anything that must happen only once.
+    larger work. Call them before anything that must happen only once. With `only_used`, they may leave out
+    columns that neither a table model nor an option names.
     """
 
     call: Call
     options: Options
     reply_type: str
-    most_rows: int
+    budget: Budget
     table: Table | None = None
     body: Spool | None = None
     body_type: str = JSON
     as_records: bool = False
 
-    def batches(self) -> Iterable[Table]:
-        if self.table is not None:
-            self._admit(len(self.table), len(self.table.columns))
-            return (self.table,)
+    @property
+    def has_rows(self) -> bool:
+        return self.table is not None or (self.body is not None and self.body.size > 0)
+
+    def batches(self, only_used: bool = False) -> Iterable[Table]:
         if self.body is None:
+            return (self.whole(),)
+        return self._table_body(self.body, only_used).batches(self.options.query.keep)
+
+    def whole(self, only_used: bool = False) -> Table:
+        if self.body is not None:
+            return self._table_body(self.body, only_used).whole()
+        if self.table is None:
             raise Refusal("no_rows", 'There are no rows. Send {"instances": [{"name": value}]}, or a table.')
-        # Reading costs far less than answering, so a first pass makes a refusal quick.
-        rows, held = 0, []
-        for batch in self._read(self.body):
-            rows += len(batch)
-            self._admit(rows, len(batch.columns))
-            if rows * len(batch.columns) <= HELD_CELLS:
-                held.append(batch)
-        return held if sum(map(len, held)) == rows else self._read(self.body)
+        rows = len(self.table)
+        self.call.turn.require(self.budget.work(rows) + rows * len(self.table.columns))
+        return self.table
 
-    def whole(self) -> Table:
-        batches = self.batches()
-        if self.body is None:
-            return next(iter(batches))
-        return _placed_by_index(read_table(self.body.file, self.body_type, **self._reading(self.body)))
+    def _table_body(self, body: Spool, only_used: bool) -> "TableBody":
+        # A worker that is sent only JSON never loads polars.
+        from giveortake.service.http.table_bodies import TableBody
 
-    def check_rows(self, rows: int) -> None:
-        if rows > self.most_rows:
-            advice = SEND_PARTS if {self.body_type, self.reply_type} <= STREAMED else SEND_STREAMED
-            message = f"The request is over the limit of {self.most_rows:,} rows. {advice}"
-            raise Refusal("too_many_rows", message)
-
-    def _admit(self, rows: int, columns: int) -> None:
-        self.check_rows(rows)
+        call, bundle, columns = self.call, self.call.loaded_model.bundle, None
         query = self.options.query
-        self.call.turn.require(rows * (columns + RESULTS_PER_ROW + len(query.quantiles + query.thresholds)))
-
-    def _read(self, body: Spool) -> Iterator[Table]:
-        return map(_placed_by_index, read_batches(body.file, self.body_type, **self._reading(body)))
-
-    def _reading(self, body: Spool) -> dict[str, Any]:
-        body.file.seek(0)
-        return {"day_first": self.options.day_first}
+        if only_used and self.body_type in COLUMNAR and bundle.kind == "table" and query.keep != ("*",):
+            columns = UsedColumns(bundle, query)
+        encoding = _encoding(call.environ.get("CONTENT_TYPE", ""))
+        day_first = self.options.day_first
+        return TableBody(body, self.body_type, encoding, day_first, self.budget, call.turn, columns)
 
 
-def _placed_by_index(table: Table) -> Table:
-    if table.unit == "row":
-        table.unit = ROW_UNIT
-    return table
+def _encoding(content_type: str) -> str | None:
+    if (charset := body_charset(content_type)) is None:
+        return None
+    try:
+        return check_encoding(charset)
+    except Refusal:
+        message = f"The charset {quote(charset)} is unknown. Name one such as utf-8 or windows-1252."
+        raise Refusal("unsupported_media_type", message) from None
 
 
 def receive(call: Call, media_type: str) -> Spool:
@@ -102,6 +106,11 @@ def receive(call: Call, media_type: str) -> Spool:
     else:
         upload = Upload(call.environ, limits.max_json_mb, SEND_STREAMED)
     return upload.receive(call.spool_space, limits.stall_seconds)
+
+
+def first_guess_at_work(body: Spool) -> float:
+    """Before it is read, a body is taken to ask for as many values as it holds."""
+    return 2 * body.size / BYTES_PER_VALUE
 
 
 def take_rows(document: dict[str, Any]) -> tuple[Table | None, bool]:
@@ -142,7 +151,7 @@ def respond(
             return answer(call, parse(call, schema, document, reply_type, table, as_records=as_records))
 
         may_use_loop = may_use_loop and media_type == reply_type == JSON
-        return call.turn.run(job, body.size / BYTES_PER_VALUE, may_use_loop)
+        return call.turn.run(job, first_guess_at_work(body), may_use_loop)
 
 
 def parse(
@@ -158,13 +167,10 @@ def parse(
     """Check the options, which may come in the query string too, and the number of rows."""
     options = read_options(schema, given, call.environ.get("QUERY_STRING", ""))
     call.loaded_model.check_id(options.model_id)
-    # An evaluation's answer is small, however many rows it judges.
-    streamed = body_type in STREAMED and (reply_type in STREAMED or schema is EVALUATE)
-    most = call.limits.max_rows if streamed else call.limits.max_json_rows
-    if (questions := len(options.query.quantiles) + len(options.query.thresholds)) > FREE_QUESTIONS:
-        most = most * FREE_QUESTIONS // questions
-    parsed = ParsedRequest(call, options, reply_type, most, table, body, body_type, as_records)
+    extras = extras_per_row(options.query, call.loaded_model.input_columns)
+    summarises = options.query.sum or not isinstance(schema, PredictOptions | ForecastOptions)
+    budget = Budget(call.limits, extras, body_type in STREAMED, reply_type in STREAMED, summarises)
     if table is not None:
-        parsed.check_rows(len(table))
+        budget.check_rows(len(table))
         table.day_first, table.unit = options.day_first, ROW_UNIT
-    return parsed
+    return ParsedRequest(call, options, reply_type, budget, table, body, body_type, as_records)

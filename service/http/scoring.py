@@ -1,6 +1,6 @@
-"""From a request's rows to a table model's answers, for every route and format."""
+"""From a request's rows to a model's answers, for every route and format."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,12 @@ import msgspec
 from flask import Response
 
 from giveortake.batch import BatchScoring
-from giveortake.errors import Notice
+from giveortake.errors import Notice, as_keywords
+from giveortake.formats.table import Table
 from giveortake.models.query import Answer
 from giveortake.service.http.context import Call
 from giveortake.service.http.json_answers import Columns, json_columns
-from giveortake.service.http.replies import encode, file_reply, write_file
+from giveortake.service.http.replies import Headers, encode, file_reply, write_file
 from giveortake.service.http.request import ParsedRequest
 
 SLICE_ROWS = 512
@@ -21,12 +22,20 @@ SLICE_ROWS = 512
 class Scoring(BatchScoring):
     """A request's answers, counted in the metrics and the log, and turned into a response."""
 
-    def __init__(self, call: Call, parsed: ParsedRequest) -> None:
-        super().__init__(call.loaded_model.bundle.model, parsed.batches(), parsed.options.query)
+    def __init__(
+        self, call: Call, parsed: ParsedRequest, batches: Iterable[Table | None] | None = None
+    ) -> None:
+        """By default `batches` are the request's rows."""
+        batches = parsed.batches(only_used=True) if batches is None else batches
+        super().__init__(call.loaded_model.bundle.model, batches, parsed.options.query)
         self.call, self.parsed = call, parsed
 
     def __iter__(self) -> Iterator[Answer]:
-        yield from super().__iter__()
+        for answer in super().__iter__():
+            self.parsed.budget.check_answer_rows(self.row_count)
+            if answer.errors:
+                answer.errors = {row: _in_http_words(reason) for row, reason in answer.errors.items()}
+            yield answer
         self.call.loaded_model.meters.count_rows(self.row_count, self.unfamiliar, self.flagged)
         self.call.note(rows=self.row_count)
 
@@ -51,8 +60,24 @@ class Scoring(BatchScoring):
 
     def file(self) -> Response:
         file = write_file(self.tables(), self.parsed.reply_type)
-        headers = answer_headers(self.call, self.last, self.warnings)
-        return file_reply(file, self.parsed.reply_type, headers, self.call.environ)
+        return file_reply(file, self.parsed.reply_type, self.headers())
+
+    def notices(self) -> list[Notice]:
+        return [replace(notice, message=_in_http_words(notice.message)) for notice in self.warnings]
+
+    def headers(self) -> Headers:
+        """What a table has no place for. No header holds a user's text."""
+        values = {
+            "Model-Id": self.call.loaded_model.bundle.id,
+            "Level": str(self.last.level),
+            "Method": self.last.method,
+            "Warnings": ",".join(dict.fromkeys(notice.code for notice in self.warnings)),
+        }
+        return [(f"Giveortake-{name}", value) for name, value in values.items() if value]
+
+
+def _in_http_words(message: str) -> str:
+    return as_keywords(message) if "--" in message else message
 
 
 def _slice(answer: Answer, start: int, stop: int) -> Answer:
@@ -60,14 +85,3 @@ def _slice(answer: Answer, start: int, stop: int) -> Answer:
     return replace(
         answer, columns={name: each[start:stop] for name, each in answer.columns.items()}, errors=errors
     )
-
-
-def answer_headers(call: Call, answer: Answer, warnings: list[Notice]) -> list[tuple[str, str]]:
-    """What a table has no room for. No header holds a user's text."""
-    values = {
-        "Model-Id": call.loaded_model.bundle.id,
-        "Level": str(answer.level),
-        "Method": answer.method,
-        "Warnings": ",".join(dict.fromkeys(notice.code for notice in warnings)),
-    }
-    return [(f"Giveortake-{name}", value) for name, value in values.items() if value]

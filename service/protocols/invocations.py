@@ -10,11 +10,11 @@ from giveortake.formats.table import Table
 from giveortake.service.contract.answers import InvocationsAnswer
 from giveortake.service.http.context import Call
 from giveortake.service.http.json_answers import flat_rows
-from giveortake.service.http.media import JSON
+from giveortake.service.http.media import JSON, ROW_UNIT
 from giveortake.service.http.options import PREDICT
 from giveortake.service.http.replies import bytes_reply, encode
-from giveortake.service.http.request import ROW_UNIT, ParsedRequest, respond
-from giveortake.service.http.scoring import Scoring, answer_headers
+from giveortake.service.http.request import ParsedRequest, respond
+from giveortake.service.http.scoring import Scoring
 
 FORMS = ("dataframe_split", "dataframe_records", "instances", "inputs")
 
@@ -54,4 +54,4 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
     if parsed.reply_type != JSON:
         return scoring.file()
     data = encode(InvocationsAnswer(scoring.rows(flat_rows)))
-    return bytes_reply(data, JSON, answer_headers(call, scoring.last, scoring.warnings))
+    return bytes_reply(data, JSON, scoring.headers())

@@ -8,6 +8,7 @@ from msgspec import UNSET
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table, quote
 from giveortake.models.query import Query, kept_names
+from giveortake.models.table.model import TableModel
 from giveortake.service.contract.answers import (
     InferAnswer,
     InferParameters,
@@ -22,7 +23,7 @@ from giveortake.service.http.documents import read_document
 from giveortake.service.http.media import JSON
 from giveortake.service.http.options import PREDICT, from_text
 from giveortake.service.http.replies import bytes_reply, encode, json_reply
-from giveortake.service.http.request import BYTES_PER_VALUE, parse, receive
+from giveortake.service.http.request import first_guess_at_work, parse, receive
 from giveortake.service.http.scoring import Scoring
 from giveortake.service.protocols.tensors import datatype_of, read_tensors, write_tensor
 
@@ -44,8 +45,9 @@ def _call(name: str, version: str | None) -> Call:
 @blueprint.get("/versions/<version>")
 def metadata(name: str, version: str | None = None) -> Response:
     bundle = _call(name, version).loaded_model.bundle
-    example = bundle.model.schema.example()
-    answer = bundle.model.predict(Table.from_records([example]), Query())
+    model = bundle.model_as(TableModel)
+    example = model.schema.example()
+    answer = model.predict(Table.from_records([example]), Query())
     inputs = [
         Tensor(column, "FP64" if type(value) in (int, float) else "BYTES", ANY_LENGTH)
         for column, value in example.items()
@@ -65,7 +67,7 @@ def model_ready(name: str, version: str | None = None) -> Response:
 def infer(name: str, version: str | None = None) -> Response:
     call = _call(name, version)
     with receive(call, JSON) as body:
-        return call.turn.run(lambda: _infer(call, body.read_all()), body.size / BYTES_PER_VALUE)
+        return call.turn.run(lambda: _infer(call, body.read_all()), first_guess_at_work(body))
 
 
 def _infer(call: Call, data: bytes) -> Response:
@@ -84,7 +86,7 @@ def _infer(call: Call, data: bytes) -> Response:
     }
     scoring = Scoring(call, parse(call, PREDICT, options, JSON, table))
     outputs, parts = _outputs(request, scoring)
-    warnings = " ".join(notice.message for notice in scoring.warnings)
+    warnings = " ".join(notice.message for notice in scoring.notices())
     answer = InferAnswer(
         model_name=call.loaded_model.name,
         model_version=call.loaded_model.bundle.id,

@@ -14,6 +14,8 @@ class LoadedModel:
     name: str
     bundle: Bundle
     meters: ModelMeters
+    # How many columns an explanation has a part for, about.
+    input_columns: int
 
     @classmethod
     def load(cls, name: str, path: Path) -> Self:
@@ -21,7 +23,7 @@ class LoadedModel:
         bundle = load(path)
         table, query = bundle.model.example()
         list(bundle.model.answers(table, replace(query, quantiles=(0.5,), thresholds=(0.0,))))
-        return cls(name, bundle, ModelMeters(name, bundle.id))
+        return cls(name, bundle, ModelMeters(name, bundle.id), len(table.columns) if table else 0)
 
     @property
     def label(self) -> dict[str, str]:

@@ -39,6 +39,6 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
         method=scoring.last.method,
         predictions=predictions,
         columns=columns,
-        warnings=scoring.warnings,
+        warnings=scoring.notices(),
     )
     return json_reply(answer)

@@ -9,6 +9,7 @@ import polars as pl
 
 from giveortake.errors import Refusal
 from giveortake.formats.codecs.arrow_schema import ArrowSchema, edit_schema
+from giveortake.formats.codecs.declared import DeclaredSize
 from giveortake.formats.codecs.flatbuffers import Flat, unpack
 from giveortake.formats.frames import from_frame, refusing, to_frame
 from giveortake.formats.options import ReadOptions
@@ -25,6 +26,7 @@ MAX_BATCH_BYTES = 1 << 30
 
 class _Message(NamedTuple):
     is_records: bool
+    rows: int
     decoded_size: int
     prefix: bytes
     header: bytearray
@@ -41,6 +43,19 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         frames = map(pl.read_ipc_stream, _parts(chain([first], messages), schema))
         tables = (table for frame in frames for table in from_frame(frame))
         yield from with_index(map(schema.restore, tables), schema.pandas)
+
+
+def declared_size(stream: IO[bytes], most_bytes: int) -> DeclaredSize:
+    """A message of over `most_bytes` is refused unread. Dictionaries stay in memory beside each batch."""
+    rows = total = dictionaries = largest = 0
+    with refusing("Arrow"):
+        for message in _messages(stream, most_bytes):
+            rows, total = rows + message.rows, total + message.decoded_size
+            if message.is_records:
+                largest = max(largest, message.decoded_size)
+            else:
+                dictionaries += message.decoded_size
+    return DeclaredSize(rows, total, dictionaries + largest)
 
 
 def write(tables: Iterable[Table], sink: IO[bytes]) -> None:
@@ -65,7 +80,7 @@ def _parts(messages: Iterable[_Message], schema: ArrowSchema) -> Iterator[bytes]
     preamble: list[bytes] = []
     records: list[bytes] = []
     sizes = {True: 0, False: 0}
-    for is_records, size, prefix, header, body in messages:
+    for is_records, _, size, prefix, header, body in messages:
         if is_records and schema.unreadable:
             schema.hide_unreadable(Flat.root(header).child(2))
         if records and (not is_records or sizes[True] + size > PART_BYTES):
@@ -74,13 +89,12 @@ def _parts(messages: Iterable[_Message], schema: ArrowSchema) -> Iterator[bytes]
         (records if is_records else preamble).extend((prefix, bytes(header), body))
         sizes[is_records] += size
         if sum(sizes.values()) > MAX_BATCH_BYTES:
-            limit = f"the limit of {MAX_BATCH_BYTES >> 20:,} MB"
-            raise Refusal("body_too_large", f"An Arrow batch expands past {limit}. Write smaller batches.")
+            raise _too_large(MAX_BATCH_BYTES)
     if records:
         yield b"".join([*preamble, *records, _END])
 
 
-def _messages(stream: IO[bytes]) -> Iterator[_Message]:
+def _messages(stream: IO[bytes], most_bytes: int = MAX_BATCH_BYTES) -> Iterator[_Message]:
     start = stream.tell()
     end = stream.seek(0, io.SEEK_END)
     stream.seek(start)
@@ -88,6 +102,8 @@ def _messages(stream: IO[bytes]) -> Iterator[_Message]:
     def take(size: int) -> bytes:
         if not 0 <= size <= end - stream.tell():
             raise OSError("it is cut short")
+        if size > most_bytes:
+            raise _too_large(most_bytes)
         return stream.read(size)
 
     while stream.tell() < end and (prefix := take(8)) != _END:
@@ -99,7 +115,13 @@ def _messages(stream: IO[bytes]) -> Iterator[_Message]:
         kind, body = message.number(1, "<B"), take(message.number(3, "<q"))
         batch = message.child(2).child(1) if kind == _DICTIONARY else message.child(2)
         size = _decoded_size(batch, body) if kind in (_DICTIONARY, _RECORDS) else 0
-        yield _Message(kind == _RECORDS, size, prefix, header, body)
+        rows = max(batch.number(0, "<q"), 0) if kind == _RECORDS else 0
+        yield _Message(kind == _RECORDS, rows, size, prefix, header, body)
+
+
+def _too_large(most_bytes: int) -> Refusal:
+    limit = f"the limit of {most_bytes >> 20:,} MB"
+    return Refusal("body_too_large", f"An Arrow batch expands past {limit}. Write smaller batches.")
 
 
 def _decoded_size(batch: Flat, body: bytes) -> int:

@@ -1,0 +1,122 @@
+"""A body in a table format, measured before it is answered, and then read a bounded batch at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from giveortake.formats import read_batches, read_table
+from giveortake.formats.codecs import arrow_stream, parquet_footer
+from giveortake.formats.codecs.declared import DeclaredSize
+from giveortake.formats.names import fold
+from giveortake.formats.options import ReadOptions
+from giveortake.formats.table import Table
+from giveortake.service.http.media import ARROW, PARQUET, ROW_UNIT
+from giveortake.service.http.queues import Turn
+from giveortake.service.http.spool import Spool
+from giveortake.service.limits.budget import MOST_DECODED_AT_ONCE, Budget
+from giveortake.service.limits.cell_sizes import CELL_BYTES, row_bytes, split
+from giveortake.service.limits.used_columns import UsedColumns
+from giveortake.service.settings import MEGABYTE
+
+# A table up to this size is read once. A larger one is read again to be answered, not held.
+HELD_BYTES = 48 * MEGABYTE
+# A batch with long text is answered in parts of this size.
+BATCH_BYTES = 16 * MEGABYTE
+# Below this, an upper bound on a table's size serves in place of measuring its text.
+UNMEASURED_BYTES = 1 << 16
+
+
+@dataclass
+class TableBody:
+    body: Spool
+    media_type: str
+    encoding: str | None
+    day_first: bool | None
+    budget: Budget
+    turn: Turn
+    columns: UsedColumns | None = None
+
+    def batches(self, keep: tuple[str, ...]) -> Iterable[Table]:
+        held = self._measure(keep, is_held_whole=False)
+        return self._parts() if held is None else held
+
+    def whole(self) -> Table:
+        self._measure((), is_held_whole=True)
+        self.body.file.seek(0)
+        table = read_table(
+            self.body.file,
+            self.media_type,
+            day_first=self.day_first,
+            encoding=self.encoding,
+            columns=self.columns,
+        )
+        return self._finished(table)
+
+    def _measure(self, keep: tuple[str, ...], is_held_whole: bool) -> list[Table] | None:
+        """Reading costs far less than answering, so a first pass makes a refusal quick.
+
+        Returns the batches, if they are small enough to hold.
+        """
+        budget, most_text = self.budget, self.body.size
+        if declared := self._declared_size():
+            budget.check_declared(declared)
+            if is_held_whole:
+                budget.check_held_whole(declared.decoded_bytes)
+            self.turn.require(budget.work(declared.rows, declared.decoded_bytes))
+            most_text = declared.rows * declared.decoded_bytes
+        rows = total = kept = 0
+        held: list[Table] = []
+        for batch in self._read():
+            budget.check_rows(rows := rows + len(batch))
+            if most_text <= UNMEASURED_BYTES:
+                total += CELL_BYTES * len(batch) * len(batch.columns)
+                parts: Iterable[Table] = [batch]
+            else:
+                sizes = row_bytes(batch, batch.columns)
+                budget.check_row(sizes.max())
+                total += int(sizes.sum())
+                parts = split(batch, sizes, BATCH_BYTES)
+                if keep and not budget.streams_answer:
+                    budget.check_kept(kept := kept + int(row_bytes(batch, _kept_names(batch, keep)).sum()))
+            if declared:
+                budget.check_decoded(total)
+            if is_held_whole:
+                budget.check_held_whole(total)
+            self.turn.require(budget.work(rows, total))
+            if total <= HELD_BYTES and not is_held_whole:
+                held += parts
+        return held if total <= HELD_BYTES else None
+
+    def _declared_size(self) -> DeclaredSize | None:
+        self.body.file.seek(0)
+        if self.media_type == PARQUET:
+            return parquet_footer.declared_size(self.body.file, ReadOptions(columns=self.columns))
+        if self.media_type == ARROW:
+            return arrow_stream.declared_size(self.body.file, MOST_DECODED_AT_ONCE)
+        return None
+
+    def _parts(self) -> Iterator[Table]:
+        for batch in self._read():
+            yield from split(batch, row_bytes(batch, batch.columns), BATCH_BYTES)
+
+    def _read(self) -> Iterator[Table]:
+        self.body.file.seek(0)
+        batches = read_batches(
+            self.body.file,
+            self.media_type,
+            day_first=self.day_first,
+            encoding=self.encoding,
+            columns=self.columns,
+        )
+        return map(self._finished, batches)
+
+    def _finished(self, table: Table) -> Table:
+        if table.unit == "row":
+            table.unit = ROW_UNIT
+        if self.columns:
+            table.notices = table.notices + self.columns.notices()
+        return table
+
+
+def _kept_names(table: Table, keep: tuple[str, ...]) -> list[str]:
+    folded = set(map(fold, keep))
+    return [name for name in table.columns if keep == ("*",) or fold(name) in folded]
