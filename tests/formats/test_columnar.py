@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import gzip
 import io
 import json
 import uuid
@@ -20,14 +21,14 @@ from giveortake.models.inputs.times import TimeRule
 FORMS = ("parquet", "stream", "file")
 
 
-def saved(table, form):
+def saved(table, form, batch_rows=2):
     table = pa.Table.from_pandas(table) if isinstance(table, pd.DataFrame) else table
     sink = io.BytesIO()
     if form == "parquet":
         pq.write_table(table, sink)
     else:
         with (pa.ipc.new_stream if form == "stream" else pa.ipc.new_file)(sink, table.schema) as writer:
-            writer.write_table(table, 2)
+            writer.write_table(table, batch_rows)
     return sink.getvalue()
 
 
@@ -66,6 +67,16 @@ def test_time_zone_of_part_of_an_hour_keeps_its_instant_and_clock(form, zone):
     times = pa.array([0, None, 86_400], pa.timestamp("s", zone))
     expected = [time and time.isoformat() for time in times.to_pylist()]
     assert cells(saved(pa.table({"t": times}), form)) == {"t": expected}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("zone", ["UTC", "+05:30"])
+@pytest.mark.parametrize("rows", [3, 60, 500, 3000])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_file_on_disk_is_read_whatever_its_size(tmp_path, form, zone, rows, pack):
+    table = pa.table({"n": range(rows), "t": pa.array(range(rows), pa.timestamp("s", zone))})
+    (tmp_path / "file").write_bytes(pack(saved(table, form, rows)))
+    assert cells(tmp_path / "file")["n"] == list(range(rows))
 
 
 RARE = {

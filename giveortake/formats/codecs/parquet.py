@@ -17,10 +17,14 @@ from giveortake.formats.options import ReadOptions
 from giveortake.formats.pandas_types import with_index
 from giveortake.formats.table import Table
 
+_SIGNATURE = b"PAR1"
+
 
 def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
     with refusing("Parquet"), ExitStack() as stack:
-        metadata, schema = pl.read_parquet_metadata(stream), ArrowSchema()
+        # Given the stream itself, polars would move it without its buffer's knowledge.
+        footer = _footer(stream)
+        metadata, schema = pl.read_parquet_metadata(io.BytesIO(_SIGNATURE + footer)), ArrowSchema()
         if stored := metadata.get("ARROW:schema", "").encode():
             message = bytearray(base64.b64decode(stored))
             # The message follows its length, and since Arrow 0.15 a mark of four bytes.
@@ -29,7 +33,9 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
             schema = edit_schema(Flat.root(header).child(2), in_parquet=True)
             if header != message[start:]:
                 copy = stack.enter_context(tempfile.TemporaryFile())
-                stream = _edited(stream, copy, stored, base64.b64encode(message[:start] + header))
+                stream = _with_footer(
+                    stream, copy, footer.replace(stored, base64.b64encode(message[:start] + header))
+                )
         stream.seek(0)
         scan = pl.scan_parquet(stream).drop(pl.selectors.by_name(schema.unreadable))
         yield Table({}, notices=schema.notices())
@@ -37,14 +43,22 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         yield from with_index(tables, metadata.get("pandas", ""), scan.select(pl.len()).collect().item())
 
 
-def _edited(stream: IO[bytes], copy: IO[bytes], old: bytes, new: bytes) -> IO[bytes]:
-    """A copy of the file, with these bytes of its footer replaced by as many others."""
+def _footer(stream: IO[bytes]) -> bytes:
+    """The end of the file: its metadata, their length and the signature."""
+    end = stream.seek(0, io.SEEK_END)
+    stream.seek(max(end - 8, 0))
+    size = int.from_bytes(stream.read(4), "little") + 8
+    if stream.read() != _SIGNATURE or size > end:
+        raise OSError("it is cut short")
+    stream.seek(end - size)
+    return stream.read()
+
+
+def _with_footer(stream: IO[bytes], copy: IO[bytes], footer: bytes) -> IO[bytes]:
+    """A copy of the file, with another footer of the same length."""
     stream.seek(0)
     shutil.copyfileobj(stream, copy)
-    copy.seek(-8, io.SEEK_END)
-    start = copy.seek(-8 - int.from_bytes(copy.read(4), "little"), io.SEEK_END)
-    footer = copy.read().replace(old, new)
-    copy.seek(start)
+    copy.seek(-len(footer), io.SEEK_END)
     copy.write(footer)
     copy.flush()
     return copy
