@@ -12,18 +12,18 @@ EPOCH = datetime.datetime(1970, 1, 1)
 MAX_CHARACTERS = 60
 
 _MONTH_NAMES = (
-    "jan january januar janvier janv enero ene januari",
-    "feb february februar février févr febrero februari",
-    "mar march märz mär mrz mars marzo maart",
-    "apr april avril avr abril abr",
-    "may mai mayo mei",
-    "jun june juni juin junio",
-    "jul july juli juillet juil julio",
-    "aug august août agosto ago augustus",
-    "sep sept september septembre septiembre",
-    "oct october oktober okt octobre octubre",
-    "nov november novembre noviembre",
-    "dec december dezember dez décembre déc diciembre dic",
+    "jan january januar janvier janv enero ene januari janeiro gennaio gen",
+    "feb february februar février févr febrero februari fevereiro fev febbraio",
+    "mar march märz mär mrz mars marzo maart mrt março marts",
+    "apr april avril avr abril abr aprile",
+    "may mai mayo mei maio maggio mag maj",
+    "jun june juni juin junio junho giugno giu",
+    "jul july juli juillet juil julio julho luglio lug",
+    "aug august août agosto ago augustus augusti",
+    "sep sept september septembre septiembre setembro settembre set",
+    "oct october oktober okt octobre octubre outubro out ottobre ott",
+    "nov november novembre noviembre novembro",
+    "dec december dezember dez décembre déc diciembre dic dezembro dicembre desember des",
 )
 MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|de|at|fy)\b|^fy|日")

@@ -28,6 +28,7 @@ from giveortake.models.inputs.cells import (
 from giveortake.models.inputs.labels import YES_NO
 from giveortake.models.inputs.spelling import (
     CLOCK,
+    FLAG,
     HOURS_IN,
     MAGNITUDES,
     PERCENT,
@@ -72,6 +73,8 @@ class NumberRule:
     short_clock: str = "h:mm"
     # The median size of the training values, or 0 if it is not known.
     middle: float = 0.0
+    # Whether letters after some values, as in "4.5 p", are flags and not a unit.
+    flags: bool = False
 
     def read(self, table: Table, name: str, errors: Errors = None) -> Floats:
         """(n,) numbers, with NaN for a missing value. The array may be read-only."""
@@ -147,6 +150,8 @@ class NumberRule:
         return (size > 0) & (size < min(1, self.middle / 10)) & (100 * size <= self.large * LIKELY_FACTOR)
 
     def _parse_text(self, text: str, name: str, decimal: str) -> float:
+        if self.flags:
+            text = FLAG.sub("", text)
         if self.decimal == "." and decimal != "," and _PLAIN.fullmatch(text):
             return float(text)
         if text in NO_VALUE or text in self.missing:

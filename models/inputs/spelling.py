@@ -34,6 +34,8 @@ HOURS_IN = {
     "m": 1 / 60,
     "s": 1 / 3600,
 }
+# What statistics offices put after a figure that is provisional, estimated, revised or a break in the series.
+FLAG = re.compile(r"(?<=\d) (?:[bdepru]{1,3}|\([a-z]\))$(?<!eur)(?<!rub)|(?<=^:) [a-z@]{1,3}$")
 _TWO_YEARS = re.compile(r"(?:fy ?)?((?:1[89]|2[01])\d\d) ?[-/] ?(\d\d|\d{4})", re.A)
 # The dash in CHF 200.- stands for no cents.
 _NO_CENTS = re.compile(r"(?<=\d[.,])--?(?!\d)")
@@ -69,8 +71,8 @@ def spell(text: str) -> Spelled | None:
         return Spelled(hours, CLOCK)
     if year := first_of_two_years(text):
         return Spelled(year)
-    # An asterisk after a figure points to a footnote.
-    text = text.rstrip("*")
+    # A mark after a figure points to a footnote.
+    text = text.rstrip("*#†")
     parts = _PARTS.fullmatch(_NO_CENTS.sub("00", text) if "-" in text else text)
     affixes = parts and _affixes(parts[1], parts[4] or "")
     if not parts or not affixes:

@@ -39,6 +39,8 @@ AROUND = {
     "many comments": ("# Station 7, since 1958\n" * 90 + "t,y\n", ""),
     "title with a comma": ("Prices, by month\nt,y\n", ""),
     "details": ("Title,Prices\nSource,Office\nt,y\n", ""),
+    "table of details": ("From,To,Height\n2001-01-01,2024-01-01,20.5\n\nt,y\n", ""),
+    "details with a value": ("Series,Euro\nUnit:,EUR\nMultiplier:,1\nt,y\n", ""),
     "footnotes": ("t,y\n", "__________\n(c) Statistics office\ncreated: 2024-01-05 / 10:00:00\n"),
     "footnotes with commas": ("t,y\n", "\nFigures are rounded, and may change, 2024\n1,Provisional\n"),
     "copyright": ("t,y\n", "© Office, 2024\n"),

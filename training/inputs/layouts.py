@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from giveortake.errors import Notice, Refusal
-from giveortake.formats.names import bind, find_column, fold, listing
-from giveortake.formats.table import Table, quote
+from giveortake.formats.names import bind, find_column, fold, listing, suggest
+from giveortake.formats.table import Table, as_list, quote
 from giveortake.models.inputs.cells import distinct, tidy
 from giveortake.models.inputs.labels import label_text, read_labels
 from giveortake.models.inputs.reshaping import Reshaping, period_of
@@ -36,6 +36,8 @@ _WHOLE_TIMES = {
 }
 # Fewer columns named like times than this do not suggest a column for each period.
 SUGGESTIVE_COLUMNS = 3
+# The parts of a time stand among this many first columns.
+FIRST_COLUMNS = 10
 
 
 def to_long_form(
@@ -161,12 +163,30 @@ def _count_distinct(table: Table, names: Sequence[str]) -> int:
     return int(keys.max()) + 1
 
 
+def _part_columns(table: Table, target: str) -> dict[str, str]:
+    """The column that seems to hold each part of a time, by its name or by its first cells."""
+    parts: dict[str, str] = {}
+    for name in list(table.columns)[:FIRST_COLUMNS]:
+        texts = [tidy(label_text(cell)) for cell in as_list(table.columns[name][:20])]
+        if all(re.fullmatch(r"(18|19|20)\d\d", text) for text in texts) and name != target:
+            parts.setdefault("year", name)
+        elif len(kinds := {(period_of(text) or [""])[0] for text in texts}) == 1:
+            parts.setdefault(kinds.pop(), name)
+    parts = {role: name for role, name in parts.items() if role in _PART_NAMES}
+    return parts | {_ROLES[fold(name)]: name for name in table.columns if fold(name) in _ROLES}
+
+
 def _explain_layout(table: Table, target: str, times: Sequence[str], series: Sequence[str]) -> None:
     """Refuse a table whose layout needs an option that was not given, and name that option."""
     named = bind(table, [target, *times, *series])
-    parts = {_ROLES[fold(name)]: name for name in table.columns if fold(name) in _ROLES}
-    if target not in named and _period_names(table)[2] >= SUGGESTIVE_COLUMNS:
-        kind, prefix, _ = _period_names(table)
+    parts = _part_columns(table, target)
+    kind, prefix, count = _period_names(table)
+    # Names such as x1, x2 and x3 are no sign of periods, if the time column is there.
+    if (
+        target not in named
+        and count >= SUGGESTIVE_COLUMNS
+        and not (kind == "step" and prefix and times[0] in named)
+    ):
         first, *_, last = Reshaping("", "", wide=kind, prefix=prefix).periods(table)
         found = f"There is no column {quote(target)}. This table has a column for each period"
         outer = parts.get("date" if kind == "hour" else "year", next(iter(table.columns)))
@@ -177,9 +197,13 @@ def _explain_layout(table: Table, target: str, times: Sequence[str], series: Seq
     choices = [form.split(", ") for form in _WHOLE_TIMES if set(form.split(", ")) <= set(ordered)]
     best = max(choices, key=lambda form: (ordered.index(form[-1]), -len(form), form), default=[])
     columns = [parts[role] for role in best]
+    if not given and len(times) == 1 and suggest(times[0], table.columns.keys() - columns):
+        return  # likelier a slip of the pen
     if len(columns) <= max(len(given), 1) or not set(given) <= set(columns) or not len(table):
         return
     keys = [named[name] for name in series if name in named]
+    if given and set(columns) & set(keys):
+        return
     if not given or _count_distinct(table, keys + given) < _count_distinct(table, keys + columns):
         options = " ".join(f"--time {quote(name)}" for name in columns)
         found = f"This table has its date in parts: {listing(columns)}."

@@ -16,6 +16,7 @@ from giveortake.models.inputs.labels import YES_NO
 from giveortake.models.inputs.numbers import FEW_CELLS, TWO_READINGS, NumberRule, cast_text, plain_numbers
 from giveortake.models.inputs.spelling import (
     CLOCK,
+    FLAG,
     HOURS_IN,
     MAGNITUDES,
     PERCENT,
@@ -48,7 +49,7 @@ def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) 
         values, rest = cast_text(column)
         if not len(rest):
             return NumberRule(), values
-    texts = _spellings(column)
+    texts, flags = _without_flags(_spellings(column), name, notices)
     spelled = {text: number for text in texts if (number := spell(text))}
     decimals = Counter[str]()
     for text, number in spelled.items():
@@ -61,7 +62,7 @@ def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) 
     yes_no = any(text in YES_NO for text in texts) and all(
         number.value in (0, 1) for number in spelled.values()
     )
-    rule = NumberRule(decimal, marks, _unit(spelled, texts), yes_no)
+    rule = NumberRule(decimal, marks, _unit(spelled, texts), yes_no, flags=flags)
     rule = _with_clock(_with_magnitudes(rule, name, spelled, notices), name, spelled, notices)
     if placeholder := next((text for text in texts if text in _PLACEHOLDERS), None):
         message = f"Column {quote(name)}: took {quote(placeholder)} as a missing value."
@@ -73,6 +74,27 @@ def number_rule(table: Table, name: str, notices: list[Notice], errors: Errors) 
         # The sizes show whether a number without the sign is a share among percentages.
         values = with_sizes(rule, values).read(table, name, errors)
     return rule, values
+
+
+def _without_flags(texts: Counter[str], name: str, notices: list[Notice]) -> tuple[Counter[str], bool]:
+    """Letters after some of the values are flags, if those are of the same size as the others."""
+    flagged = [text for text in texts if FLAG.search(text)]
+    if not flagged or sum(texts[text] for text in flagged) > texts.total() / 2:
+        return texts, False
+    bare = Counter[str]()
+    for text, count in texts.items():
+        bare[FLAG.sub("", text)] += count
+    others = [number for text in texts.keys() - flagged if (number := spell(text))]
+    # Among millions, or beside 55 k, the b of 1.2 b is billions.
+    sizes = [abs(number.value) for text in flagged if (number := spell(FLAG.sub("", text)))]
+    largest = max((abs(number.grouped or number.value) for number in others), default=0)
+    if any(number.unit for number in others) or (
+        flagged[0].endswith(" b") and largest > 1000 * max(sizes, default=largest)
+    ):
+        return texts, False
+    message = f"Column {quote(name)}: took the letters of {quote(flagged[0])} as a flag, and ignored them."
+    notices.append(Notice("number_format", message, name))
+    return bare, True
 
 
 def _may_be_grouped(column: Column, decimal: str) -> bool:

@@ -9,6 +9,8 @@ from giveortake.formats.sniffing.shape import Shape, is_marked, is_value, is_wor
 
 Span = tuple[int, int]
 
+MAX_NAME_WORDS = 3
+
 _TOKEN = re.compile(r'"[^"]*"|\S+')
 # One value with spaces in it: thousands, or a date and a time of day.
 _ONE_VALUE = re.compile(r"\W?\d{1,3}( \d{3})+([.,]\d+)?( \W)?|\S+ \d\d?:\d\d\S*( \S+)?")
@@ -55,16 +57,22 @@ def find_spaced_columns(lines: Sequence[str]) -> SpacedColumns | None:
     if not above or not (padded or len(shape.valued) > 1):
         return None
 
-    def fit(at: int) -> tuple[bool, int, bool, int]:
+    def fit(at: int) -> tuple[bool, int, int, bool, int]:
         """Units stand below names that line up, but titles above names that do not."""
         line = _uncommented(lines[at])
         names, lined_up = _split(line, spans), "  " in line.strip()
         named = sum(map(bool, names)) if len(names) == shape.width else 0
-        return not any(map(is_value, names[-1:])), named, lined_up, -at if lined_up else at
+        return (
+            not any(map(is_value, names[-1:])),
+            named,
+            -abs(len(_TOKEN.findall(line)) - named),
+            lined_up,
+            -at if lined_up else at,
+        )
 
     header = max(above[-5:], key=fit)
     names = _split(_uncommented(lines[header]), spans)
-    if len(names) != shape.width:
+    if len(names) != shape.width or len(tokens[header]) > MAX_NAME_WORDS * shape.width:
         return None
     return SpacedColumns(header, _join_unnamed(spans, names), shape)
 

@@ -13,7 +13,7 @@ HEAD_ROWS = 200
 MAX_DETAIL_ROWS = 20
 
 _PERIOD = re.compile(r"(19|20)\d\d([-/]\d+)*( 00:00:00)?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d")
-_TIME_NAME = re.compile(r"t|ds|date|time|timestamp|year|quarter|month|week|day", re.I)
+_TIME_NAME = re.compile(r"t|ds|date|time( period)?|period|timestamp|year|quarter|month|week|day", re.I)
 _DECIMAL_COMMA = re.compile(
     r"-?((\d+|\d{1,3}([. \xa0\u202f]\d{3})+),(\d\d?|\d{4,})|(0|\d{4,}|\d+\.\d{3}),\d{3})"
 )
@@ -29,6 +29,8 @@ def find_header(rows: Sequence[Row], shape: Shape) -> int:
     passed = agreeing = 0
     for index in later:
         row, current, set_apart = rows[index], rows[header], index - 1 not in spans
+        if row == current:
+            continue
         is_detail = current[0].rstrip().endswith(":") or (shape.agrees(current) and not _are_names(current))
         if not _are_names(row) or len(row) < shape.width - 1:
             better = False
@@ -43,8 +45,11 @@ def find_header(rows: Sequence[Row], shape: Shape) -> int:
         if better:
             header, passed, agreeing = index, 0, 0
             continue
-        passed, agreeing = passed + 1, agreeing + shape.agrees(row)
-        if agreeing > (MAX_DETAIL_ROWS if is_detail or spans[header] < widest else 0):
+        # A small table of details, such as a station's place, may agree in type but not in width.
+        passed, agreeing = passed + 1, agreeing + (shape.agrees(row) and len(row) <= shape.width)
+        if passed > 2 * MAX_DETAIL_ROWS or agreeing > (
+            MAX_DETAIL_ROWS if is_detail or spans[header] < widest else 0
+        ):
             break
     return header
 

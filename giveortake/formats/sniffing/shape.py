@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 Row = Sequence[str]
 
 SAMPLE_ROWS = 30
-# A number or a date in digits.
-_VALUE = re.compile(r"[\W\d]*\d[\W\dTZeE]*")
+# A number or a date in digits. 2015=100 is a unit.
+_VALUE = re.compile(r"(?!.*=)[\W\d]*\d[\W\dTZeE]*")
 # No value: nothing but marks, a usual word for it, or a spreadsheet's error.
 _NOTHING = re.compile(r"[\W_]*|na|nan|null|none|n[/.]a\.?|#\S+[!?A]", re.I)
 # How a note begins: a comment or footnote mark, a ruled line, or a usual heading.

@@ -112,7 +112,7 @@ def _first_data_row(table: Table) -> int:
             break
         # One word among numbers may be a mistake in a row of data, which is for training to point out.
         is_unlike = len(shape.valued) > 1 and words and not any(shape.resembles(p, row[p]) for p in values)
-        is_note = is_marked(row[0]) and not shape.resembles(0, row[0])
+        is_note = (is_marked(row[0]) or row[0].endswith(":")) and not shape.resembles(0, row[0])
         if is_note or (is_unlike and (not values or words[0] == 0)):
             start = at + 1
         elif len(values) > 1 or (values and words[:1] != [0]):

@@ -103,3 +103,11 @@ def test_the_target_decides_whether_whole_numbers_are_codes(seed, codes):
 def test_index_that_pandas_wrote_is_left_out_even_with_repeats():
     table = Table({"Unnamed: 0": [*range(20)] * 2, "x": np.arange(40.0) % 7, "y": np.arange(40.0)})
     assert [each.name for each in infer_schema(table, target="y").schema.columns] == ["x"]
+
+
+def test_flags_after_some_figures_are_no_units():
+    values = infer_numbers(column(["3.9 ", "4.1", "4.0", "4.2", "4.4", "7.8 b", "4.5 (p)", ": c"]), "x", [])[
+        1
+    ]
+    np.testing.assert_array_equal(values, [3.9, 4.1, 4, 4.2, 4.4, 7.8, 4.5, np.nan])
+    assert infer_numbers(column(["950000", "80000000", "1.2 b"]), "x", [])[1][-1] == 1.2e9
