@@ -715,6 +715,70 @@ paths:
       schema:
         type: string
       required: true
+    post:
+      tags:
+      - Models
+      summary: The same, with newer rows laid over the stored ones
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/History'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      parameters:
+      - in: query
+        name: series
+        description: 'Only these series, each by its key, as in {"sku": "A"}.'
+        schema:
+          type:
+          - array
+          - 'null'
+          items:
+            type: object
+            additionalProperties: {}
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: model_id
+        description: Answer 409 unless the model with this id answers.
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: dates
+        description: How these rows write dates such as 03/04/2025. The default is
+          as in training.
+        schema:
+          type: string
+          enum:
+          - day-first
+          - month-first
+        required: false
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/HistoryRequest'
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
   /health/live:
     get:
       tags:
@@ -1487,11 +1551,35 @@ components:
         next_times:
           description: The times of the steps ahead.
           type: array
+        plan:
+          description: 'Each known driver at next_times: as stored or sent, or else
+            the series'' usual value.'
+          type: object
+          additionalProperties:
+            type: array
+        planned_steps:
+          description: How many of the first steps need no usual value.
+          type: integer
+        series:
+          description: The number of series in the model, or in the rows that were
+            sent.
+          type: integer
+        keys:
+          description: The first 100 of them.
+          type: array
+          items:
+            type: object
+            additionalProperties:
+              type: string
       required:
       - model
       - times
       - values
       - next_times
+      - plan
+      - planned_steps
+      - series
+      - keys
     Live:
       title: Live
       type: object
@@ -2414,6 +2502,42 @@ components:
             need not be features.
           items:
             type: string
+      additionalProperties: false
+    HistoryRequest:
+      type: object
+      properties:
+        series:
+          type:
+          - array
+          - 'null'
+          description: 'Only these series, each by its key, as in {"sku": "A"}.'
+          items:
+            type: object
+            additionalProperties: {}
+        model_id:
+          type:
+          - string
+          - 'null'
+          description: Answer 409 unless the model with this id answers.
+        dates:
+          type: string
+          enum:
+          - day-first
+          - month-first
+          description: How these rows write dates such as 03/04/2025. The default
+            is as in training.
+        instances:
+          type: array
+          description: One object a row, by column name. Null is a missing value.
+          items:
+            type: object
+            additionalProperties: {}
+        columns:
+          type: object
+          description: 'In place of instances: one list a column.'
+          additionalProperties:
+            type: array
+            items: {}
       additionalProperties: false
     InputParameters:
       type: object

@@ -117,13 +117,6 @@ class ModelDescription(ModelLabel):
     example: Annotated[dict[str, Any], Meta(description="A request that this model answers.")]
 
 
-class History(Struct):
-    model: ModelLabel
-    times: list[Any]
-    values: Annotated[list[float | None], Meta(description="Null is a gap.")]
-    next_times: Annotated[list[Any], Meta(description="The times of the steps ahead.")]
-
-
 class Live(Struct):
     live: bool
 

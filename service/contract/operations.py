@@ -5,7 +5,7 @@ from typing import Any
 
 from marshmallow import Schema
 
-from giveortake.service.contract import answers, requests
+from giveortake.service.contract import answers, history, requests
 from giveortake.service.http.media import ARROW, CSV, PARQUET
 
 TABLES = (CSV, PARQUET, ARROW)
@@ -87,7 +87,18 @@ HISTORY = Operation(
     "get",
     ("/models/{name}/history",),
     "The stored values that a forecast goes on from",
-    answers.History,
+    history.History,
+    kind="forecast",
+)
+HISTORY_WITH_ROWS = Operation(
+    "post",
+    ("/models/{name}/history",),
+    "The same, with newer rows laid over the stored ones",
+    history.History,
+    options=history.HistoryOptions,
+    body=history.HistoryRequest,
+    other_bodies=TABLES,
+    body_required=False,
     kind="forecast",
 )
 INFER = Operation(
@@ -123,6 +134,7 @@ OPERATIONS = {
             "get", ("/models/{name}",), "A model's schema, evaluation and example", answers.ModelDescription
         ),
         HISTORY,
+        HISTORY_WITH_ROWS,
     ],
     "Operations": [
         _live("/health/live"),

@@ -56,10 +56,16 @@ def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
 
 
 def from_text(schema: Schema, name: str, texts: list[str]) -> Any:
-    """An option's value from a query string. A list is a repeated name, or a line of CSV: a,b,"c, d"."""
-    if not isinstance(schema.fields.get(name), fields.List):
+    """An option's value from a query string. A list is a repeated name, or a line of CSV: a,b,"c, d".
+
+    A list of objects is written as JSON. Text that cannot be read is left for the schema to refuse.
+    """
+    field = schema.fields.get(name)
+    if not isinstance(field, fields.List):
         return texts[0] if len(texts) == 1 else texts
     try:
+        if isinstance(field.inner, fields.Dict):
+            return [item for text in texts for item in msgspec.json.decode(text, type=list)]
         return [item for text in texts for item in next(csv.reader([text], skipinitialspace=True))]
-    except csv.Error:
+    except (csv.Error, msgspec.DecodeError, RecursionError):
         return texts

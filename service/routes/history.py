@@ -1,26 +1,65 @@
-"""GET /models/{name}/history: the stored values that a forecast goes on from, for drawing beside it."""
+"""/models/{name}/history: what one series' forecast goes on from, for drawing beside it."""
+
+from typing import Any
 
 import numpy as np
 from flask import Blueprint, Response, request
 
-from giveortake.service.contract.answers import History, ModelLabel
+from giveortake.errors import Refusal
+from giveortake.formats.table import Table
+from giveortake.models.forecast.model import LISTED, Forecaster
+from giveortake.models.forecast.series.plan import starting_plan
+from giveortake.models.forecast.series.selection import Selection
+from giveortake.service.contract.answers import ModelLabel
+from giveortake.service.contract.history import History, HistoryOptions
 from giveortake.service.http.context import Call
 from giveortake.service.http.replies import json_reply
+from giveortake.service.http.request import ParsedRequest, respond
 
 MOST_VALUES = 1000
+OPTIONS = HistoryOptions()
 
 blueprint = Blueprint("history", __name__)
 
 
 @blueprint.get("/models/<name>/history")
-def history(name: str) -> Response:
+def stored(name: str) -> Response:
     """The query string names one series by its key: ?store=7&sku=A."""
-    loaded_model = Call.to(name, "forecast").loaded_model
-    model = loaded_model.bundle.model
-    schema, past = model.schema, model.past
-    columns = model.history([request.args.to_dict()], MOST_VALUES)
-    at = past.find(tuple(columns[column][0] for column in schema.series))
-    ticks = past.panel.last_ticks[at] + 1 + np.arange(model.horizon)
-    next_times = schema.calendar.times(ticks, np.repeat(past.phases[at], len(ticks)))
-    values = columns[schema.target].tolist()  # A gap's NaN is written as null.
-    return json_reply(History(ModelLabel(**loaded_model.label), columns[schema.time], values, next_times))
+    return _reply(Call.to(name, "forecast"), None, [request.args.to_dict()])
+
+
+@blueprint.post("/models/<name>/history")
+def with_rows(name: str) -> Response:
+    """The rows are laid over the stored history, as for a forecast. Nothing is kept."""
+    return respond(Call.to(name, "forecast"), OPTIONS, _answer)
+
+
+def _answer(call: Call, parsed: ParsedRequest) -> Response:
+    has_rows = parsed.table is not None or (parsed.body and parsed.body.size)
+    return _reply(call, parsed.whole() if has_rows else None, parsed.options.series)
+
+
+def _reply(call: Call, rows: Table | None, keys: list[dict[str, Any]] | None) -> Response:
+    """With no `keys`, the first series answers."""
+    model = call.loaded_model.bundle.model_as(Forecaster)
+    schema, past = model.schema, model.past if rows is None else model.read(rows)[0]
+    chosen = Selection.of(schema, past, keys).series
+    if keys is not None and len(chosen) > 1:
+        raise Refusal("bad_series", f"A history is of one series, but {len(chosen):,} were named.")
+    at = int(chosen[0])
+    length = past.panel.lengths[[at]]
+    shown = np.minimum(length, MOST_VALUES)
+    labels = Selection(schema, past, chosen[:1]).labels(length - shown, shown + model.horizon)
+    times, count = labels[schema.time], int(shown[0])
+    plan = starting_plan(schema, past, at, model.horizon)
+    answer = History(
+        model=ModelLabel(**call.loaded_model.label),
+        times=times[:count],
+        values=past.panel.values_at(chosen[:1], length - shown, count)[0].tolist(),  # NaN is written as null
+        next_times=times[count:],
+        plan=plan.drivers,
+        planned_steps=plan.stored,
+        series=len(past.keys),
+        keys=[dict(zip(schema.series, key, strict=True)) for key in past.keys[:LISTED]],
+    )
+    return json_reply(answer)
