@@ -82,7 +82,7 @@ def test_too_many_rows_are_refused_unread(refusal, penguin, form, monkeypatch):
 
 def test_leaving_columns_unread_changes_no_message(client, penguin):
     misspelt = {name.replace("island", "iland"): value for name, value in penguin.items()}
-    for row in (penguin | {"note": "n", "Extra": 1}, misspelt | {"note": "n"}):
+    for row in (penguin | {"Extra": 1, "note": "n"}, misspelt | {"note": "n"}):
         plain = client.post("/predict", json={"columns": {name: [value] for name, value in row.items()}}).json
         answer = client.post("/predict", **parquet(table_of(row, 1)), headers=JSON).json
         assert answer | {"request_id": 0} == plain | {"request_id": 0}
