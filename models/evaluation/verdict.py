@@ -7,6 +7,8 @@ from giveortake.models.evaluation.results import Figures
 
 # A shortfall in coverage that people would mind.
 SHORTFALL = 0.03
+# A test that cannot rule out a shortfall of this size has not shown that the intervals hold.
+UNDETECTED_SHORTFALL = 0.07
 MOST_LISTED = 8
 
 
@@ -61,10 +63,16 @@ def looks_short(level: float, measured: Figures) -> bool:
     return bool(measured.coverage < level - SHORTFALL or measured.coverage_high < level)
 
 
+def too_few_to_tell(level: float, measured: Figures) -> bool:
+    return bool(measured.coverage_low < level - UNDETECTED_SHORTFALL)
+
+
 def held_out_finding(level: float, measured: Figures) -> str:
     """What training's own test says."""
     if measured.coverage_high < level:
         return "The intervals fall short of the level."
     if looks_short(level, measured):
         return "The intervals fell short here, though chance could explain it."
+    if too_few_to_tell(level, measured):
+        return "There is too little data to tell whether the intervals hold."
     return "The intervals are cautious." if measured.coverage_low > level else "The intervals hold."

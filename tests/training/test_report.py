@@ -6,21 +6,27 @@ import pytest
 
 from giveortake.formats.table import Table
 from giveortake.models.evaluation.evaluate import evaluate_rows
+from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.query import Query
 from giveortake.training.report import forecast
+from giveortake.training.report.effects import effect_of
 from giveortake.training.report.importance import influences
+from giveortake.training.report.slices import Cut, Slicer
 from giveortake.training.report.table import write_evaluation_report, write_training_report
 from giveortake.training.report.values import Values, traits
-from tests.sales import SHOPS, fit, fit_walks, forecaster, sales, trained, walks
+from giveortake.training.report.weak_spots import flag_weak
+from tests.sales import REGIONS, SHOPS, fit, fit_walks, forecaster, sales, trained, walks
 
 HOSTILE = "<script>alert(1)</script>$\\frac{{7*7}}$"
 
 
 class Page(HTMLParser):
-    """The tags, the addresses, and the text of each section. Findings stand under "verdict"."""
+    """The tags, the addresses, and the text of each section and of each row that is linked to."""
 
     def __init__(self, path):
         super().__init__()
         self.tags, self.addresses, self.text, self.section = set(), set(), {}, "head"
+        self.row = None
         self.feed(path.read_text(encoding="utf-8"))
         self.text = {name: re.sub(r"\s+", " ", text) for name, text in self.text.items()}
 
@@ -29,21 +35,32 @@ class Page(HTMLParser):
         self.addresses |= {value for name, value in attributes if name.endswith(("href", "src"))}
         if tag == "section":
             self.section = dict(attributes)["id"]
+        if tag == "tbody":
+            self.row = dict(attributes).get("id")
+
+    def handle_endtag(self, tag):
+        if tag == "tbody":
+            self.row = None
+        if tag in ("td", "th"):
+            self.handle_data(" ")
 
     def handle_data(self, data):
-        self.text[self.section] = self.text.get(self.section, "") + data
+        for name in filter(None, (self.section, self.row)):
+            self.text[name] = self.text.get(name, "") + data
 
 
 @pytest.fixture
 def report(tmp_path):
-    def write(table, bundle=None, **settings):
+    def write(table, bundle=None, by=(), **settings):
         path = tmp_path / "report.html"
         if bundle:
-            write_evaluation_report(path, bundle, evaluate_rows(bundle, table))
+            write_evaluation_report(path, bundle, evaluate_rows(bundle, table, by=by))
         else:
             write_training_report(path, fit(table, **settings), table)
         assert path.stat().st_size < 2_000_000
-        return Page(path)
+        page = Page(path)
+        assert {address[1:] for address in page.addresses if address.startswith("#weak")} <= page.text.keys()
+        return page
 
     return write
 
@@ -52,7 +69,7 @@ def test_a_healthy_model_gets_its_own_figures_and_no_findings(report):
     page, bundle = report(sales(3000, seed=0)), trained().bundle
     coverage = bundle.evaluation["methods"][bundle.model.recommended]["coverage"]
     assert page.text["verdict"].strip().startswith(f"Asked for 90%, covered {coverage:.1%} (")
-    assert "weak" not in page.text["verdict"] and "leak" not in page.text["verdict"]
+    assert "No part of the data does worse" in page.text["weak"] and "leak" not in page.text["verdict"]
     assert all(name in page.text["methods"] for name in bundle.model.methods)
     assert all(name.replace("_", " ") in page.text["choices"] for name in bundle.describe()["committee"])
     assert "svg" in page.tags and all(address.startswith(("#", "data:")) for address in page.addresses)
@@ -60,15 +77,79 @@ def test_a_healthy_model_gets_its_own_figures_and_no_findings(report):
 
 def test_the_slice_that_drifted_is_named_first(report):
     drifted = sales(4000, 1, noise=lambda columns: np.where(np.array(columns["region"]) == "west", 3, 1))
-    text = report(drifted, trained().bundle).text["verdict"]
-    assert "Coverage is lost" in text and re.search(r"weak\. Coverage is \d+% where region is west", text)
-    assert "north" not in text
+    text = report(drifted, trained().bundle).text
+    assert "Coverage is lost" in text["verdict"] and "north" not in text["weak"]
+    assert re.search(r"is weak Where region is west\. Only \d+% of true values", text["weak"])
+    assert "west falls short" in text["weak-1"]
+
+
+def test_a_weak_cluster_is_described_and_its_link_leads_to_its_row(report):
+    bundle, table = trained().bundle, sales(4000, 1)
+    inside = bundle.model.predict(table, Query()).columns["cluster"] == 1
+    table.columns["sales"] += 3 * inside * (table.columns["sales"] - table.columns["mean"])
+    text = report(table, bundle).text
+    note = re.search(r"In cluster 1 \((.*?)\)\. Only", text["weak"])[1]
+    (row,) = (each for name, each in text.items() if name.startswith("weak-") and note in each)
+    assert row.strip().startswith("1 lost") and "estimate: " in note
+
+
+def test_a_segment_that_was_asked_for_shows_its_bias_though_it_is_no_feature(report):
+    table = sales(3000, 1)
+    table.columns["clerk"] = ["Ann", "Bo", "Cy"] * 1000
+    table.columns["sales"][::3] /= 0.9
+    text = report(table, trained().bundle, by=["clerk"]).text
+    assert re.search(r"Where clerk is Ann\. .*the estimates were 10% too low \(1,000 rows\)", text["weak"])
+    assert re.search(r"Ann falls short too low 1,000 .* -10% Bo 1,000 .* 0% Cy", text["segments"])
+    assert "4% too low" in text["summary"] or "3% too low" in text["summary"]
+    assert "Train again" in text["verdict"]
+
+
+@pytest.mark.parametrize("zeros", [0.0, 0.97])
+def test_sound_estimates_seldom_draw_a_flag_and_a_biased_slice_does(zeros):
+    def flags(seed, factor):
+        rng, codes = np.random.default_rng(seed), np.arange(40_000) % 20
+        # Both factors have a mean of 1.
+        truth = rng.lognormal(-0.5, 1, 40_000) * (rng.random(40_000) >= zeros) / (1 - zeros)
+        ends = np.quantile(truth, [0.01, 0.99])[:, None] * np.ones(40_000)
+        outcomes = Outcomes(truth * np.where(codes == 7, factor, 1), np.ones(40_000), *ends)
+        cut = Cut("code", Slicer(outcomes, 0.9, 1.0, 1.0).slices(codes, list(map(str, range(20)))))
+        flag_weak([cut])
+        return {each.label: each.flags for each in cut.flagged}
+
+    # At the promised 2.5%, more than 7 of 100 has a chance of 0.4%.
+    assert sum(bool(flags(seed, 1)) for seed in range(100)) <= 7
+    assert "too low" in flags(0, 20)["7"]
+
+
+def test_a_columns_effect_on_the_estimate_and_the_width_is_the_true_one():
+    model = trained().bundle.model
+    features = model.schema.encode(sales(2000, 1)).matrix
+    size, region = Values.of_columns(model.schema, features, ["size", "region"])
+    first, *_, last = effect_of(model, features, size, 0.9).steps
+    # The outer eighths of 0 to 10 are 8.75 apart. Each unit adds 5, and 0.2 to the noise, which starts at 1.
+    assert last.estimate - first.estimate == pytest.approx(5 * 8.75, rel=0.05)
+    assert last.width / first.width == pytest.approx(2.875 / 1.125, rel=0.25)
+    steps = effect_of(model, features, region, 0.9).steps
+    assert [step.label for step in steps] == REGIONS.tolist()
+    assert np.diff([step.estimate for step in steps]) == pytest.approx([8] * 3, abs=0.8)
+
+
+def test_thirty_rows_do_not_show_that_the_intervals_hold(report):
+    text = report(sales(30, seed=0)).text
+    assert "The intervals hold." not in text["verdict"] and "only a gross fault would show" in text["weak"]
+
+
+def test_long_names_that_differ_in_the_middle_stay_different(report):
+    columns = sales(400, seed=0).columns
+    names = [f"average_monthly_spending_on_{what}_over_the_last_three_years" for what in ("food", "fuel")]
+    page = report(Table({names[0]: columns.pop("size"), names[1]: columns.pop("region")} | columns))
+    assert all(name in page.text[section] for name in names for section in ("features", "effects", "slices"))
 
 
 def test_a_leak_is_called_out(report):
     table = sales(800, seed=0)
     table.columns["tax"] = 0.2 * table.columns["sales"] + np.random.default_rng(1).normal(size=800) * 0.1
-    assert 'train with --ignore "tax"' in report(table).text["verdict"]
+    assert '"tax" nearly gives the answer alone' in report(table).text["verdict"]
 
 
 def test_influence_is_in_the_targets_units():
@@ -112,8 +193,20 @@ def test_a_forecasters_report_draws_fans_and_steps_and_keeps_names_as_text(tmp_p
     forecast.write_training_report(tmp_path / "report.html", forecaster())
     page = Page(tmp_path / "report.html")
     assert f"covered {forecaster().bundle.evaluation['coverage']:.1%}" in page.text["verdict"]
-    assert "The forecast" in page.text["fans"] and "50%" in page.text["fans"] and "MASE" in page.text["steps"]
+    assert "The forecast" in page.text["fans"] and "50%" in page.text["fans"]
+    assert "Mean error, in sales" in page.text["steps"] and "Steps ahead" in page.text["steps"]
     assert "script" not in page.tags
+
+
+def test_a_forecasters_report_says_by_how_much_it_beats_the_naive_forecast(tmp_path):
+    table = walks()
+    table.columns["sales"] = 500 + np.random.default_rng(0).normal(size=len(table))
+    forecast.write_training_report(tmp_path / "report.html", fit_walks(table))
+    gain = re.search(r"(\d+)% less than the naive forecast", Page(tmp_path / "report.html").text["summary"])[
+        1
+    ]
+    # On pure noise, the last value errs by the root of 2 times as much as the mean does.
+    assert int(gain) / 100 == pytest.approx(1 - 0.5**0.5, abs=0.06)
 
 
 def test_the_series_that_broke_is_named_and_drawn(tmp_path):
@@ -121,7 +214,7 @@ def test_the_series_that_broke_is_named_and_drawn(tmp_path):
     later.columns["sales"][:60] += np.arange(60) ** 3
     forecast.write_evaluation_report(tmp_path / "report.html", bundle, evaluate_rows(bundle, later))
     page = Page(tmp_path / "report.html")
-    assert f"where shop is {SHOPS[0]}" in page.text["verdict"] and "script" not in page.tags
+    assert f"Where shop is {SHOPS[0]}" in page.text["weak"] and "script" not in page.tags
     assert f"{SHOPS[0]} among the least covered" in page.text["fans"]
 
 
@@ -136,6 +229,12 @@ def test_a_cluster_is_described_by_what_sets_it_apart():
     year, other = np.repeat([1990.0, 2020.0], 50) + np.tile(np.arange(5), 20), np.tile([0.0, 1.0], 50)
     candidates = [Values("other", other, source="other"), Values("year", year, source="year")]
     assert traits(candidates, np.arange(50, 100)) == [("year", "2020 to 2024")]
+
+
+def test_a_yes_or_no_number_describes_a_cluster_by_its_usual_value():
+    holiday = np.append(np.arange(100) % 5 > 0, np.zeros(900)).astype(float)
+    assert traits([Values("holiday", holiday)], np.arange(100)) == [("holiday", "1 for 80%")]
+    assert traits([Values("holiday", holiday)], np.arange(1000)) == []
 
 
 def test_slices_hold_every_row_and_name_their_own_range():

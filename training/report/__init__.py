@@ -1,1 +1,1 @@
-"""Self-contained HTML reports. Each looks at a bounded sample, so its cost does not grow with the rows."""
+"""HTML reports on a training or an evaluation: one page, with no script and no outside asset."""

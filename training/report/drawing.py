@@ -1,4 +1,7 @@
-"""The look of every chart, and its way into a page. Titles stay in the HTML: charts hold no user's text."""
+"""The look of every chart, and its way into a page.
+
+A chart holds no user's text, so an axis that is named after a column gets its name in the HTML.
+"""
 
 import io
 import re
@@ -20,6 +23,8 @@ INK, MUTED, RULE = "#1c2430", "#5b6675", "#e3e7ec"
 BLUE, PALE, RED = "#1f62c4", "#b9d2f3", "#c8372d"
 # Told apart with any colour vision. The first is for whatever is recommended.
 LINES = (BLUE, "#d98a00", "#3c9d7c", "#8d6bb8")
+# In a page each colour is a variable of report.css, so that charts follow a dark or high-contrast theme.
+VARIABLES = {INK: "ink", MUTED: "muted", RULE: "rule", BLUE: "blue", PALE: "pale", RED: "red"}
 STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "giveortake",
@@ -73,6 +78,8 @@ def chart(
                 text.getvalue(),
                 flags=re.S,
             )
+            for colour, name in VARIABLES.items():
+                inline = inline.replace(f": {colour}", f": var(--{name})")
             return Markup(inline)
 
         return svg

@@ -1,26 +1,29 @@
 """The report on a forecaster, after training or after an evaluation."""
 
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from markupsafe import Markup
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.forecast import EvaluatedForecast, measure_steps
 from giveortake.models.evaluation.overlap import Overlap, outcomes_of
-from giveortake.models.evaluation.verdict import held_out_finding, percent
+from giveortake.models.evaluation.results import StepResult
+from giveortake.models.evaluation.verdict import named_parts, percent
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
 from giveortake.models.forecast.series.history import History
 from giveortake.models.query import Query
 from giveortake.training.report import forecast_charts
 from giveortake.training.report.forecast_charts import Trace
-from giveortake.training.report.page import Finding, short, write_page
-from giveortake.training.report.slices import Cut, flag_weak, least_covered_first
+from giveortake.training.report.page import Finding, Overall, write_page
+from giveortake.training.report.slices import Cut, Slice, Slicer, evaluated_segments, least_covered_first
+from giveortake.training.report.weak_spots import NOTABLE_WIDTH, flag_weak, name_weak
 
 if TYPE_CHECKING:
     from giveortake.training.forecast.train import TrainedForecaster
@@ -31,99 +34,115 @@ MOST_SERIES, MOST_ROWS = 5000, 500_000
 FEWEST_PAST, MOST_PAST, ONE_STEPS = 36, 200, 80
 # More steps than a chart has room for would only make the page large.
 DRAWN_STEPS = 500
+SHOWN_SERIES = 12
+# An error of this many times the naive forecast's is called out.
+CLEARLY_WORSE = 1.1
 
 
-def write_training_report(path: Path, trained: "TrainedForecaster") -> None:
-    model, tested = trained.bundle.model_as(Forecaster), trained.tested
-    result: dict[str, Any] = {"level": model.level, "warnings": [asdict(each) for each in trained.notices]}
-    if tested is not None and len(tested.step):
-        overlap = Overlap.of(tested)
-        measured = outcomes_of(tested).measure(model.level, overlap.overall)
-        result |= measured.to_dict()
-        result |= {"finding": held_out_finding(model.level, measured), "design_effect": overlap.overall}
-        result |= {
-            "series": len(np.unique(tested.series)),
-            "by_step": measure_steps(tested, overlap, model.level),
-        }
-    _write(path, trained.bundle, result, tested if "rows" in result else None, model.past)
+@dataclass(frozen=True)
+class DrawnSeries:
+    name: str
+    why: str
+    charts: dict[str, Markup]  # by title
 
 
-def write_evaluation_report(path: Path, bundle: Bundle, evaluated: EvaluatedForecast) -> None:
-    _write(
-        path,
-        bundle,
-        evaluated.result.to_dict(),
-        evaluated.forecasts,
-        bundle.model_as(Forecaster).read(evaluated.table)[0],
-    )
+def write_training_report(path: Path, trained: "TrainedForecaster", source: Path | None = None) -> None:
+    model, held_out = trained.bundle.model_as(Forecaster), trained.tested
+    if held_out is None or not len(held_out.step):
+        drawn = [DrawnSeries(_name(model.past, 0), "", _draw(model, model.past, 0, None, model.level))]
+        write_page(
+            path, trained.bundle, Overall(model.level, None, 1.0, trained.notices, source), drawn=drawn
+        )
+        return
+    overlap = Overlap.of(held_out)
+    figures = outcomes_of(held_out).measure(model.level, overlap.overall)
+    overall = Overall(model.level, figures, overlap.overall, trained.notices, source)
+    _write(path, trained.bundle, overall, held_out, measure_steps(held_out, overlap, model.level), model.past)
+
+
+def write_evaluation_report(
+    path: Path, bundle: Bundle, evaluated: EvaluatedForecast, source: Path | None = None
+) -> None:
+    result, past = evaluated.result, bundle.model_as(Forecaster).read(evaluated.table)[0]
+    _write(path, bundle, Overall.evaluated(result, source), evaluated.forecasts, result.by_step, past)
 
 
 def _write(
-    path: Path, bundle: Bundle, result: dict[str, Any], tested: HeldOutForecasts | None, past: History
+    path: Path,
+    bundle: Bundle,
+    overall: Overall,
+    held_out: HeldOutForecasts,
+    steps: list[StepResult],
+    past: History,
 ) -> None:
-    model, level = bundle.model_as(Forecaster), result["level"]
-    charts: dict[str, Any] = {}
-    findings: list[Finding] = []
-    chosen, by_series = {0: ""}, None
-    if tested is not None:
-        tested = _sample(tested)
-        places, members = np.unique(tested.series, return_inverse=True)
-        if len(past.keys) > 1:
-            names = [short(", ".join(past.keys[at])) for at in places]
-            effect = Overlap.of(tested).own
-            by_series = Cut.of(
-                short(", ".join(model.schema.series)),
-                members,
-                names,
-                outcomes_of(tested),
-                effect,
-                least_covered_first,
-            )
-            findings = flag_weak([by_series], level, result["coverage"])
-        chosen = _choose(tested, places, members)
-        charts = _step_charts(tested, result, len(places) > 1)
-        findings += _worse_than_naive(tested)
+    model, level, sample = bundle.model_as(Forecaster), overall.level, _sample(held_out)
+    places, members = np.unique(sample.series, return_inverse=True)
+    by_series = []
+    if len(past.keys) > 1:
+        # A series' errors stay on one side for long, so its bias is shown but not tested.
+        slicer = Slicer(outcomes_of(sample), level, Overlap.of(sample).own, None)
+        slices = slicer.slices(members, [_name(past, at) for at in places])
+        by_series = [Cut(", ".join(model.schema.series), slices, least_covered_first, SHOWN_SERIES)]
+        flag_weak(by_series)
+    segments = evaluated_segments(overall.evaluation)
+    own, naive = (
+        np.bincount(members, np.abs(sample.truth - each)) for each in (sample.estimate, sample.naive)
+    )
+    ratios = [error / other if other else None for error, other in zip(own, naive, strict=True)]
+    against_naive = {each: ratio for cut in by_series for each, ratio in zip(cut.slices, ratios, strict=True)}
+    naive_mae = float(np.abs(held_out.truth - held_out.naive).mean())
     write_page(
         path,
         bundle,
-        result,
-        findings=findings,
-        charts=charts,
+        overall,
+        warnings=_worse_than_naive(float(np.abs(held_out.truth - held_out.estimate).mean()), naive_mae),
+        weak=_lost_steps(steps) + name_weak([*segments, *by_series], level, "forecasts"),
+        remarks=_beaten_by_naive(against_naive) + _widening(steps),
+        naive_mae=naive_mae,
+        series=len(np.unique(held_out.series)),
+        beaten=int(np.count_nonzero(own < naive)),
+        against_naive=against_naive,
         by_series=by_series,
+        segments=segments,
+        steps=steps,
+        coverage_chart=forecast_charts.coverage_by_step(steps, level),
+        error_chart=forecast_charts.error_by_step(steps),
         drawn=[
-            {
-                "name": short(", ".join(past.keys[at])),
-                "why": why,
-                "charts": _draw(model, past, at, tested, level),
-            }
-            for at, why in chosen.items()
+            DrawnSeries(_name(past, at), why, _draw(model, past, at, sample, level))
+            for at, why in _choose(sample, places, members).items()
         ],
     )
 
 
-def _sample(tested: HeldOutForecasts) -> HeldOutForecasts:
+def _name(past: History, at: int) -> str:
+    return ", ".join(past.keys[at])
+
+
+def _sample(held_out: HeldOutForecasts) -> HeldOutForecasts:
     """Whole series, so that each can still be drawn."""
-    places, counts = np.unique(tested.series, return_counts=True)
+    places, counts = np.unique(held_out.series, return_counts=True)
     order = np.random.default_rng(0).permutation(len(places))[:MOST_SERIES]
     kept = places[order[: 1 + np.searchsorted(np.cumsum(counts[order]), MOST_ROWS)]]
     return (
-        tested if len(kept) == len(places) else _taken(tested, np.flatnonzero(np.isin(tested.series, kept)))
+        held_out
+        if len(kept) == len(places)
+        else _taken(held_out, np.flatnonzero(np.isin(held_out.series, kept)))
     )
 
 
-def _taken(tested: HeldOutForecasts, rows: Ints) -> HeldOutForecasts:
+def _taken(held_out: HeldOutForecasts, rows: Ints) -> HeldOutForecasts:
     arrays: dict[str, Any] = {
-        name: each[rows] for name, each in vars(tested).items() if isinstance(each, np.ndarray)
+        name: each[rows] for name, each in vars(held_out).items() if isinstance(each, np.ndarray)
     }
-    return replace(tested, **arrays)
+    return replace(held_out, **arrays)
 
 
-def _choose(tested: HeldOutForecasts, places: Ints, members: Ints) -> dict[int, str]:
+def _choose(held_out: HeldOutForecasts, places: Ints, members: Ints) -> dict[int, str]:
     """The series to draw, and why. The worst is among them, so that the pictures do not flatter."""
     if len(places) == 1:
         return {int(places[0]): ""}
-    counts, covered = np.bincount(members), np.bincount(members, outcomes_of(tested).covered)
-    by_size = np.argsort(np.bincount(members, np.abs(tested.truth)) / counts)
+    counts, covered = np.bincount(members), np.bincount(members, outcomes_of(held_out).covered)
+    by_size = np.argsort(np.bincount(members, np.abs(held_out.truth)) / counts)
     # The added rows keep a series with a single miss from being the worst.
     coverage = (covered + 4) / (counts + 5)
     picks = [(by_size[-1], "the largest"), (by_size[len(by_size) // 2 - 1], "of middling size")]
@@ -131,11 +150,11 @@ def _choose(tested: HeldOutForecasts, places: Ints, members: Ints) -> dict[int, 
 
 
 def _draw(
-    model: Forecaster, past: History, at: int, tested: HeldOutForecasts | None, level: float
-) -> dict[str, Any]:
+    model: Forecaster, past: History, at: int, held_out: HeldOutForecasts | None, level: float
+) -> dict[str, Markup]:
     """Up to two charts of one series, by title."""
     panel, label, charts = past.panel, partial(past.time, model.schema, at), {}
-    before = int(np.clip(3 * max(model.horizon, model.method.base.season), FEWEST_PAST, MOST_PAST))
+    before = int(np.clip(max(3 * model.horizon, 1.5 * model.method.base.season), FEWEST_PAST, MOST_PAST))
 
     def trace(first: int, last: int) -> Trace:
         first = max(first, int(panel.first_ticks[at]))
@@ -148,9 +167,9 @@ def _draw(
     if past is model.past and (ahead := _forecast(model, at)):
         ticks = last + 1 + np.arange(len(ahead[0]))
         charts["The forecast"] = forecast_charts.fan(trace(last - before, last), ticks, *ahead)
-    if tested is None or not np.any((tested.series == at) & (tested.step <= DRAWN_STEPS)):
+    if held_out is None or not np.any((held_out.series == at) & (held_out.step <= DRAWN_STEPS)):
         return charts
-    own = _taken(tested, np.flatnonzero(tested.series == at))
+    own = _taken(held_out, np.flatnonzero(held_out.series == at))
     origins, counts = np.unique(own.origin[own.step <= DRAWN_STEPS], return_counts=True)
     origin = int(origins[counts == counts.max()][-1])
     path = _taken(own, np.flatnonzero((own.origin == origin) & (own.step <= DRAWN_STEPS)))
@@ -182,30 +201,38 @@ def _forecast(model: Forecaster, at: int) -> tuple[Floats, dict[str, tuple[Float
     return columns["estimate"], bands
 
 
-def _errors(tested: HeldOutForecasts, scaled: bool) -> tuple[Ints, Floats, Floats]:
-    """The step, this model's error and the naive error, of each row that has a scale."""
-    unit = tested.naive_error if scaled else np.ones(len(tested.step))
-    usable = unit > 0
-    own, naive = (
-        np.abs(tested.truth - each)[usable] / unit[usable] for each in (tested.estimate, tested.naive)
-    )
-    return tested.step[usable], own, naive
-
-
-def _step_charts(tested: HeldOutForecasts, result: dict[str, Any], scaled: bool) -> dict[str, Any]:
-    steps, *errors = _errors(tested, scaled)
-    places, members, counts = np.unique(steps, return_inverse=True, return_counts=True)
-    means = [np.bincount(members, each) / counts for each in errors] if len(steps) else []
-    return {
-        "coverage": forecast_charts.coverage_by_step(result["by_step"], result["level"]),
-        "error": means and forecast_charts.error_by_step(places, *means),
-        "scaled": scaled,
-    }
-
-
-def _worse_than_naive(tested: HeldOutForecasts) -> list[Finding]:
-    _, own, naive = _errors(tested, scaled=True)
-    if not naive.any() or own.sum() <= 1.1 * naive.sum():
+def _worse_than_naive(mae: float, naive_mae: float) -> list[Finding]:
+    if not naive_mae or mae <= CLEARLY_WORSE * naive_mae:
         return []
-    text = f"The estimates' error is {own.sum() / naive.sum():.1f} times that of repeating the last season."
+    text = f"The estimates' error is {mae / naive_mae:.1f} times that of repeating the last season."
     return [Finding("The naive forecast did better", text, "steps")]
+
+
+def _beaten_by_naive(ratios: dict[Slice, float | None]) -> list[Finding]:
+    """`ratios` are each series' error over its naive forecast's. No test is made, so this is no flag."""
+    worse = {each: ratio for each, ratio in ratios.items() if ratio and ratio > CLEARLY_WORSE}
+    if not worse:
+        return []
+    # The worst is the one that most forecasts show, so that a single odd value does not make it so.
+    worst = max(worse, key=lambda each: (1 - 1 / worse[each]) * each.rows**0.5)
+    worst.anchor = worst.anchor or "beaten"
+    text = (
+        f"The naive forecast did better. In {worst.label}, the error was {worse[worst]:.1f} times as large."
+    )
+    return [Finding(f"In {len(worse):,} of {len(ratios):,} series", text, worst.anchor)]
+
+
+def _lost_steps(steps: list[StepResult]) -> list[Finding]:
+    if not (lost := [each for each in steps if each.lost]):
+        return []
+    text = f"As few as {min(each.coverage for each in lost):.0%} of true values fell inside their interval."
+    return [Finding(f"At {named_parts('step', [each.step for each in lost])}", text, "steps")]
+
+
+def _widening(steps: list[StepResult]) -> list[Finding]:
+    first, widest = steps[0], max(steps, key=lambda each: each.width)
+    if not first.width or widest.width < NOTABLE_WIDTH * first.width:
+        return []
+    times = widest.width / first.width
+    text = f"It is least sure here: the intervals are {times:.1f} times as wide as at step {first.step}."
+    return [Finding(f"At step {widest.step}", text, "steps")]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.results import StepResult
 from giveortake.training.report.drawing import BLUE, INK, MUTED, PALE, RED, chart, legend
 
 HEIGHT = 2.5
@@ -59,10 +59,10 @@ def one_step(axes: Axes, trace: Trace, ticks: Ints, outcomes: Outcomes) -> None:
 
 
 @chart()
-def coverage_by_step(axes: Axes, steps: Sequence[dict[str, Any]], level: float) -> None:
-    places = np.array([entry["step"] for entry in steps])
+def coverage_by_step(axes: Axes, steps: Sequence[StepResult], level: float) -> None:
+    places = np.array([each.step for each in steps])
     covered, low, high = (
-        100 * np.array([each[key] for each in steps]) for key in ("coverage", "coverage_low", "coverage_high")
+        100 * np.array([(each.coverage, each.coverage_low, each.coverage_high) for each in steps]).T
     )
     if len(steps) > 2:
         axes.fill_between(places, low, high, color=BLUE, alpha=0.15, linewidth=0, label="95% range")
@@ -70,18 +70,21 @@ def coverage_by_step(axes: Axes, steps: Sequence[dict[str, Any]], level: float) 
         axes.vlines(places, low, high, color=PALE, linewidth=8, label="95% range")
     axes.plot(places, covered, "o-" if len(steps) <= 40 else "-", color=BLUE, label="Covered")
     axes.axhline(100 * level, color=MUTED, linewidth=1, linestyle="--", label="Level")
-    if (lost := np.array([bool(entry.get("lost")) for entry in steps])).any():
+    if (lost := np.array([each.lost for each in steps])).any():
         axes.plot(places[lost], covered[lost], "o", color=RED, label="Lost")
     axes.set_ylim(min(low.min(), 100 * level - 12) - 1, 101)
     axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}%")
+    axes.set_ylabel("Covered")
     _steps(axes, places)
 
 
 @chart()
-def error_by_step(axes: Axes, places: Ints, own: Floats, naive: Floats) -> None:
+def error_by_step(axes: Axes, steps: Sequence[StepResult]) -> None:
+    places = np.array([each.step for each in steps])
+    own, naive = np.array([(each.mae, each.naive_mae) for each in steps]).T
     style = "o-" if len(places) <= 40 else "-"
     axes.plot(places, own, style, color=BLUE, label="This model")
-    axes.plot(places, naive, style, color=MUTED, linewidth=1, markersize=2.5, label="Seasonal naive")
+    axes.plot(places, naive, style, color=MUTED, linewidth=1, markersize=2.5, label="Naive forecast")
     axes.set_ylim(0, 1.08 * max(own.max(), naive.max()) or 1)
     _steps(axes, places)
 

@@ -33,25 +33,29 @@ def influences(model: TableModel, features: Floats, level: float) -> list[Influe
         owned = dict(sorted(owned.items(), key=lambda item: -related[item[1]].max())[:MOST_COLUMNS])
     count = min(ROWS, CELLS // features.shape[1]) // len(owned)
     sample = features[: min(max(count, FEWEST_ROWS), MOST_ROWS)]
-    before, found = _answers(model, sample, level), []
+    before, found = _estimates_and_widths(model, sample, level), []
     for column, places in owned.items():
         shuffled = sample.copy()
         shuffled[:, places] = np.roll(sample[:, places], 1, axis=0)
-        moved = np.abs(_answers(model, shuffled, level) - before).mean(axis=1)
+        moved = np.abs(_estimates_and_widths(model, shuffled, level) - before).mean(axis=1)
         found.append(Influence(column, *np.where(moved > ROUNDING * np.abs(before).max(), moved, 0.0)))
     return sorted(found, key=lambda each: (-each.estimate, -each.width))
 
 
-def _answers(model: TableModel, features: Floats, level: float) -> Floats:
-    """(2, rows): estimates and widths."""
+def answers(model: TableModel, features: Floats, level: float) -> Floats:
+    """(3, rows): estimates, lower bounds and upper bounds."""
     rows, method = model.regressor.rows(features)[0], model.by_name[model.recommended]
-    lower, upper = method.bounds(rows, method.profile(rows), level)
-    return np.array([rows.estimate, upper - lower])
+    return np.array([rows.estimate, *method.bounds(rows, method.profile(rows), level)])
+
+
+def _estimates_and_widths(model: TableModel, features: Floats, level: float) -> Floats:
+    estimate, lower, upper = answers(model, features, level)
+    return np.array([estimate, upper - lower])
 
 
 def _relatedness(model: TableModel, features: Floats, level: float) -> Floats:
     """(features,): the larger of its correlations with the ranks of the estimate and of the width."""
     inputs = model.regressor.encoder.apply(features)[:, : features.shape[1]]
-    ranks: Ints = _answers(model, features, level).argsort().argsort()
+    ranks: Ints = _estimates_and_widths(model, features, level).argsort().argsort()
     related: Floats = np.abs((ranks - ranks.mean()) @ inputs).max(axis=0) / (inputs.std(axis=0) + 1e-9)
     return related

@@ -1,48 +1,76 @@
-"""Coverage and width in parts of the rows, and which parts are weak."""
+"""Coverage, width and bias in parts of the rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import betainc, stdtr
 
-from giveortake.models.arrays import Ints
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.results import Evaluation, Segment
 from giveortake.models.evaluation.scores import wilson
 from giveortake.models.evaluation.verdict import SHORTFALL
-from giveortake.training.report.page import Finding
-from giveortake.training.report.values import Values
 
-# The chance that any slice of a report is called weak though all hold the level.
-FALSE_CALL = 0.05
-SHOWN_SLICES, NAMED_SLICES = 8, 4
+SHORT, LOST, TOO_LOW, TOO_HIGH = "falls short", "lost", "too low", "too high"
+MISSING = "(missing)"
+# A mean error matters once it is this share of the slice's mean absolute error.
+NOTABLE_BIAS = 0.15
+# Where all rows are biased, a segment is singled out from this many times their mean error.
+MORE_BIASED = 1.5
+# With fewer rows, one large error passes for a bias.
+FEWEST_FOR_BIAS = 20
+USUAL_SLICES, MOST_SLICES = 8, 50
 
 
-@dataclass
+@dataclass(eq=False)
 class Slice:
+    """The chances are of a coverage so low, and of a bias so large, where all is well. 1 means not tested."""
+
     label: str
     rows: int
-    covered: int
+    coverage: float
+    coverage_low: float
+    coverage_high: float
     width: float
-    effect: float  # this many of the rows are worth one independent row
-    flag: str = ""
-    extra: dict[str, object] = field(default_factory=dict)
+    bias: float | None  # by what share the estimates add up to more than the truth
+    mean_error: float = 0.0  # of the truth minus the estimate
+    coverage_chance: float = 1.0
+    bias_chance: float = 1.0
+    flags: list[str] = field(default_factory=list)
+    anchor: str = ""  # its id in the page, if a finding links to it
+    note: str = ""  # what its rows have in common, if the label does not say
+    stands_out: bool = True  # false if its flags only repeat a fault of all rows together
 
-    @property
-    def coverage(self) -> float:
-        return self.covered / self.rows
+    @classmethod
+    def of_segment(cls, segment: Segment, whole: Evaluation) -> "Slice":
+        """It keeps the flags that the evaluation gave it."""
+        own = cls(
+            MISSING if segment.value is None else segment.value,
+            segment.rows,
+            segment.coverage,
+            segment.coverage_low,
+            segment.coverage_high,
+            segment.width,
+            segment.bias,
+            segment.mean_signed_error,
+            segment.p_value,
+            segment.bias_p_value,
+        )
+        if segment.undercovered:
+            own.flags.append(SHORT)
+        if segment.biased:
+            own.flag_bias()
+        less_covered = not whole.undercovered or segment.coverage < whole.coverage - SHORTFALL
+        like_the_whole = (
+            whole.biased and 0 < segment.mean_signed_error / whole.mean_signed_error < MORE_BIASED
+        )
+        own.stands_out = (segment.undercovered and less_covered) or (segment.biased and not like_the_whole)
+        return own
 
-    @property
-    def range(self) -> tuple[float, float]:
-        return wilson(self.covered / self.effect, self.rows / self.effect)
-
-    def chance(self, level: float) -> float:
-        """Of so few covered rows, if the level held here: a binomial tail."""
-        missed = (self.rows - self.covered) / self.effect
-        return float(betainc(missed, self.covered / self.effect + 1, 1 - level)) if missed else 1.0
-
-
-Order = Callable[[Slice], float]
+    def flag_bias(self) -> None:
+        self.flags.append(TOO_LOW if self.mean_error > 0 else TOO_HIGH)
 
 
 def largest_first(each: Slice) -> float:
@@ -51,64 +79,101 @@ def largest_first(each: Slice) -> float:
 
 def least_covered_first(each: Slice) -> float:
     """By the top of the range, so that a slice with one row and one miss is not the worst."""
-    return each.range[1]
+    return each.coverage_high
 
 
-@dataclass
+@dataclass(eq=False)
 class Cut:
     """All the rows, sliced one way. `order` sorts slices that have no order of their own."""
 
     name: str
     slices: list[Slice]
-    order: Order | None = None
-
-    @classmethod
-    def by(cls, values: Values, outcomes: Outcomes, effect: float) -> "Cut":
-        return cls.of(values.name, *values.cut(), outcomes, effect, largest_first if values.named else None)
-
-    @classmethod
-    def of(
-        cls, name: str, codes: Ints, labels: list[str], outcomes: Outcomes, effect: float, order: Order | None
-    ) -> "Cut":
-        rows, covered = np.bincount(codes), np.bincount(codes, outcomes.covered)
-        widths = np.bincount(codes, outcomes.upper - outcomes.lower) / rows
-        slices = [
-            Slice(label, int(rows[at]), int(covered[at]), float(widths[at]), effect)
-            for at, label in enumerate(labels)
-        ]
-        return cls(name, slices, order)
+    order: Callable[[Slice], float] | None = None
+    usual: int = USUAL_SLICES  # how many slices are shown, unless more are flagged
 
     @property
-    def weak(self) -> bool:
-        return any(each.flag for each in self.slices)
+    def flagged(self) -> list[Slice]:
+        return [each for each in self.slices if each.flags]
 
     def shown(self) -> list[Slice]:
-        """Weak and large slices, then the rest as one."""
         if (order := self.order) is None:
             return self.slices
-        ranked = sorted(self.slices, key=lambda each: (not each.flag, order(each)))
-        if len(ranked) <= SHOWN_SLICES + 1:
-            return ranked
-        rest = ranked[SHOWN_SLICES:]
-        rows, covered = sum(each.rows for each in rest), sum(each.covered for each in rest)
-        width = sum(each.width * each.rows for each in rest) / rows
-        return [*ranked[:SHOWN_SLICES], Slice(f"{len(rest):,} others", rows, covered, width, rest[0].effect)]
+        ranked = sorted(self.slices, key=lambda each: (not each.anchor, not each.flags, order(each)))
+        return ranked[: max(self.usual, min(len(self.flagged), MOST_SLICES))]
 
 
-def flag_weak(cuts: Sequence[Cut], level: float, overall: float) -> list[Finding]:
-    """Flag the slices that fall short by more than chance, and name the clearest. When all the rows together
-    fall short too, a slice must do worse than they do: flags on every slice would point nowhere."""
-    usual, every = min(level, overall), [(cut.name, each) for cut in cuts for each in cut.slices]
-    chances = [each.chance(usual) if each.coverage < usual - SHORTFALL else 1.0 for _, each in every]
-    weak = [every[at] for at in np.argsort(chances, kind="stable") if chances[at] * len(every) < FALSE_CALL]
-    for _, each in weak:
-        each.flag = each.flag or "weak"
-    if not weak:
+def segment_cut(column: str, slices: list[Slice]) -> Cut:
+    """The user asked for these slices, so all are shown unless they are very many."""
+    return Cut(column, slices, least_covered_first if len(slices) > MOST_SLICES else None, MOST_SLICES)
+
+
+def evaluated_segments(evaluation: Evaluation | None) -> list[Cut]:
+    """One cut for each column that the evaluation was asked to split by."""
+    if evaluation is None:
         return []
-    named = "; ".join(
-        f"{each.coverage:.0%} where {name} is {each.label} ({each.rows:,} rows)"
-        for name, each in weak[:NAMED_SLICES]
-    )
-    more = f"; and {len(weak) - NAMED_SLICES:,} more" * (len(weak) > NAMED_SLICES)
-    title = f"{len(weak):,} slices are weak" if len(weak) > 1 else "One slice is weak"
-    return [Finding(title, f"Coverage is {named}{more}.", "slices")]
+    by_column = groupby(evaluation.segments, key=lambda segment: segment.column)
+    return [
+        segment_cut(column, [Slice.of_segment(each, evaluation) for each in own]) for column, own in by_column
+    ]
+
+
+@dataclass(frozen=True)
+class Slicer:
+    """Measures slices of some rows. An effect is the number of rows that are worth one independent row."""
+
+    outcomes: Outcomes
+    level: float
+    coverage_effect: float
+    error_effect: float | None  # None leaves the bias untested
+
+    def slices(self, codes: Ints, labels: list[str]) -> list[Slice]:
+        """`codes` are each row's place in `labels`, and every label has a row."""
+        outcomes, rows = self.outcomes, np.bincount(codes)
+
+        def mean(values: Floats) -> Floats:
+            return np.bincount(codes, values) / rows
+
+        coverage, width = mean(outcomes.covered.astype(np.float64)), mean(outcomes.upper - outcomes.lower)
+        error, size = mean(outcomes.errors), mean(np.abs(outcomes.truth))
+        worth = rows / self.coverage_effect
+        coverage_chances = self._coverage_chances(coverage, worth)
+        bias_chances = self._bias_chances(rows, width, mean)
+        return [
+            Slice(
+                label,
+                int(rows[at]),
+                float(coverage[at]),
+                *wilson(coverage[at] * worth[at], worth[at]),
+                float(width[at]),
+                float(-error[at] / size[at]) if size[at] else None,
+                float(error[at]),
+                float(coverage_chances[at]),
+                float(bias_chances[at]),
+            )
+            for at, label in enumerate(labels)
+        ]
+
+    # In both tests a slice must also do worse than all rows together: flags on every slice point nowhere.
+    def _coverage_chances(self, coverage: Floats, worth: Floats) -> Floats:
+        """A binomial tail."""
+        usual = min(self.level, float(self.outcomes.covered.mean()))
+        tail = betainc((1 - coverage) * worth, coverage * worth + 1, 1 - usual)
+        return np.where(coverage < usual - SHORTFALL, tail, 1.0)
+
+    def _bias_chances(self, rows: Ints, width: Floats, mean: Callable[[Floats], Floats]) -> Floats:
+        """A t test. A slice that happens to hold no large error has too small a spread of its own, so it has
+        at least that of all rows, in proportion to its width."""
+        if self.error_effect is None:
+            return np.ones(len(rows))
+        errors, usual_width = self.outcomes.errors, np.average(width, weights=rows)
+        error, relative_width = mean(errors), width / usual_width if usual_width else 1.0
+        excess = np.minimum(np.abs(error), np.abs(error - errors.mean() * relative_width))
+        variance = np.maximum(
+            mean(errors**2) - error**2, errors.var() * np.maximum(relative_width, 0.25) ** 2
+        )
+        tested = (rows >= FEWEST_FOR_BIAS) & (excess > NOTABLE_BIAS * mean(np.abs(errors))) & (variance > 0)
+        worth, chances = rows[tested] / self.error_effect, np.ones(len(rows))
+        chances[tested] = 2 * stdtr(
+            np.maximum(worth - 1, 1), -excess[tested] * np.sqrt(worth / variance[tested])
+        )
+        return chances

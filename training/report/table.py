@@ -1,8 +1,9 @@
 """The report on a table model, after training or after an evaluation."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,120 +13,158 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.results import ClusterResult, Figures
+from giveortake.models.evaluation.segments import Segmentation
 from giveortake.models.evaluation.table import EvaluatedTable
-from giveortake.models.evaluation.verdict import held_out_finding, rounded
-from giveortake.models.table.encoder import SOURCE
+from giveortake.models.evaluation.verdict import rounded
 from giveortake.models.table.model import TableModel
 from giveortake.training.report import table_charts
+from giveortake.training.report.clusters import calendar_values, cluster_cut, describe_clusters
+from giveortake.training.report.effects import effect_of
 from giveortake.training.report.importance import Influence, influences
-from giveortake.training.report.page import Finding, short, write_page
-from giveortake.training.report.slices import Cut, Slice, flag_weak
-from giveortake.training.report.values import Values, traits
+from giveortake.training.report.page import Finding, Overall, write_page
+from giveortake.training.report.slices import (
+    MISSING,
+    Cut,
+    Slicer,
+    evaluated_segments,
+    largest_first,
+    segment_cut,
+)
+from giveortake.training.report.values import Values
+from giveortake.training.report.weak_spots import flag_weak, name_weak, name_widest
 from giveortake.training.table.evaluation import CURVE_LEVELS
 
 if TYPE_CHECKING:
     from giveortake.training.table.train import TrainedTable
 
-MOST_ROWS, MOST_CELLS, DRAWN_ROWS = 20_000, 1_500_000, 120
+MOST_ROWS, MOST_CELLS = 20_000, 1_500_000
 # Columns that are searched for weak slices, that are always shown, and that are shown at most.
-SEARCHED_COLUMNS, USUAL_COLUMNS, SHOWN_COLUMNS = 60, 5, 11
-SHOWN_CLUSTERS = 64
+SEARCHED_COLUMNS, MAIN_COLUMNS, SHOWN_COLUMNS = 60, 6, 14
+# A column is not a main one if it moves the answers by less than this share of what the strongest does.
+FAINT = 0.03
 # A leak: one column moves the estimate this many times more than the next, and little error is left.
 LEAK_LEAD, LEAK_ERROR = 4.0, 0.15
 
 
-def write_training_report(path: Path, trained: "TrainedTable", table: Table) -> None:
-    bundle, tested = trained.bundle, trained.tested
-    level, effect = bundle.model.level, design_effect(bundle.evaluation["dependence"])
-    outcomes = {name: Outcomes(tested.truth, tested.estimate, *ends) for name, ends in tested.bounds.items()}
-    methods = {name: each.measure(level, effect) for name, each in outcomes.items()}
-    measured = methods[bundle.model_as(TableModel).recommended]
-    result = measured.to_dict() | {
-        "level": level,
-        "finding": held_out_finding(level, measured),
-        "design_effect": effect,
-        "methods": methods,
-        "clusters": bundle.evaluation["clusters"],
-        "warnings": [asdict(notice) for notice in trained.notices],
+@dataclass(frozen=True)
+class Measured:
+    """The rows that a report is about. `features` are of the `sample` of them, which is in random order."""
+
+    overall: Overall
+    methods: dict[str, Figures]
+    outcomes: dict[str, Outcomes]  # by method
+    error_effect: float  # the design effect of the mean error
+    members: Ints  # each row's cluster
+    sample: Ints
+    features: Floats
+
+
+def write_training_report(
+    path: Path, trained: "TrainedTable", table: Table, source: Path | None = None
+) -> None:
+    bundle, held_out = trained.bundle, trained.tested
+    model, effect = bundle.model_as(TableModel), design_effect(bundle.evaluation["dependence"])
+    outcomes = {
+        name: Outcomes(held_out.truth, held_out.estimate, *ends) for name, ends in held_out.bounds.items()
     }
-    sample = _sample(bundle.model_as(TableModel), len(tested.truth))
-    features = bundle.model_as(TableModel).schema.encode(table.take(tested.rows[sample])).matrix
-    curves = bundle.evaluation["by_level"]
-    _write(
-        path,
-        bundle,
-        result,
-        features,
-        _taken(outcomes, sample),
-        tested.cluster[sample],
-        curves,
-        len(tested.truth) / effect,
-    )
+    methods = {name: each.measure(model.level, effect) for name, each in outcomes.items()}
+    overall = Overall(model.level, methods[model.recommended], effect, trained.notices, source)
+    sample = _sample(model, len(held_out.truth))
+    features = model.schema.encode(table.take(held_out.rows[sample])).matrix
+    error_effect = max(effect, design_effect(bundle.evaluation.get("error_dependence", {})))
+    measured = Measured(overall, methods, outcomes, error_effect, held_out.cluster, sample, features)
+
+    segments = []
+    if column := bundle.settings.get("calibrate_by"):
+        segmentation = Segmentation.read(table, column).take(held_out.rows)
+        present, codes = np.unique(segmentation.codes, return_inverse=True)
+        labels = [MISSING if code < 0 else segmentation.values[code] for code in present]
+        slicer = Slicer(outcomes[model.recommended], model.level, effect, error_effect)
+        segments = [segment_cut(column, slicer.slices(codes, labels))]
+    curves = table_charts.Curves(bundle.evaluation["by_level"], len(held_out.truth) / effect)
+    _write(path, bundle, measured, segments, curves)
 
 
-def write_evaluation_report(path: Path, bundle: Bundle, evaluated: EvaluatedTable) -> None:
-    model, sample = bundle.model_as(TableModel), _sample(bundle.model_as(TableModel), len(evaluated.cluster))
-    features, outcomes = (
-        model.schema.encode(evaluated.table.take(sample)).matrix,
-        _taken(evaluated.methods, sample),
+def write_evaluation_report(
+    path: Path, bundle: Bundle, evaluated: EvaluatedTable, source: Path | None = None
+) -> None:
+    model, result, chosen = bundle.model_as(TableModel), evaluated.result, evaluated.outcomes
+    sample = _sample(model, result.rows)
+    features = model.schema.encode(evaluated.table.take(sample)).matrix
+    error_effect = evaluated.design_effect(chosen.errors, np.arange(result.rows))[0]
+    overall = Overall.evaluated(result, source)
+    measured = Measured(
+        overall, result.methods, evaluated.methods, error_effect, evaluated.cluster, sample, features
     )
-    curves = _curves(model, features, outcomes[model.recommended].truth)
     # Chance has a part in the calibration as well as in these rows.
-    worth = 1 / (1 / len(sample) + 1 / model.calibration_rows) / evaluated.result.design_effect
-    _write(
-        path, bundle, evaluated.result.to_dict(), features, outcomes, evaluated.cluster[sample], curves, worth
-    )
+    worth = 1 / (1 / len(sample) + 1 / model.calibration_rows) / result.design_effect
+    curves = table_charts.Curves(_coverage_by_level(model, features, chosen.truth[sample]), worth)
+    _write(path, bundle, measured, evaluated_segments(result), curves, result.clusters)
 
 
 def _write(
     path: Path,
     bundle: Bundle,
-    result: dict[str, Any],
-    features: Floats,
-    outcomes: dict[str, Outcomes],
-    members: Ints,
-    curves: dict[str, list[dict[str, float]]],
-    worth: float,
+    measured: Measured,
+    segments: list[Cut],
+    curves: table_charts.Curves,
+    tested_clusters: Sequence[ClusterResult] = (),
 ) -> None:
-    """`result` is of all the rows; the arrays are of a sample in random order. The `curves` rest on `worth`
-    independent rows."""
-    model, level, effect = bundle.model_as(TableModel), result["level"], result["design_effect"]
-    chosen, moved = outcomes[model.recommended], influences(model, features, level)
-    # A sample has fewer rows of each group, so they are less alike.
-    sampled_effect = 1 + (effect - 1) * len(features) / result["rows"]
-    columns = _columns(model, features, moved)
-    cuts = [Cut.by(each, chosen, sampled_effect) for each in (Values("estimate", chosen.estimate), *columns)]
-    clusters = _clusters(model, result, features, columns[:USUAL_COLUMNS], chosen.estimate, members)
-    findings = _leak(model, moved, chosen) + flag_weak([*cuts, clusters], level, result["coverage"])
-    shown_cuts = [cut for at, cut in enumerate(cuts) if at <= USUAL_COLUMNS or cut.weak][: SHOWN_COLUMNS + 1]
-    notable = sorted(clusters.slices, key=lambda each: (not each.flag, -each.rows))[:SHOWN_CLUSTERS]
+    model, overall, features = bundle.model_as(TableModel), measured.overall, measured.features
+    level, chosen = overall.level, measured.outcomes[model.recommended]
+    sampled, moved = chosen.take(measured.sample), influences(model, features, level)
+    main, others = _columns(model, features, moved)
+    by_estimate, *cuts = _cuts(measured, sampled, [Values("the estimate", sampled.estimate), *main, *others])
+    slicer = Slicer(chosen, level, overall.design_effect, measured.error_effect)
+    clusters = cluster_cut(slicer, measured.members, {each.cluster for each in tested_clusters if each.lost})
+    cuts = [cut for cut in cuts if cut.name not in {segment.name for segment in segments}]
+    # An evaluation has tested its segments itself.
+    flag_weak([by_estimate, *cuts, clusters, *([] if overall.evaluation else segments)])
+    candidates = [*main, *others, *calendar_values(model, features, main + others)]
+    describe_clusters(clusters, candidates, sampled.estimate, measured.members[measured.sample])
+
+    weak = name_weak([*segments, by_estimate, *cuts, clusters], level, "rows")
+    usual = [cut for cut in cuts if cut.name in {each.name for each in main}]
+    widest = name_widest([*segments, *usual], measured.methods[model.recommended].width)
+    linked = [cut for cut in cuts if any(each.anchor for each in cut.slices)]
+    shown = list(dict.fromkeys([*linked, *usual, *(cut for cut in cuts if cut.flagged)]))[:SHOWN_COLUMNS]
     write_page(
         path,
         bundle,
-        result,
-        findings=findings,
+        overall,
+        warnings=_leak(model, moved, chosen),
+        weak=weak,
+        remarks=widest,
+        naive_rmse=float(chosen.truth.std()),
+        methods=measured.methods,
         sampled=len(features),
-        cuts=shown_cuts,
-        clusters=notable,
-        influences=[(short(each.column), each) for each in moved],
-        charts=_charts(model, outcomes, curves, worth, bundle.evaluation["cluster_search"]),
+        segments=segments,
+        cuts=[*shown, by_estimate],
+        clusters=clusters,
+        covered_before={str(each.cluster): each.held_out_coverage for each in tested_clusters},
+        influences=moved,
+        effects=[effect_of(model, features, each, level) for each in main],
+        charts=table_charts.draw_all(
+            {name: each.take(measured.sample) for name, each in measured.outcomes.items()},
+            model.recommended,
+            curves,
+            bundle.evaluation["cluster_search"],
+        ),
     )
 
 
 def _sample(model: TableModel, rows: int) -> Ints:
-    most = min(MOST_ROWS, max(MOST_CELLS // len(model.schema.features), DRAWN_ROWS))
+    most = min(MOST_ROWS, max(MOST_CELLS // len(model.schema.features), table_charts.DRAWN_ROWS))
     return np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
 
 
-def _taken(outcomes: dict[str, Outcomes], rows: Ints) -> dict[str, Outcomes]:
-    return {name: each.take(rows) for name, each in outcomes.items()}
-
-
-def _curves(model: TableModel, features: Floats, truth: Floats) -> dict[str, list[dict[str, float]]]:
+def _coverage_by_level(
+    model: TableModel, features: Floats, truth: Floats
+) -> dict[str, list[dict[str, float]]]:
     rows, curves = model.regressor.rows(features)[0], {}
-    levels = [
-        level for level in CURVE_LEVELS if rows_needed(level) <= min(model.calibration_rows, len(truth) / 2)
-    ]
+    most_needed = min(model.calibration_rows, len(truth) / 2)
+    levels = [level for level in CURVE_LEVELS if rows_needed(level) <= most_needed]
     for method in model.intervals:
         profile = method.profile(rows)
         each = (Outcomes(truth, rows.estimate, *method.bounds(rows, profile, level)) for level in levels)
@@ -134,76 +173,40 @@ def _curves(model: TableModel, features: Floats, truth: Floats) -> dict[str, lis
     return curves
 
 
-def _columns(model: TableModel, features: Floats, moved: list[Influence]) -> list[Values]:
-    """Each column's first feature: the two strongest categories, then by influence."""
-    schema, strength = model.schema, {each.column: each.estimate + each.width for each in moved}
-    first = {feature.column: at for at, feature in reversed(list(enumerate(schema.features)))}
-    first.pop(schema.required or "", None)  # the user's own prediction is the estimate again
-    ranked = sorted(first, key=lambda name: (-strength.get(name, 0), not schema.features[first[name]].levels))
-    categories = [name for name in ranked if schema.features[first[name]].levels]
-    names = dict.fromkeys([*categories[:2], *ranked[:USUAL_COLUMNS], *categories, *ranked])
-    return [Values.of(schema, features, first[name]) for name in list(names)[:SEARCHED_COLUMNS]]
+def _columns(
+    model: TableModel, features: Floats, moved: list[Influence]
+) -> tuple[list[Values], list[Values]]:
+    """The main columns, and the others that are searched for weak slices. The strongest come first."""
+    schema = model.schema
+    # The user's own prediction is the estimate again.
+    strength = {each.column: each.estimate + each.width for each in moved if each.column != schema.required}
+    names = [column.name for column in schema.columns if column.name != schema.required]
+    ranked = sorted(names, key=lambda name: -strength.get(name, 0))[:SEARCHED_COLUMNS]
+    faint = FAINT * max(strength.values(), default=0)
+    count = sum(strength.get(name, 0) > faint for name in ranked[:MAIN_COLUMNS])
+    values = Values.of_columns(schema, features, ranked)
+    return values[:count], values[count:]
 
 
-def _clusters(
-    model: TableModel,
-    result: dict[str, Any],
-    features: Floats,
-    strong: list[Values],
-    estimate: Floats,
-    members: Ints,
-) -> Cut:
-    regressor = model.regressor
-    inputs = regressor.clusters.columns - regressor.committee.weighing.signals
-    sources = np.unique(regressor.encoder.plan[inputs[inputs >= 0], SOURCE])[:SEARCHED_COLUMNS]
-    coordinates = [Values.of(model.schema, features, at) for at in sources if at or not model.schema.required]
-    candidates, slices = list({each.name: each for each in (*strong, *coordinates)}.values()), []
-    described = sorted(result["clusters"], key=lambda entry: (not entry.get("lost"), -entry["rows"]))
-    for at, entry in enumerate(entry for entry in described if entry["rows"]):
-        own = np.flatnonzero(members == entry["cluster"])
-        extra = {
-            "number": entry["cluster"],
-            "traits": traits(candidates, own) if at < SHOWN_CLUSTERS else [],
-            "estimate": Values("", estimate).trait(own)[1] if len(own) else "",
-            "held_out": entry.get("held_out_coverage"),
-        }
-        counts = entry["rows"], entry["covered"], entry["width"], result["design_effect"]
-        slices.append(Slice(str(entry["cluster"]), *counts, "lost" if entry.get("lost") else "", extra))
-    return Cut("cluster", slices)
+def _cuts(measured: Measured, sampled: Outcomes, columns: list[Values]) -> list[Cut]:
+    # A sample has fewer rows of each group, so they are less alike.
+    share = len(measured.sample) / len(measured.members)
+    effects = (1 + (effect - 1) * share for effect in (measured.overall.design_effect, measured.error_effect))
+    slicer = Slicer(sampled, measured.overall.level, *effects)
+    return [
+        Cut(each.name, slicer.slices(*each.cut()), largest_first if each.labels else None) for each in columns
+    ]
 
 
 def _leak(model: TableModel, moved: list[Influence], chosen: Outcomes) -> list[Finding]:
     if len(moved) < 2 or not model.regressor.committee.members:
         return []
-    error = float(np.mean(np.abs(chosen.truth - chosen.estimate)))
+    error = float(np.mean(np.abs(chosen.errors)))
     if moved[0].estimate <= max(LEAK_LEAD * moved[1].estimate, error / LEAK_ERROR):
         return []
     name = quote(moved[0].column)
     text = (
         f"Shuffling it moves the estimate by {rounded(moved[0].estimate)}, and the mean error is only "
-        f"{rounded(error)}. If it is not known when you ask, it is a leak: train with --ignore {name}."
+        f"{rounded(error)}. If it is not known when you ask, it is a leak: train again without it."
     )
     return [Finding(f"{name} nearly gives the answer alone", text, "features")]
-
-
-def _charts(
-    model: TableModel,
-    outcomes: dict[str, Outcomes],
-    curves: dict[str, list[dict[str, float]]],
-    worth: float,
-    trials: list[dict[str, Any]],
-) -> dict[str, Any]:
-    drawn = _taken(outcomes, np.argsort(outcomes[model.recommended].estimate[:DRAWN_ROWS]))
-    chosen, curve = drawn[model.recommended], curves[model.recommended]
-    ends = [end - each.estimate for each in drawn.values() for end in (each.lower, each.upper)]
-    low, high = np.quantile(ends, [0.01, 0.99])
-    margin = 0.25 * (high - low) or 1.0
-    return {
-        "drawn": len(chosen.truth),
-        "bands": table_charts.bands(chosen),
-        "errors": {
-            name: table_charts.errors(each, (low - margin, high + margin)) for name, each in drawn.items()
-        },
-        "levels": len(curve) > 1 and table_charts.levels({model.recommended: curve} | curves, worth),
-        "cluster_counts": len(trials) > 1 and table_charts.cluster_counts(trials),
-    }

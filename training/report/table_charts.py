@@ -1,8 +1,10 @@
 """The charts of a table's report."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from giveortake.models.arrays import Ints
@@ -10,23 +12,60 @@ from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.scores import Z95
 from giveortake.training.report.drawing import BLUE, INK, LINES, MUTED, PALE, RED, RULE, chart, legend, tick
 
+DRAWN_ROWS = 120
 
-@chart()
+
+@dataclass(frozen=True)
+class Curves:
+    """Each method's coverage at several levels, and the number of independent rows that they rest on."""
+
+    by_method: dict[str, list[dict[str, float]]]
+    worth: float
+
+
+@dataclass(frozen=True)
+class Charts:
+    drawn: int  # rows
+    bands: Markup
+    errors: dict[str, Markup]  # by method
+    levels: Markup | None
+    cluster_counts: Markup | None
+
+
+def draw_all(
+    outcomes: dict[str, Outcomes], recommended: str, curves: Curves, trials: list[dict[str, Any]]
+) -> Charts:
+    """`outcomes` are in random order, and `trials` are the cluster counts that training tried."""
+    order = np.argsort(outcomes[recommended].estimate[:DRAWN_ROWS])
+    drawn = {name: each.take(order) for name, each in outcomes.items()}
+    ends = [end - each.estimate for each in drawn.values() for end in (each.lower, each.upper)]
+    low, high = np.quantile(ends, [0.01, 0.99])
+    margin, curve = 0.25 * (high - low) or 1.0, curves.by_method[recommended]
+    return Charts(
+        len(order),
+        bands(drawn[recommended]),
+        {name: errors(each, (low - margin, high + margin)) for name, each in drawn.items()},
+        levels({recommended: curve} | curves.by_method, curves.worth) if len(curve) > 1 else None,
+        cluster_counts(trials) if len(trials) > 1 else None,
+    )
+
+
+@chart(bottom=0.3)
 def bands(axes: Axes, shown: Outcomes) -> None:
     """`shown` is in the order of the estimates."""
     places = _intervals(axes, shown)
     axes.plot(places, shown.estimate, color=BLUE, linewidth=1.2, label="Estimate")
-    axes.set_xlabel("Rows, from the lowest estimate to the highest")
     legend(axes)
 
 
-@chart(height=1.7, top=0.08, bottom=0.1)
+@chart(height=2.1, bottom=0.3)
 def errors(axes: Axes, shown: Outcomes, limits: tuple[float, float]) -> None:
     """The same picture with the estimate taken away, which leaves what sets the methods apart."""
     centred = (values - shown.estimate for values in (shown.truth, shown.estimate, shown.lower, shown.upper))
     _intervals(axes, Outcomes(*centred), limits)
-    axes.axhline(0, color=BLUE, linewidth=1)
+    axes.axhline(0, color=BLUE, linewidth=1, label="Estimate")
     axes.set_ylim(limits)
+    legend(axes)
 
 
 @chart()
@@ -85,5 +124,6 @@ def _intervals(axes: Axes, shown: Outcomes, limits: tuple[float, float] = (-np.i
         places[~inside], truth[~inside], "x", color=RED, clip_on=False, markeredgewidth=1.3, label="Missed"
     )
     axes.set_xticks([])
+    axes.set_xlabel("Rows, from the lowest estimate to the highest")
     axes.margins(x=0.015)
     return places
