@@ -4,6 +4,7 @@ ARG BASE=python:3.13-slim
 FROM ${BASE} AS runtime
 # Kernels compiled for a generic CPU stay valid on whichever node runs the image.
 ENV PATH=/opt/giveortake/bin:$PATH \
+    NUMBA_CACHE_DIR=/opt/giveortake/kernels \
     NUMBA_CPU_NAME=generic \
     NUMBA_CPU_FEATURES=""
 

@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.hardware import print_hardware, print_table
-from giveortake.commands.main import prepare_process
+from giveortake.commands.shared.process import prepare_process
 from giveortake.formats import read_table
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import load

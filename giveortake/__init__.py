@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from giveortake.api.loading import load
     from giveortake.api.table import TablePredictor, train
     from giveortake.errors import GiveOrTakeError, GiveOrTakeWarning
+    from giveortake.estimators import Regressor
 else:
     # Each name is imported on first use, so that a command or a server loads only what it needs.
     _MODULES = {
         "GiveOrTakeError": "errors",
         "GiveOrTakeWarning": "errors",
+        "Regressor": "estimators",
         "SeriesForecaster": "api.forecast",
         "TablePredictor": "api.table",
         "load": "api.loading",
@@ -35,6 +37,7 @@ else:
 __all__ = [
     "GiveOrTakeError",
     "GiveOrTakeWarning",
+    "Regressor",
     "SeriesForecaster",
     "TablePredictor",
     "load",

@@ -1,19 +1,40 @@
-"""The one way that a function becomes a compiled kernel."""
+"""Compiling a function into a kernel, which numba keeps on disk."""
 
+import hashlib
+import inspect
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 
-from giveortake.models.kernel_cache import KernelCache
-
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, cache on disk, and run without the GIL."""
-    dispatcher = numba.njit(**OPTIONS)(function)
-    dispatcher._cache = KernelCache(function, OPTIONS)
-    return cast(Function, dispatcher)
+    """Compile on the first call, and run without the GIL."""
+    # numba names a cache file after its function, and notices a change only in that function's own file.
+    function.__qualname__ += "_" + _digest_of_imports(cast(ModuleType, inspect.getmodule(function)))
+    try:
+        compiled = numba.njit(function, nogil=True, error_model="numpy", cache=True)
+    except RuntimeError:  # No folder is writable, so each process compiles for itself.
+        compiled = numba.njit(function, nogil=True, error_model="numpy")
+    return cast(Function, compiled)
+
+
+@cache
+def _digest_of_imports(module: ModuleType) -> str:
+    """Changes with the kernels and constants that a module imports, which numba builds into its kernels."""
+    digest = hashlib.sha256()
+    for value in vars(module).values():
+        if _is_constant(value):
+            digest.update(repr(value).encode())
+        elif inspect.isfunction(source := getattr(value, "py_func", None)):
+            digest.update(source.__qualname__.encode() + Path(inspect.getfile(source)).read_bytes())
+    return digest.hexdigest()[:8]
+
+
+def _is_constant(value: object) -> bool:
+    return all(map(_is_constant, value)) if isinstance(value, tuple) else isinstance(value, int | float)

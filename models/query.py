@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from giveortake.errors import Notice, Refusal
-from giveortake.formats.table import Column
+from giveortake.formats.table import Column, quote
 
 MOST_EXTRAS = 100
 
@@ -30,6 +30,10 @@ class Query:
     horizon: int | None = None
     total: bool = False
     series: list[dict[str, Any]] | None = None  # their keys; None means all
+
+    def __post_init__(self) -> None:
+        if self.on_error not in ("refuse", "flag"):
+            raise Refusal("bad_option", f'--on-error is "refuse" or "flag", but got {quote(self.on_error)}.')
 
     def check_extras(self) -> None:
         if len(self.quantiles) + len(self.thresholds) > MOST_EXTRAS:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from giveortake.commands.main import prepare_process
+from giveortake.commands.shared.process import prepare_process
 
 prepare_process()
 

@@ -15,8 +15,6 @@ from pathlib import Path
 import pytest
 import requests
 
-from giveortake.models.kernel_cache import writable_folder
-
 ROOT = Path(__file__).parents[1]
 ROOMS = ("models", "service", "training")
 
@@ -36,9 +34,10 @@ def installed(tmp_path_factory, table_bundle, forecast_bundle):
     subprocess.run([sys.executable, "-m", "uv", *install, *source.glob("dist/*.whl")], check=True)
     (packages,) = home.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    shutil.copytree(
-        writable_folder(), packages / "giveortake/models/__pycache__", ignore=shutil.ignore_patterns("*.pyc")
-    )
+    for kernel in (path for room in ROOMS for path in (ROOT / room).rglob("*.nb[ci]")):
+        copy = packages / "giveortake" / kernel.relative_to(ROOT)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(kernel, copy)
     return packages
 
 

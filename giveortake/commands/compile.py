@@ -1,6 +1,8 @@
 """giveortake compile"""
 
+import os
 import warnings
+from pathlib import Path
 
 import click
 
@@ -9,13 +11,11 @@ import click
 def command() -> None:
     """Compile the kernels now, so that no later run has to. Meant for building an image."""
     from giveortake.commands.shared.console import say
-    from giveortake.errors import Refusal
-    from giveortake.models.kernel_cache import writable_folder
 
-    if (folder := writable_folder()) is None:
-        raise Refusal("no_cache", "No folder can keep compiled code. Set NUMBA_CACHE_DIR to a writable one.")
+    if folder := os.environ.get("NUMBA_CACHE_DIR"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
     rehearse()
-    say(f"The compiled kernels are in {folder}.")
+    say(f"The compiled kernels are in {folder}." if folder else "The kernels are compiled.")
 
 
 def rehearse() -> None:

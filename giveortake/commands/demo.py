@@ -31,7 +31,7 @@ def command(bind: str) -> None:
     # A busy address is refused before the training, and port 0 becomes a real port.
     with listen(bind, guarded) as listener:
         url = url_of(listener)
-        say("Training on the body mass of 344 penguins.")
+        say("Training on the body mass of 344 penguins. The first run also compiles, for about a minute.")
         table = examples.penguins()
         say(str(table.score_summary()))
         say("\nTraining on the monthly turnover of the euro area's makers of electrical equipment.")

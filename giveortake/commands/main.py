@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from giveortake.commands.shared.process import exit_on_termination, prepare_process, writable_kernel_cache
+
 # Each is the `command` in the module of its name. The summaries stand here so that --help imports nothing.
 SUBCOMMANDS = {
     "demo": "Train on the shipped examples, then serve them.",
@@ -23,7 +25,6 @@ SUBCOMMANDS = {
     "compile": "Compile the kernels now, not on first use.",
 }
 MISTAKE = 2
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Subcommands(click.Group):
@@ -53,7 +54,8 @@ class Subcommands(click.Group):
         from giveortake.errors import Refusal
 
         prepare_process()
-        _exit_on_termination()
+        exit_on_termination()
+        ctx.with_resource(writable_kernel_cache())
         try:
             with printed_warnings():
                 return super().invoke(ctx)
@@ -73,20 +75,6 @@ class Subcommands(click.Group):
         except OSError as error:
             say(f"Error: {_explain(error)}")
         ctx.exit(MISTAKE)
-
-
-def _exit_on_termination() -> None:
-    """Unwind as on Ctrl-C, so that no half-written file stays behind."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, lambda received, frame: sys.exit(128 + received))
-
-
-def prepare_process() -> None:
-    """The command owns its process, so it may set what libraries and worker processes read as they start."""
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
-    # Workers start with `python -m`, which would let the user's own files shadow modules.
-    os.environ["PYTHONSAFEPATH"] = "1"
 
 
 def _refuse_repeats(command: click.Command, context: click.Context, arguments: list[str]) -> None:

@@ -1,12 +1,13 @@
-"""joblib's Dask backend, connected to the scheduler that --dask names, and made to survive a lost worker."""
+"""A joblib backend that runs tasks on a Dask cluster, and survives the loss of a worker."""
 
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import distributions, version
 from typing import Any
 from uuid import uuid4
+from weakref import WeakSet
 
 import joblib
 
@@ -16,7 +17,6 @@ try:
     import cloudpickle
     import dask
     from distributed import Client, KilledWorker
-    from joblib._dask import DaskDistributedBackend
 except ImportError as error:
     raise Refusal("no_dask", '--dask needs Dask. In the source folder, run: pip install ".[dask]"') from error
 
@@ -25,25 +25,43 @@ CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 120
 
 
-class Backend(DaskDistributedBackend):  # type: ignore[misc]
-    """joblib scatters data, which then dies with its worker, and waits for ever on a task that Dask gave up.
+class Backend(joblib.ParallelBackendBase):  # type: ignore[misc]
+    """joblib's own Dask backend scatters data, which then dies with its worker, and can wait for ever.
 
     Here a task carries its own data, so Dask can run it again anywhere, and every outcome is reported.
     """
 
+    supports_retrieve_callback = True
+
     def __init__(self, client: Client) -> None:
-        super().__init__(client=client, wait_for_workers_timeout=FIRST_WORKER_SECONDS)
-        self.release = version("giveortake")
+        super().__init__()
+        self.client, self.release = client, version("giveortake")
+        self.running: WeakSet[Any] = WeakSet()
+
+    def effective_n_jobs(self, n_jobs: int | None) -> int:
+        if not self.client.nthreads():
+            try:
+                self.client.submit(int, pure=False).result(FIRST_WORKER_SECONDS)
+            except TimeoutError:
+                message = f"The Dask cluster had no worker for {FIRST_WORKER_SECONDS} seconds. Start one."
+                raise Refusal("no_workers", message) from None
+        # With one job, joblib would run the tasks here instead.
+        return max(2, sum(self.client.nthreads().values()))
+
+    def abort_everything(self, ensure_ready: bool = True) -> None:
+        with suppress(OSError):
+            self.client.cancel(list(self.running))
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
         # A local function and plain bytes, so that the scheduler needs nothing of ours.
         def run(calls: bytes, release: str) -> list[Any] | None:
             if release not in [found.version for found in distributions(name="giveortake")]:
                 return None
-            return [function(*args, **kwargs) for function, args, kwargs in pickle.loads(calls)]
+            return list(pickle.loads(calls)())
 
-        calls = cloudpickle.dumps(func.items)
+        calls = cloudpickle.dumps(func)
         future = self.client.submit(run, calls, self.release, key=f"giveortake-{uuid4().hex}")
+        self.running.add(future)
         future.add_done_callback(callback)
         return future
 
