@@ -3,6 +3,7 @@
 python -m benchmarks.python_api
 """
 
+import logging
 import subprocess
 import sys
 import time
@@ -67,6 +68,7 @@ def import_seconds(module):
 
 def main():
     warnings.simplefilter("ignore")
+    logging.disable(logging.INFO)  # MAPIE logs each batch whose quantiles cross.
     print_hardware("pandas", "mapie", "lightgbm")
     training = made_up.table(TRAINING_ROWS)
     peer = mapie(with_numbered_shops(training.to_pandas()))

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,15 @@ class PandasSource(Source):
         # `lower` and `upper` are the same arrays as their method's, and must not change with them.
         for name in columns.keys() & {"lower", "upper"}:
             columns[name] = columns[name].copy()
-        return pd.DataFrame(columns, index=self.index, copy=False)
+        frame = pd.DataFrame(dict(enumerate(columns.values())), index=self.index, copy=False)
+        frame.columns = _labels(tuple(columns)).copy()
+        return frame
+
+
+@lru_cache(maxsize=16)
+def _labels(names: tuple[str, ...]) -> Any:
+    """Building an index of text costs as much as scoring a row."""
+    return pd.Index(names)
 
 
 def _name(label: Any) -> str:

@@ -73,7 +73,8 @@ class PolarsSource(Source):
         return PolarsStyle(self.frame.schema)
 
     def row_answers(self, answer: Table, kept: Collection[str]) -> Frame:
-        return to_frame(Table(answer.columns | {name: self.frame[name] for name in kept}))
+        columns = answer.columns | {name: self.frame[name] for name in kept}
+        return pl.DataFrame([pl.Series(name, column, nan_to_null=True) for name, column in columns.items()])
 
 
 class ArrowSource(PolarsSource):
@@ -87,7 +88,9 @@ class ArrowSource(PolarsSource):
         return ArrowStyle(self.frame.schema, self.arrow.schema)
 
     def row_answers(self, answer: Table, kept: Collection[str]) -> Frame:
-        table = to_frame(Table({n: c for n, c in answer.columns.items() if n not in kept})).to_arrow()
-        for at, name in enumerate(kept):
-            table = table.add_column(at, self.arrow.schema.field(name), self.arrow[name])
-        return table
+        import pyarrow as pa
+
+        columns = answer.columns | {name: self.arrow[name] for name in kept}
+        return pa.table(
+            {name: c.to_arrow() if isinstance(c, pl.Series) else c for name, c in columns.items()}
+        )
