@@ -26,6 +26,7 @@ HOMES = {
 @pytest.mark.parametrize("name", SUBCOMMANDS)
 def test_each_command_and_option_is_on_its_page(name):
     page = (ROOT / "docs" / f"{HOMES[name]}.md").read_text()
+    page += (ROOT / "docs" / "inputs.md").read_text()  # The options of reading and writing files stand once.
     options = [each for each in main.get_command(None, name).params if isinstance(each, click.Option)]
     assert f"giveortake {name}" in page
     assert [

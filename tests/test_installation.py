@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
 import venv
 from pathlib import Path
@@ -33,7 +32,7 @@ def installed(tmp_path_factory, table_bundle, forecast_bundle):
     install = ["pip", "install", "--no-index", "--no-deps", "--no-cache", "--python", home / "bin" / "python"]
     subprocess.run([sys.executable, "-m", "uv", *install, *source.glob("dist/*.whl")], check=True)
     (packages,) = home.glob("lib/*/site-packages")
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(Path(requests.__file__).parents[1]))
     for kernel in (path for room in ROOMS for path in (ROOT / room).rglob("*.nb[ci]")):
         copy = packages / "giveortake" / kernel.relative_to(ROOT)
         copy.parent.mkdir(exist_ok=True)
