@@ -103,7 +103,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator_ = None
         if self.estimator is not None:
             added["prediction"] = self._cross_fit(X, truth, added.get("weight"), groups)
-        roles = {role: _unused_name(role, columns) for role in added}
+        roles: dict[str, Any] = {role: _unused_name(role, columns) for role in added}
         self._prediction_name = roles.get("prediction")
         self.model_: TablePredictor = train(
             pl.DataFrame(columns | {roles[role]: values for role, values in added.items()}),
