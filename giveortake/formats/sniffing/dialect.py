@@ -11,7 +11,7 @@ from typing import Any
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.sniffing import layout
 from giveortake.formats.sniffing.aligned import SpacedColumns, find_spaced_columns
-from giveortake.formats.sniffing.shape import Shape, filled
+from giveortake.formats.sniffing.shape import Shape, filled, is_marked, is_value
 from giveortake.formats.sniffing.text import MAX_LINE_BYTES
 
 # In a tie the earlier wins, because commas also stand inside numbers and names.
@@ -85,7 +85,7 @@ def sniff(block: bytes, separator: str | None = None) -> Dialect:
         skip_lines=skip,
         skip_bytes=len("".join(lines[:skip]).encode()),
         notices=layout.title_notices(rows, index, place),
-        shape=Shape.of(body),
+        shape=Shape.of(body) if index else shape,
         has_full_row=any(len(row) >= named for row in body),
     )
 
@@ -100,7 +100,7 @@ def _parse(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 
 def _choose_separator(lines: list[str]) -> str:
-    """The separator that gives a row of names, and below it the most rows that agree with each other."""
+    """The separator that gives a row of names, and below it the most values, or else the most full rows."""
     present = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
     if len(present) == 1 and all(present[0] in line and ", " not in line for line in lines):
         return present[0]
@@ -115,7 +115,10 @@ def _choose_separator(lines: list[str]) -> str:
         if len(header) < 2 or (index and not named and separator == ","):
             continue
         fitting = [row for row in rows[index + 1 :] if 1 < len(row) <= len(header) + (row[-1:] == [""])]
-        score = (named, sum(map(shape.agrees, fitting)), sum(len(row) >= len(header) for row in fitting) + 1)
+        data = [row for row in fitting if not is_marked(row[0]) and not shape.is_prose(row)]
+        cells = (row[at] for row in data for at in shape.valued if at < len(row))
+        values = sum(is_value(cell) and "\t" not in cell for cell in cells)
+        score = (named, values, 1 if values else 1 + sum(len(row) >= len(header) for row in data))
         if score > best_score:
             best, best_score = separator, score
     return best

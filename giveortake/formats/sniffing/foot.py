@@ -1,7 +1,7 @@
 """Where a table ends: after the last row that agrees with the others, if what follows reads as notes."""
 
 from giveortake.errors import Notice
-from giveortake.formats.sniffing.shape import Row, Shape, filled, is_marked, is_value, is_word
+from giveortake.formats.sniffing.shape import Row, Shape, filled, is_marked, is_value, is_word, pattern
 from giveortake.formats.table import Table, as_list, empty_rows, quote
 
 MAX_NOTE_ROWS = 1000
@@ -85,6 +85,12 @@ def _opens_notes(cells: Row, ragged: bool, set_apart: bool, shape: Shape) -> boo
         return ragged or set_apart or is_sentence
     if shape.resembles(position, text):
         return False
+    if (
+        is_sentence
+        and "9" not in pattern(text)
+        and all("9" in pattern(cell) for cell in shape.column(position))
+    ):
+        return True  # among dates in words, or codes
     longest = max((len(cell.split()) for cell in shape.column(position)), default=0)
     # The more cells it leaves empty, the less a long text looks like a row.
     is_long = len(text.split()) > (longest if shape.width > 2 else 2 * longest + 1)

@@ -45,13 +45,17 @@ def find_header(rows: Sequence[Row], shape: Shape) -> int:
         if better:
             header, passed, agreeing = index, 0, 0
             continue
-        # A small table of details, such as a station's place, may agree in type but not in width.
-        passed, agreeing = passed + 1, agreeing + (shape.agrees(row) and len(row) <= shape.width)
+        passed, agreeing = passed + 1, agreeing + _is_table_row(row, shape)
         if passed > 2 * MAX_DETAIL_ROWS or agreeing > (
             MAX_DETAIL_ROWS if is_detail or spans[header] < widest else 0
         ):
             break
     return header
+
+
+def _is_table_row(row: Row, shape: Shape) -> bool:
+    """Details such as "Exported:,2024-01-05" may agree with the table in type, but are labelled or wider."""
+    return shape.agrees(row) and len(row) <= shape.width and not row[0].rstrip().endswith(":")
 
 
 def _replaces(row: Row, current: Row, set_apart: bool, shape: Shape) -> bool:
@@ -129,7 +133,8 @@ def decimal_mark(rows: Sequence[Row]) -> str:
     for column in zip_longest(*rows, fillvalue=""):
         cells = {cell.strip(" \xa0€$£%") for cell in column if len(cell) < 40} - {""}
         if not are_choices(cells):
-            lead += sum(bool(_DECIMAL_COMMA.fullmatch(c)) - bool(_DECIMAL_POINT.fullmatch(c)) for c in cells)
+            lead += sum(1 for cell in cells if "," in cell and _DECIMAL_COMMA.fullmatch(cell))
+            lead -= len(list(filter(_DECIMAL_POINT.fullmatch, cells)))
     return "," if lead > 0 else "." if lead else ""
 
 

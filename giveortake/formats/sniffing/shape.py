@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 Row = Sequence[str]
 
-SAMPLE_ROWS = 30
+SAMPLE_ROWS = 24
 # A number or a date in digits. 2015=100 is a unit.
-_VALUE = re.compile(r"(?!.*=)[\W\d]*\d[\W\dTZeE]*")
+_VALUE = re.compile(r"(?!.*[=;|\t])[\W\d]*\d[\W\dTZeE]*")
 # No value: nothing but marks, a usual word for it, or a spreadsheet's error.
 _NOTHING = re.compile(r"[\W_]*|na|nan|null|none|n[/.]a\.?|#\S+[!?A]", re.I)
 # How a note begins: a comment or footnote mark, a ruled line, or a usual heading.
@@ -42,6 +43,11 @@ def pattern(cell: str) -> str:
     return _DIGIT.sub("9", _LETTERS.sub("a", cell.strip()[:200]))
 
 
+def _holds_values(cells: Sequence[str]) -> bool:
+    values = sum(map(is_value, cells))
+    return values > 0 and (2 * values >= len(cells) or values >= sum(map(is_word, cells)))
+
+
 @dataclass(frozen=True)
 class Shape:
     # The usual number of cells in a row.
@@ -70,9 +76,7 @@ class Shape:
             fitting = [at for at in fitting if has_values[at]]
         sample = [used[at] for at in fitting[:: len(fitting) // SAMPLE_ROWS + 1]]
         valued = tuple(
-            position
-            for position, cells in enumerate(zip(*sample, strict=True))
-            if 0 < sum(map(is_value, cells)) >= sum(map(is_word, cells))
+            position for position, cells in enumerate(zip(*sample, strict=True)) if _holds_values(cells)
         )
         spaced = 2 * sum(any(cell[:1] == " " for cell in row[1:]) for row in sample) > len(sample)
         shape = Shape(width, valued, spaced, sample)
@@ -93,7 +97,8 @@ class Shape:
         if not self.valued:
             return len(row) == self.width and filled(row) >= min(2, self.width)
         cells = [row[at] for at in self.valued if at < len(row)]
-        return any(map(is_value, cells)) and not any(map(is_word, cells))
+        others = list(filterfalse(is_value, cells))
+        return len(others) < len(cells) and not any(map(is_word, others))
 
     def is_prose(self, row: Row) -> bool:
         """Whether the row is a sentence that was split at its commas."""

@@ -56,9 +56,12 @@ def _utf8_chunks(stream: IO[bytes], stated: str | None, notices: list[Notice]) -
         if stated is None and not encoding.startswith("utf") and (sample := _ACCENTED_WORD.search(text)):
             found = f"Guessed that the text is in {encoding}, which gives {quote(sample[0])}."
             notices.append(Notice("guessed_encoding", f"{found} If that is wrong, pass --encoding."))
-        yield text.encode()
+        # UTF-8 is only checked, and passed on as it came.
+        is_utf8 = check_encoding(encoding) in ("utf-8", "utf-8-sig")
+        yield chunk.removeprefix(codecs.BOM_UTF8) if is_utf8 else text.encode()
         while chunk := stream.read(BLOCK_BYTES):
-            yield decoder.decode(chunk).encode()
+            text = decoder.decode(chunk)
+            yield chunk if is_utf8 else text.encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError:
         message = f"Some of the text is not in {encoding}. Save it as UTF-8, or name its encoding with"
