@@ -111,6 +111,29 @@ paths:
         explode: true
         style: form
       - in: query
+        name: explain
+        description: Add the why_ and width_ parts, which add up to estimate and width.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sum
+        description: Answer for the sum over rows or series, with its own interval.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: by
+        description: Columns. Answer with one sum for each of their values.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: methods
         description: The interval methods to report. The default is all.
         schema:
@@ -249,6 +272,29 @@ paths:
           maxItems: 100
           items:
             type: number
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: explain
+        description: Add the why_ and width_ parts, which add up to estimate and width.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sum
+        description: Answer for the sum over rows or series, with its own interval.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: by
+        description: Columns. Answer with one sum for each of their values.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
         required: false
         explode: true
         style: form
@@ -402,6 +448,29 @@ paths:
         explode: true
         style: form
       - in: query
+        name: explain
+        description: Add the why_ and width_ parts, which add up to estimate and width.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sum
+        description: Answer for the sum over rows or series, with its own interval.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: by
+        description: Columns. Answer with one sum for each of their values.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: horizon
         description: Steps ahead, up to the trained horizon, which is the default.
         schema:
@@ -524,6 +593,29 @@ paths:
           maxItems: 100
           items:
             type: number
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: explain
+        description: Add the why_ and width_ parts, which add up to estimate and width.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sum
+        description: Answer for the sum over rows or series, with its own interval.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: by
+        description: Columns. Answer with one sum for each of their values.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
         required: false
         explode: true
         style: form
@@ -1227,6 +1319,29 @@ paths:
         explode: true
         style: form
       - in: query
+        name: explain
+        description: Add the why_ and width_ parts, which add up to estimate and width.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sum
+        description: Answer for the sum over rows or series, with its own interval.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: by
+        description: Columns. Answer with one sum for each of their values.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: methods
         description: The interval methods to report. The default is all.
         schema:
@@ -1324,8 +1439,11 @@ components:
       - id
     Prediction:
       title: Prediction
-      description: One row's answer, beside any kept columns. Its results are null
-        only if it has an error.
+      description: 'One row''s answer, beside any kept columns and why_ and width_
+        shares. Its results are null only if it
+
+        has an error. A sum is in the flat form, and has no cluster, unfamiliar or
+        intervals.'
       type: object
       properties:
         estimate:
@@ -1372,9 +1490,6 @@ components:
       - estimate
       - lower
       - upper
-      - cluster
-      - unfamiliar
-      - intervals
     Bounds:
       title: Bounds
       description: One method's interval.
@@ -2381,6 +2496,19 @@ components:
           description: Values. Each gives the chance that the truth is above it.
           items:
             type: number
+        explain:
+          type: boolean
+          description: Add the why_ and width_ parts, which add up to estimate and
+            width.
+        sum:
+          type: boolean
+          description: Answer for the sum over rows or series, with its own interval.
+        by:
+          type: array
+          maxItems: 10
+          description: Columns. Answer with one sum for each of their values.
+          items:
+            type: string
         methods:
           type: array
           description: The interval methods to report. The default is all.
@@ -2445,6 +2573,19 @@ components:
           description: Values. Each gives the chance that the truth is above it.
           items:
             type: number
+        explain:
+          type: boolean
+          description: Add the why_ and width_ parts, which add up to estimate and
+            width.
+        sum:
+          type: boolean
+          description: Answer for the sum over rows or series, with its own interval.
+        by:
+          type: array
+          maxItems: 10
+          description: Columns. Answer with one sum for each of their values.
+          items:
+            type: string
         horizon:
           type:
           - integer
@@ -2652,6 +2793,19 @@ components:
           description: Values. Each gives the chance that the truth is above it.
           items:
             type: number
+        explain:
+          type: boolean
+          description: Add the why_ and width_ parts, which add up to estimate and
+            width.
+        sum:
+          type: boolean
+          description: Answer for the sum over rows or series, with its own interval.
+        by:
+          type: array
+          maxItems: 10
+          description: Columns. Answer with one sum for each of their values.
+          items:
+            type: string
         methods:
           type: array
           description: The interval methods to report. The default is all.

@@ -36,16 +36,22 @@ class BatchScoring:
         self.model, self.batches, self.query = model, batches, query
         self.jobs, self.dask, self.on_warning = jobs, dask, on_warning
         self.row_count = self.unfamiliar = self.flagged = 0
+        self.answer_count = 0  # fewer than the rows, if those are summed
         self.warnings: list[Notice] = []
 
     def __iter__(self) -> Iterator[Answer]:
-        for answer in self._answers():
+        for answer in self.model.combine(self._counted(self._answers()), self.query):
+            self.answer_count += len(answer)
+            self.last = answer
+            yield answer
+
+    def _counted(self, answers: Iterator[Answer]) -> Iterator[Answer]:
+        for answer in answers:
             for notice in answer.warnings:
                 self.warn(notice)
             self.row_count += len(answer)
             self.flagged += len(answer.errors)
             self.unfamiliar += int(np.count_nonzero(answer.columns.get("unfamiliar", ())))
-            self.last = answer
             yield answer
 
     def tables(self) -> Iterator[Table]:

@@ -32,6 +32,14 @@ class Model(ABC):
     def answers(self, table: Table | None, query: Query) -> Iterator[Answer]:
         """The answer, in one part or several. `table` holds the rows to score, or a forecaster's history."""
 
+    def combine(self, answers: Iterator[Answer], query: Query) -> Iterator[Answer]:
+        """What the caller gets, given the answers to all the batches of one job. Sums are finished here."""
+        return answers
+
+    def row_cost(self, query: Query) -> int:
+        """How many plain rows cost as much as one row under this query."""
+        return 1
+
     @abstractmethod
     def example(self) -> tuple[Table | None, Query]:
         """Arguments for `answers` that this model accepts."""

@@ -19,6 +19,7 @@ from giveortake.models.table.model import TableModel
 from giveortake.training.table.evaluation import Examiner, HeldOutDependence, cluster_coverage
 from giveortake.training.table.folds import FEWEST_ROWS, MOST_HELD_OUT, make_folds
 from giveortake.training.table.held_out import HeldOut
+from giveortake.training.table.sums.fit import HeldOutRows, with_sums
 
 
 def recalibrate(bundle: Bundle, table: Table, allow_seen: bool = False) -> tuple[Bundle, list[Notice]]:
@@ -65,6 +66,9 @@ def _table(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[Bundle, list
     features, truth = encoded.matrix[used], all_truth[used]
     labels = {role: codes[used] for role, codes in roles.items()}
     model = model.recalibrated(features, truth)
+    estimate, width = model.estimates_and_widths(features, model.level, model.recommended).T
+    fresh = HeldOutRows(features, truth, estimate, width, labels.get("group"))
+    model = with_sums(model, fresh, bundle.settings["group"])
     evaluation = _measure(model, features, truth, labels, bundle.evaluation)
     # A band states its slack as a share of the mean error, which is now that of these rows.
     error = evaluation["mae"]

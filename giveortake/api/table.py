@@ -34,6 +34,9 @@ class TablePredictor(TrainedModel):
         quantiles: Sequence[float] = (),
         thresholds: Sequence[float] = (),
         methods: Names = (),
+        explain: bool = False,
+        sum: bool = False,
+        by: Names = (),
         keep: Names = (),
         on_error: str = "refuse",
         output: FilePath | None = None,
@@ -52,6 +55,10 @@ class TablePredictor(TrainedModel):
             quantiles: Probabilities. Each adds a column `quantile_<p>`.
             thresholds: Values. Each adds a column `above_<x>`, the chance of a higher value.
             methods: The interval methods to compute. The default is all.
+            explain: Add each column's share of the estimate, `why_<column>`, and of the interval's width,
+                `width_<column>`. With `why_base` and `width_base`, they add up exactly.
+            sum: Answer for the sum of the rows, with an interval that allows for the error they share.
+            by: Columns. Answer with one sum for each of their values.
             keep: Columns to copy into the answer, or "*" for all.
             on_error: "refuse" raises at a bad row. "flag" empties its results, and adds a column `error`.
             output: Write the answer to this file, batch by batch, and return None.
@@ -61,7 +68,8 @@ class TablePredictor(TrainedModel):
 
         Returns:
             `estimate`, `lower`, `upper`, `cluster`, `unfamiliar` and each method's bounds, as the kind of
-            frame that came in. A pandas index is kept. A path gives a polars frame.
+            frame that came in. A pandas index is kept. A path gives a polars frame. Sums are a new frame,
+            with the `by` columns, `estimate`, `lower` and `upper`.
 
         Examples:
             >>> import giveortake as got
@@ -72,12 +80,15 @@ class TablePredictor(TrainedModel):
         """
         query = from_keywords(Query, locals())
         check_jobs(jobs)
-        source = self._open(data, ReadOptions(sheet, dates, encoding), *self._feature_columns, *query.keep)
+        needed = (*self._feature_columns, *query.keep, *query.by)
+        source = self._open(data, ReadOptions(sheet, dates, encoding), *needed)
         scoring = BatchScoring(self.bundle.model, source.batches(), query, jobs, dask, warn)
         if path := path_of(output):
             check_output(path, path_of(data))
             return write_answers(scoring, path, raw_text)
         answer = gather_answers(scoring)
+        if query.sum or query.by:
+            return source.style.frame(answer, kept_names(answer.columns))
         return source.row_answers(answer, kept_names(answer.columns))
 
     def input_summary(self) -> Summary:

@@ -23,6 +23,7 @@ from giveortake.commands.shared import options
     help="Whether a bad row stops the job, or gets empty results and an error column.",
 )
 @options.query
+@options.breakdown
 @options.parallel
 @options.reading
 def command(bundle: Path, output: Path | None, **keywords: Any) -> None:

@@ -6,7 +6,9 @@ A migrated bundle gives the answers that it gave. A new field whose default does
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from giveortake.models.bundle.stored import TAG
+import numpy as np
+
+from giveortake.models.bundle.stored import TAG, to_plain
 
 Plain = dict[str, Any]
 
@@ -32,7 +34,26 @@ def _parts(value: Any, seen: set[int]) -> Iterator[Plain]:
         yield value
 
 
+def _explain_from_cluster_centres(model: Plain, bundle: Plain) -> None:
+    """Format 1 has no reference rows, but its evaluation has a typical row of each cluster."""
+    from giveortake.models.table.explanation.explainer import Explainer
+
+    columns, evaluation = model["schema"]["columns"], bundle["evaluation"]
+    labels = {column["name"]: column["labels"] for column in columns if "labels" in column}
+    centres = [
+        [
+            labels[name].index(value) if isinstance(value, str) else value
+            for name, value in zip(evaluation["features"], cluster["centre"], strict=True)
+        ]
+        for cluster in evaluation["clusters"]
+    ]
+    sizes = [cluster["size"] for cluster in evaluation["clusters"]]
+    model["explainer"] = to_plain(
+        Explainer.of_centres(np.array(centres, float), np.array(sizes), len(columns))
+    )
+
+
 # By format and stored kind: a function that changes one such part, given the part and the whole bundle.
 STEPS: dict[int, dict[str, Callable[[Plain, Plain], None]]] = {
-    1: {},
+    1: {"table_model": _explain_from_cluster_centres},
 }

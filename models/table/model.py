@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,11 +16,15 @@ from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.contract import Model
 from giveortake.models.query import Answer, Query, quantile_column, threshold_column
+from giveortake.models.table.explanation.columns import Explanation
+from giveortake.models.table.explanation.explainer import Explainer
 from giveortake.models.table.fingerprints import Fingerprints
 from giveortake.models.table.intervals import Adaptive
 from giveortake.models.table.intervals.contract import IntervalMethod
 from giveortake.models.table.regressor import Regressor
-from giveortake.models.table.schema import Schema
+from giveortake.models.table.schema import Encoded, Schema
+from giveortake.models.table.sums.errors import SumErrors
+from giveortake.models.table.sums.summands import sum_errors, summands
 
 # Rows scored at a time: what is computed along the way then stays in the processor's cache.
 CHUNK = 4096
@@ -41,6 +45,8 @@ class TableModel(Model):
     recommended: str
     seen: Fingerprints
     horizon: tuple[int, float] | None  # under --time: its feature, and how far ahead a trend is followed
+    explainer: Explainer | None = None  # None only until training has fitted it
+    sum_errors: SumErrors | None = None  # None in a format 1 bundle
 
     @cached_property
     def by_name(self) -> dict[str, IntervalMethod]:
@@ -49,6 +55,14 @@ class TableModel(Model):
     @cached_property
     def methods(self) -> tuple[str, ...]:
         return tuple(self.by_name)
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        if self.explainer is None:
+            raise Refusal(
+                "needs_training", "This bundle has no reference rows to explain by. Train it again."
+            )
+        return Explanation(self.explainer, self.schema)
 
     @property
     def calibration_rows(self) -> int:
@@ -65,21 +79,36 @@ class TableModel(Model):
         if table is None:
             raise Refusal("no_rows", "There are no rows. Give at least one.")
         try:
-            yield self.predict(table, query)
+            yield summands(self, table, query) if query.sum or query.by else self.predict(table, query)
         except Refusal as refusal:
             if refusal.row is None or query.on_error == "flag":
                 raise
             message = f"{refusal.message} To answer the other rows, pass --on-error flag."
             raise Refusal(refusal.code, message, refusal.column, refusal.row) from None
 
+    def combine(self, answers: Iterator[Answer], query: Query) -> Iterator[Answer]:
+        if not (query.sum or query.by):
+            return answers
+        from giveortake.models.table.sums.answers import add_up  # Only sums need scipy.
+
+        return iter(
+            [add_up(answers, sum_errors(self), query, self.intervals[0].floor, self.intervals[0].cap)]
+        )
+
+    def row_cost(self, query: Query) -> int:
+        return self.explanation.explainer.cost if query.explain else 1
+
     def example(self) -> tuple[Table, Query]:
         return Table.from_records([self.schema.example()]), Query()
 
-    def predict(self, table: Table, query: Query) -> Answer:
+    def predict(self, table: Table, query: Query, encoded: Encoded | None = None) -> Answer:
+        """An answer for each row. `encoded` saves reading a table that the caller has read."""
         level = self.level if query.level is None else query.level
         query.check_extras()
         methods = self._chosen(query)
-        features, unfamiliar, warnings, errors = self.schema.encode(table, query.on_error, query.keep)
+        features, unfamiliar, warnings, errors = encoded or self.schema.encode(
+            table, query.on_error, query.keep
+        )
         if self.horizon and (late := features[:, self.horizon[0]] > self.horizon[1]).any():
             found = (
                 f"{table.place(int(late.argmax())).capitalize()} lies further ahead than training could test"
@@ -107,6 +136,13 @@ class TableModel(Model):
         if query.keep:
             columns = _kept(table, query, columns) | columns
         return Answer(columns, level, self._leading(methods), methods, warnings, errors)
+
+    def estimates_and_widths(self, features: Floats, level: float, method: str) -> Floats:
+        """(rows, 2): what explanations share out."""
+        rows, _ = self.regressor.rows(features)
+        chosen = self.by_name[method]
+        lower, upper = chosen.bounds(rows, chosen.profile(rows), level)
+        return np.column_stack([rows.estimate, upper - lower])
 
     def recalibrated(self, features: Floats, truth: Floats) -> "TableModel":
         """The same model with the conformal scores of these rows."""
@@ -171,6 +207,9 @@ class TableModel(Model):
                 columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
             for value in query.thresholds:
                 columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
+        if query.explain:
+            explained = partial(self.estimates_and_widths, level=level, method=chosen)
+            columns |= self.explanation.columns(explained, features)
         return columns, distances
 
 

@@ -50,14 +50,17 @@ class Threshold(Struct, gc=False):
 
 
 class Prediction(Struct, gc=False):
-    """One row's answer, beside any kept columns. Its results are null only if it has an error."""
+    """One row's answer, beside any kept columns and why_ and width_ shares. Its results are null only if it
+    has an error. A sum is in the flat form, and has no cluster, unfamiliar or intervals."""
 
     estimate: Annotated[float | None, Meta(description="The mean.")]
     lower: float | None
     upper: float | None
-    cluster: int | None
-    unfamiliar: Annotated[bool | None, Meta(description="The row is unlike any in training.")]
-    intervals: Annotated[dict[str, Bounds], Meta(description="By method.")]
+    cluster: int | UnsetType | None = UNSET
+    unfamiliar: Annotated[bool | None, Meta(description="The row is unlike any in training.")] | UnsetType = (
+        UNSET
+    )
+    intervals: Annotated[dict[str, Bounds], Meta(description="By method.")] | UnsetType = UNSET
     quantiles: tuple[Quantile, ...] | UnsetType = UNSET
     thresholds: tuple[Threshold, ...] | UnsetType = UNSET
     error: (

@@ -50,6 +50,13 @@ class EvaluateOptions(RowOptions):
 class _Questions(RowOptions):
     quantiles = _numbers("Probabilities. Each gives the value that the truth stays under that often.")
     thresholds = _numbers("Values. Each gives the chance that the truth is above it.")
+    explain = fields.Boolean(**about("Add the why_ and width_ parts, which add up to estimate and width."))
+    sum = fields.Boolean(**about("Answer for the sum over rows or series, with its own interval."))
+    by = fields.List(
+        fields.String(),
+        validate=validate.Length(max=MOST_SEGMENT_COLUMNS),
+        **about("Columns. Answer with one sum for each of their values."),
+    )
 
 
 class PredictOptions(_Questions):

@@ -168,8 +168,10 @@ def parse(
     options = read_options(schema, given, call.environ.get("QUERY_STRING", ""))
     call.loaded_model.check_id(options.model_id)
     extras = extras_per_row(options.query, call.loaded_model.input_columns)
-    summarises = options.query.sum or not isinstance(schema, PredictOptions | ForecastOptions)
-    budget = Budget(call.limits, extras, body_type in STREAMED, reply_type in STREAMED, summarises)
+    is_summed = options.query.sum or bool(options.query.by)
+    summarises = is_summed or not isinstance(schema, PredictOptions | ForecastOptions)
+    cost = call.loaded_model.bundle.model.row_cost(options.query)
+    budget = Budget(call.limits, extras, body_type in STREAMED, reply_type in STREAMED, summarises, cost)
     if table is not None:
         budget.check_rows(len(table))
         table.day_first, table.unit = options.day_first, ROW_UNIT

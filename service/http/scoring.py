@@ -32,7 +32,7 @@ class Scoring(BatchScoring):
 
     def __iter__(self) -> Iterator[Answer]:
         for answer in super().__iter__():
-            self.parsed.budget.check_answer_rows(self.row_count)
+            self.parsed.budget.check_answer_rows(self.answer_count)
             if answer.errors:
                 answer.errors = {row: _in_http_words(reason) for row, reason in answer.errors.items()}
             yield answer

@@ -37,14 +37,16 @@ class Budget:
     streams_answer: bool
     # An evaluation or a sum has far fewer rows than its body.
     summarises: bool
+    # How many plain rows cost as much as one of these. An explained row is scored many times over.
+    row_cost: int = 1
 
     def work(self, rows: int, input_bytes: float = 0) -> float:
-        return rows * (RESULTS_PER_ROW + self.extras) + input_bytes / BYTES_PER_VALUE
+        return rows * (RESULTS_PER_ROW * self.row_cost + self.extras) + input_bytes / BYTES_PER_VALUE
 
     def check_rows(self, rows: int) -> None:
         is_streamed = self.streams_body and (self.streams_answer or self.summarises)
         if rows > (most := self._most_rows(is_streamed)):
-            advice = SEND_PARTS if is_streamed else SEND_STREAMED
+            advice = SEND_PARTS if is_streamed or most == self._most_by_cost else SEND_STREAMED
             raise Refusal("too_many_rows", f"The request is over the limit of {most:,} rows. {advice}")
 
     def check_answer_rows(self, rows: int) -> None:
@@ -82,4 +84,9 @@ class Budget:
 
     def _most_rows(self, is_streamed: bool) -> int:
         most = self.limits.max_rows if is_streamed else self.limits.max_json_rows
-        return most * FREE_EXTRAS // max(self.extras, FREE_EXTRAS)
+        most = most * FREE_EXTRAS // max(self.extras, FREE_EXTRAS)
+        return min(most, self._most_by_cost) if self.row_cost > 1 else most
+
+    @property
+    def _most_by_cost(self) -> int:
+        return max(1, self.limits.max_rows // self.row_cost)

@@ -7,7 +7,7 @@ from msgspec import UNSET, UnsetType
 
 from giveortake.service.contract.answers import ModelLabel, PredictAnswer
 from giveortake.service.http.context import Call
-from giveortake.service.http.json_answers import Columns, nested_rows
+from giveortake.service.http.json_answers import Columns, flat_rows, nested_rows
 from giveortake.service.http.media import JSON
 from giveortake.service.http.options import PREDICT
 from giveortake.service.http.replies import json_reply
@@ -29,7 +29,9 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
         return scoring.file()
     predictions: list[Any] | UnsetType = UNSET
     columns: Columns | UnsetType = UNSET
-    if parsed.as_records:
+    if parsed.as_records and (scoring.query.sum or scoring.query.by):
+        predictions = scoring.rows(flat_rows)
+    elif parsed.as_records:
         predictions = scoring.rows(lambda part: nested_rows(part, scoring.last.methods, scoring.query))
     else:
         columns = scoring.columns()

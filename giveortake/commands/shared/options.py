@@ -67,6 +67,14 @@ query = together(
     ),
 )
 
+breakdown = together(
+    click.option(
+        "--explain", is_flag=True, help="Add what each part of the input contributes to the answer."
+    ),
+    click.option("--sum", is_flag=True, help="Give the sum over all rows or series, with its own interval."),
+    click.option("--by", multiple=True, metavar="COL", help="Give one sum per value of COL. Repeatable."),
+)
+
 parallel = together(
     click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Cores to use.  [default: all]"),
     click.option("--dask", metavar="ADDRESS", help="Spread the work over the Dask cluster at this address."),

@@ -1,0 +1,1 @@
+"""Why this estimate, and why this width: each column's share of them."""

@@ -1,0 +1,1 @@
+"""Fit what explains a table model: reference rows, and the paths that start from them."""

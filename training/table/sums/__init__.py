@@ -1,0 +1,1 @@
+"""Fit how the errors of rows add up, from held-out rows."""
