@@ -1,7 +1,10 @@
 """The OpenAPI contract, made from the table of operations. `make openapi` writes it to openapi.yaml."""
 
+import copy
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -9,12 +12,15 @@ import yaml
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
+from giveortake.models.bundle.file import Bundle
 from giveortake.service.contract.answers import Problem
+from giveortake.service.contract.examples import series_key
 from giveortake.service.contract.operations import HISTORY, OPERATIONS, TABLES, Operation
 from giveortake.service.http.media import JSON
 from giveortake.service.problems import PROBLEM_TYPE
 
 Entry = dict[str, Any]
+Bundles = tuple[tuple[str, Bundle], ...]  # with their names
 
 DESCRIPTION = """Estimates with calibrated prediction intervals.
 
@@ -40,6 +46,12 @@ SERIES_KEY = {
     "description": "One series' key, such as sku=A.",
     "schema": {"type": "object"},
 }
+MOST_EXAMPLES = 10
+PARAMETER_EXAMPLES: dict[str, Callable[[str, Bundle], Any]] = {
+    "name": lambda name, _: name,
+    "version": lambda _, bundle: bundle.id,
+    "key": lambda _, bundle: series_key(bundle),
+}
 
 
 @cache
@@ -62,9 +74,51 @@ def contract() -> Entry:
             for path in operation.paths:
                 entry = {"tags": [tag], **_operation(operation, answer_schemas.get(operation.answer))}
                 spec.path(path, operations={operation.method: entry}, parameters=_path_parameters(path))
-    # Through JSON, so that no two entries are one object, which YAML would write as an alias.
-    document: Entry = msgspec.json.decode(msgspec.json.encode(spec.to_dict()))
-    return document
+    return _plain_values(spec.to_dict())
+
+
+def served_contract(bundles: Bundles, defaults: tuple[str, ...]) -> str:
+    """The contract with these models' examples. `defaults` names those that answer the short routes."""
+    return as_yaml(_with_examples(bundles, defaults)) if bundles else _plain_contract()
+
+
+@cache
+def _plain_contract() -> str:
+    return as_yaml(contract())
+
+
+def _with_examples(bundles: Bundles, defaults: tuple[str, ...]) -> Entry:
+    """Each example is listed under its model's name, in one order, so that those shown first go together."""
+    document = copy.deepcopy(contract())
+    for operation in chain.from_iterable(OPERATIONS.values()):
+        suited = [(name, bundle) for name, bundle in bundles if operation.kind in (None, bundle.kind)]
+        for path in operation.paths:
+            shown = (
+                suited[:MOST_EXAMPLES]
+                if "{name}" in path
+                else [each for each in suited if each[0] in defaults]
+            )
+            if not shown:
+                continue
+            entry = document["paths"][path][operation.method]
+            # An operation's own parameters take the place of its path's.
+            entry["parameters"] = copy.deepcopy(document["paths"][path].get("parameters", [])) + entry.get(
+                "parameters", []
+            )
+            for parameter in entry["parameters"]:
+                if parameter["in"] == "path" or parameter["name"] == SERIES_KEY["name"]:
+                    make = PARAMETER_EXAMPLES[parameter["name"]]
+                    parameter["examples"] = {name: {"value": make(name, bundle)} for name, bundle in shown}
+            if operation.example:
+                bodies = {name: {"value": operation.example(bundle)} for name, bundle in shown}
+                entry["requestBody"]["content"][JSON]["examples"] = bodies
+    return _plain_values(document)
+
+
+def _plain_values(document: Entry) -> Entry:
+    """Through JSON, so that no two entries are one object, which YAML would write as an alias."""
+    plain: Entry = msgspec.json.decode(msgspec.json.encode(document, enc_hook=str))
+    return plain
 
 
 def as_yaml(document: Entry) -> str:

@@ -1,11 +1,13 @@
 """What each route takes and answers. openapi.py turns this table into the contract."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from marshmallow import Schema
 
-from giveortake.service.contract import answers, history, requests
+from giveortake.models.bundle.file import Bundle
+from giveortake.service.contract import answers, examples, history, requests
 from giveortake.service.http.media import ARROW, CSV, PARQUET
 
 TABLES = (CSV, PARQUET, ARROW)
@@ -19,7 +21,7 @@ class Operation:
 
     `options` and `body` are marshmallow schemas.
     `other_bodies` and `other_answers` are media types beside JSON. `kind` is the kind of model that it
-    asks, or None for either, and `example` names the function of examples.py that makes its example body.
+    asks, or None for either, and `example` makes a body that such a model answers.
     """
 
     method: str
@@ -32,7 +34,7 @@ class Operation:
     other_bodies: tuple[str, ...] = ()
     body_required: bool = True
     kind: str | None = None
-    example: str | None = None
+    example: Callable[[Bundle], examples.Body] | None = None
     public: bool = False
 
 
@@ -58,7 +60,7 @@ PREDICT = Operation(
     body=requests.PredictRequest,
     other_bodies=TABLES,
     kind="table",
-    example="question",
+    example=examples.question,
 )
 FORECAST = Operation(
     "post",
@@ -71,7 +73,7 @@ FORECAST = Operation(
     other_bodies=TABLES,
     body_required=False,
     kind="forecast",
-    example="question",
+    example=examples.question,
 )
 EVALUATE = Operation(
     "post",
@@ -81,7 +83,7 @@ EVALUATE = Operation(
     options=requests.EvaluateOptions,
     body=requests.EvaluateRequest,
     other_bodies=TABLES,
-    example="labelled_rows",
+    example=examples.labelled_rows,
 )
 HISTORY = Operation(
     "get",
@@ -100,6 +102,7 @@ HISTORY_WITH_ROWS = Operation(
     other_bodies=TABLES,
     body_required=False,
     kind="forecast",
+    example=examples.one_series,
 )
 INFER = Operation(
     "post",
@@ -110,7 +113,7 @@ INFER = Operation(
     body=requests.InferRequest,
     other_bodies=BINARY,
     kind="table",
-    example="tensors",
+    example=examples.tensors,
 )
 INVOCATIONS = Operation(
     "post",
@@ -122,7 +125,7 @@ INVOCATIONS = Operation(
     body=requests.InvocationsRequest,
     other_bodies=TABLES,
     kind="table",
-    example="dataframe",
+    example=examples.dataframe,
 )
 
 # By the heading that they stand under.

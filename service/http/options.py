@@ -23,7 +23,7 @@ class Options:
     query: Query
     model_id: str | None
     day_first: bool | None
-    series: list[dict[str, Any]] | None
+    raw_text: bool
 
 
 def read_options(schema: Schema, given: dict[str, Any], query: str) -> Options:
@@ -48,11 +48,14 @@ def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
         if loaded[name] != value:
             raise Refusal("bad_option", f'The query string and the body differ on "{name}". Give it once.')
     model_id, dates, series = (loaded.pop(name, None) for name in ("model_id", "dates", "series"))
+    raw_text = loaded.pop("raw_text", False)
     parsed: dict[str, Any] = {
         name: tuple(dict.fromkeys(value)) if isinstance(value, list) else value
         for name, value in loaded.items()
     }
-    return Options(Query(**parsed), model_id, None if dates is None else dates == "day-first", series)
+    return Options(
+        Query(**parsed, series=series), model_id, None if dates is None else dates == "day-first", raw_text
+    )
 
 
 def from_text(schema: Schema, name: str, texts: list[str]) -> Any:

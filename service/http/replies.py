@@ -23,7 +23,7 @@ GZIP_HEADERS = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-def json_reply(document: Any, environ: Any = None) -> Response:
+def json_reply(document: Any) -> Response:
     return bytes_reply(encode(document), JSON)
 
 
@@ -39,11 +39,11 @@ def bytes_reply(data: bytes, media_type: str, headers: Headers | None = None) ->
     return _spool_reply(spool, media_type, headers or [])
 
 
-def write_file(tables: Iterable[Table], media_type: str) -> Spool:
+def write_file(tables: Iterable[Table], media_type: str, raw_text: bool = False) -> Spool:
     """Written out before it is sent, so that memory stays flat and a fault in the last row is a refusal."""
     spool = Spool(resources().spool_space)
     try:
-        write_tables(tables, cast(IO[bytes], spool), media_type)
+        write_tables(tables, cast(IO[bytes], spool), media_type, raw_text)
     except BaseException:
         spool.close()
         if spool.failure:

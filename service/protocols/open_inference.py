@@ -25,7 +25,7 @@ from giveortake.service.http.options import PREDICT, from_text
 from giveortake.service.http.replies import bytes_reply, encode, json_reply
 from giveortake.service.http.request import first_guess_at_work, parse, receive
 from giveortake.service.http.scoring import Scoring
-from giveortake.service.protocols.tensors import datatype_of, read_tensors, write_tensor
+from giveortake.service.protocols.tensors import datatype_for, datatype_of, read_tensors, write_tensor
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 INFER = InferRequest()
@@ -48,10 +48,7 @@ def metadata(name: str, version: str | None = None) -> Response:
     model = bundle.model_as(TableModel)
     example = model.schema.example()
     answer = model.predict(Table.from_records([example]), Query())
-    inputs = [
-        Tensor(column, "FP64" if type(value) in (int, float) else "BYTES", ANY_LENGTH)
-        for column, value in example.items()
-    ]
+    inputs = [Tensor(column, datatype_for(value), ANY_LENGTH) for column, value in example.items()]
     outputs = [Tensor(column, datatype_of(values), ANY_LENGTH) for column, values in answer.columns.items()]
     return json_reply(ModelMetadata(name, [bundle.id], "giveortake", inputs, outputs))
 

@@ -78,6 +78,11 @@ def _from_bytes(name: str, datatype: str, data: memoryview, rows: int) -> Any:
     return texts
 
 
+def datatype_for(value: object) -> str:
+    """In which to send a feature that has this value."""
+    return "FP64" if type(value) in (int, float) else "BYTES"
+
+
 def datatype_of(column: Any) -> str:
     dtype = column.dtype if isinstance(column, np.ndarray) else np.dtype(object)
     return next((datatype for datatype, numeric in NUMBERS.items() if numeric == dtype), "BYTES")

@@ -1,7 +1,5 @@
 """POST /forecast: the next steps of each series, from the stored history and any that is sent."""
 
-from dataclasses import replace
-
 from flask import Blueprint, Response
 
 from giveortake.service.contract.answers import ForecastAnswer, ModelLabel
@@ -24,9 +22,9 @@ def forecast(name: str | None = None) -> Response:
 
 def _answer(call: Call, parsed: ParsedRequest) -> Response:
     scoring = Scoring(call, parsed, [parsed.whole() if parsed.has_rows else None])
-    scoring.query = replace(scoring.query, series=parsed.options.series)
     if parsed.reply_type != JSON:
         return scoring.file()
     rows = scoring.rows(flat_rows)
-    label = ModelLabel(**call.loaded_model.label)
-    return json_reply(ForecastAnswer(label, scoring.last.level, rows, scoring.notices()))
+    return json_reply(
+        ForecastAnswer(ModelLabel(**call.loaded_model.label), scoring.last.level, rows, scoring.notices())
+    )

@@ -35,8 +35,7 @@ def with_rows(name: str) -> Response:
 
 
 def _answer(call: Call, parsed: ParsedRequest) -> Response:
-    has_rows = parsed.table is not None or (parsed.body and parsed.body.size)
-    return _reply(call, parsed.whole() if has_rows else None, parsed.options.series)
+    return _reply(call, parsed.whole() if parsed.has_rows else None, parsed.options.query.series)
 
 
 def _reply(call: Call, rows: Table | None, keys: list[dict[str, Any]] | None) -> Response:
