@@ -93,9 +93,10 @@ def train_forecast(
     data: Data,
     target: str,
     *,
-    time: str,
+    time: Names,
     horizon: int,
     series: Names = (),
+    wide: bool = False,
     season: float | Sequence[float] = (),
     known: Names = (),
     gaps: str = "missing",
@@ -113,14 +114,16 @@ def train_forecast(
     encoding: str | None = None,
     progress: bool = True,
 ) -> SeriesForecaster:
-    """Train a forecaster on one time series or many, with a row for each series and time.
+    """Train a forecaster on one time series or many.
 
     Args:
         data: A pandas or polars frame, an Arrow table, or the path of a file.
         target: The column to forecast.
         time: The column of dates, times, years or step numbers. It may be a pandas index, by its name.
+            Several columns make a date in parts, such as ["year", "month"].
         horizon: The most steps ahead that will be asked for.
         series: The columns that tell series apart.
+        wide: The columns named like times hold the values. `target` and `time` then name new columns.
         season: Steps in each cycle, or 1 for none. Inferred by default.
         known: Drivers whose future is known, such as a price.
         gaps: What a time without a row means: "missing" or "zero".
@@ -134,7 +137,9 @@ def train_forecast(
         >>> len(model.forecast())
         12
     """
-    settings = from_keywords(ForecastSettings, locals())
+    times = list(time) if isinstance(time, list | tuple) else [time]
+    parts = {"time": times[0] if times else None, "time_parts": times if len(times) > 1 else ()}
+    settings = from_keywords(ForecastSettings, locals() | parts)
     check_jobs(jobs)
     check_training_outputs(data, output, report)
     source = open_data(data, tuple(named_columns(*astuple(settings))), ReadOptions(sheet, dates, encoding))

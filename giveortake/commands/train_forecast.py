@@ -10,7 +10,14 @@ from giveortake.commands.shared import options
 @click.command()
 @options.data
 @click.option("--target", required=True, metavar="COL", help="The column to forecast.")
-@click.option("--time", required=True, metavar="COL", help="Dates, times, years or step numbers.")
+@click.option(
+    "--time",
+    required=True,
+    multiple=True,
+    metavar="COL",
+    help="Dates, times, years or step numbers. Repeat it for a date in parts.",
+)
+@click.option("--wide", is_flag=True, help="The columns named like times hold the values.")
 @click.option("--series", multiple=True, metavar="COL", help="A column that tells series apart. Repeatable.")
 @click.option(
     "--horizon", required=True, type=int, metavar="H", help="The most steps ahead that will be asked."
@@ -39,7 +46,7 @@ from giveortake.commands.shared import options
 )
 @options.training
 def command(**keywords: Any) -> None:
-    """Train one time series or many, in long form, into a bundle."""
+    """Train one time series or many, into a bundle."""
     from giveortake import train_forecast
     from giveortake.commands.shared.console import run_training
 

@@ -11,7 +11,7 @@ from giveortake.formats.table import Column, Table, as_list, as_numbers, quote
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.cells import NO_VALUE, Unreadable, distinct, is_text, tidy
 from giveortake.models.inputs.dates import MONTHS, parse_moment
-from giveortake.models.inputs.labels import label_text
+from giveortake.models.inputs.labels import label_key
 from giveortake.models.inputs.spelling import clock_hours, first_of_two_years
 
 # What tools put around a period to make it a name: X2019.01, "2019 [YR2019]", F1961.
@@ -148,7 +148,7 @@ _RANGES = {
 
 def _part_text(role: str, value: Any) -> str:
     """A part as it stands in an ISO date. A quarter becomes its first month."""
-    text = "" if value is None else tidy(label_text(value))
+    text = label_key(value)
     if role == "date" and text not in NO_VALUE:
         digits = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
         return "-".join(digits.groups()) if digits else text.removesuffix(" 00:00:00")

@@ -56,10 +56,21 @@ def test_notes_around_a_table_are_skipped(way):
 
 @pytest.mark.parametrize(
     "captions",
-    ['"Code","012345678"\n"Period",""\n', "Code,012345678\n", "# in euros\n", "Unit,%\nBase,2015\nNotes\n"],
+    [
+        '"Code","012345678"\n"Period",""\n',
+        "Code,012345678\n",
+        "# in euros\n",
+        ",-\n",
+        "Unit,%\nBase,2015\nNotes\n",
+    ],
 )
 def test_metadata_under_the_names_is_not_learned_from(captions):
     assert learned(f"Title,Price index\n{captions}{BODY}") == [["Title", "Price index"], *MONTHS]
+
+
+@pytest.mark.parametrize("units", [",EUR", ",$", ",2015=100"])
+def test_units_under_the_names_get_no_answer(units):
+    assert rows_of(scored(f"t,y\n{units}\n{BODY}")) == [["t", "y"], *MONTHS]
 
 
 @pytest.mark.parametrize("bad", ["unknown,96.5", "2019-01-01,unknown", "Janury 2019,96.5"])

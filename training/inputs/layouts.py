@@ -11,7 +11,7 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind, find_column, fold, listing, suggest
 from giveortake.formats.table import Table, as_list, quote
 from giveortake.models.inputs.cells import distinct, tidy
-from giveortake.models.inputs.labels import label_text, read_labels
+from giveortake.models.inputs.labels import label_key, read_labels
 from giveortake.models.inputs.reshaping import Reshaping, period_of
 from giveortake.training.inputs.kinds import likely_kind
 
@@ -81,7 +81,7 @@ def _parts(table: Table, target: str, times: Sequence[str], last: str = "") -> R
 
 def _role(table: Table, name: str, previous: str) -> str:
     """By the cells where they show it, else by the name, else by the part before."""
-    texts = [tidy(label_text(value)) for value in distinct(table.columns[name])[0][:400] if value is not None]
+    texts = [label_key(value) for value in distinct(table.columns[name])[0][:400] if value is not None]
     kinds = Counter(period[:2] if (period := period_of(text)) else ("", "") for text in texts)
     kind, prefix = max(kinds, key=kinds.__getitem__, default=("", ""))
     if kind == "time":
@@ -167,7 +167,7 @@ def _part_columns(table: Table, target: str) -> dict[str, str]:
     """The column that seems to hold each part of a time, by its name or by its first cells."""
     parts: dict[str, str] = {}
     for name in list(table.columns)[:FIRST_COLUMNS]:
-        texts = [tidy(label_text(cell)) for cell in as_list(table.columns[name][:20])]
+        texts = [tidy(str(cell)).removesuffix(".0") for cell in as_list(table.columns[name][:20])]
         if all(re.fullmatch(r"(18|19|20)\d\d", text) for text in texts) and name != target:
             parts.setdefault("year", name)
         elif len(kinds := {(period_of(text) or [""])[0] for text in texts}) == 1:

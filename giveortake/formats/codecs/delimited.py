@@ -18,6 +18,7 @@ from giveortake.formats.sniffing import text
 from giveortake.formats.sniffing.dialect import HEAD_BYTES, Dialect, sniff, split_lines
 from giveortake.formats.sniffing.foot import without_foot
 from giveortake.formats.sniffing.shape import filled, is_word
+from giveortake.formats.sniffing.trimming import without_units
 from giveortake.formats.table import Table, quote
 
 # A line fed after each block. If it does not come back as a row, a quoted cell is still open.
@@ -54,6 +55,7 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
             block = _without_blank_end(block)
         if not block or not dialect.names:
             continue
+        is_first = line == dialect.skip_lines + 1
         if (table := _read_regular(block, dialect, line)) is not None:
             line += len(table)
         else:
@@ -61,6 +63,7 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         table.unit, table.decimal = "line", dialect.decimal
         table.notices += notices
         notices.clear()
+        table = without_units(table) if is_first else table
         yield table if following else without_foot(table, dialect.shape.only(list(dialect.names)))
     if carried:
         raise _open_quote(line)

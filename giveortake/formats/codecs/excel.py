@@ -20,6 +20,7 @@ from giveortake.formats.options import ReadOptions
 from giveortake.formats.sniffing import layout
 from giveortake.formats.sniffing.foot import without_foot
 from giveortake.formats.sniffing.shape import Shape, filled
+from giveortake.formats.sniffing.trimming import without_units
 from giveortake.formats.table import Column, Table, as_list, quote
 
 MAX_UNZIPPED_BYTES = 512 << 20
@@ -137,7 +138,7 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, uncomputed: bool) -> Tab
     table.notices = layout.title_notices(rows, index, place)
     heads = zip(*(as_list(column[: layout.HEAD_ROWS]) for column in columns.values()), strict=True)
     table.decimal = layout.decimal_mark([[c if isinstance(c, str) else "" for c in row] for row in heads])
-    return without_foot(table, Shape.of(rows[index + 1 :]).only(list(names)))
+    return without_foot(without_units(table), Shape.of(rows[index + 1 :]).only(list(names)))
 
 
 def _refuse_uncomputed(table: Table) -> None:

@@ -12,7 +12,7 @@ SAMPLE_ROWS = 24
 # A number or a date in digits. 2015=100 is a unit.
 _VALUE = re.compile(r"(?!.*[=;|\t])[\W\d]*\d[\W\dTZeE]*")
 # No value: nothing but marks, a usual word for it, or a spreadsheet's error.
-_NOTHING = re.compile(r"[\W_]*|na|nan|null|none|n[/.]a\.?|#\S+[!?A]", re.I)
+_NOTHING = re.compile(r"[-.*?_:/\u2013\u2014\u2026]*|na|nan|null|none|n[/.]a\.?|#\S+[!?A]", re.I)
 # How a note begins: a comment or footnote mark, a ruled line, or a usual heading.
 _NOTE = re.compile(
     r"[#*%/]+\s+\S|#+$|##|\*+\)|©|\(c\)|[_=-]{4}|```|\(\d+ rows|[(\[]?\d[)\]] +[^\W\d]"

@@ -6,7 +6,7 @@ from typing import Any
 
 from giveortake.errors import Notice
 from giveortake.formats.sniffing.foot import empty_row_notice
-from giveortake.formats.sniffing.shape import Shape, is_marked, is_value, is_word
+from giveortake.formats.sniffing.shape import Row, Shape, is_marked, is_value, is_word
 from giveortake.formats.table import Table, as_list, empty_rows, quote
 
 _TOTAL = re.compile(
@@ -26,10 +26,8 @@ SAMPLE_ROWS = 40
 
 def trim(table: Table) -> Table:
     table = _without_subtotals(_without_empty_rows(table))
-    start, stop, notices = _first_data_row(table), len(table), []
-    if start:
-        message = f"Left out {_rows(table, 0, start)} under the column names: units or captions are not data."
-        notices.append(Notice("caption_rows", message))
+    start, stop = _first_data_row(table), len(table)
+    notices = [_caption_notice(table, start)] if start else []
     label = None
     for row in range(stop - 1, max(start + 2, stop - LAST_ROWS) - 1, -1):
         cells = {name: text for name in table.columns if (text := _text(table.cell(name, row)))}
@@ -50,6 +48,26 @@ def trim(table: Table) -> Table:
     kept = table.take(range(start, stop))
     kept.notices += notices
     return kept
+
+
+def without_units(table: Table) -> Table:
+    """For rows that each need an answer: only a first row that cannot be a damaged one is left out.
+
+    It has no value, leaves the first column blank, and has a unit where the others have numbers.
+    """
+    if len(table) < 2 or len(table.columns) < 2 or _text(table.cell(next(iter(table.columns)), 0)):
+        return table
+    cells = [_text(table.cell(name, 0)) for name in table.columns]
+    if any(map(is_value, cells)) or not any(map(is_word, cells)) or not _first_data_row(table):
+        return table
+    kept = table.take(range(1, len(table)))
+    kept.notices.append(_caption_notice(table, 1))
+    return kept
+
+
+def _caption_notice(table: Table, count: int) -> Notice:
+    message = f"Left out {_rows(table, 0, count)} under the column names: units or captions are not data."
+    return Notice("caption_rows", message)
 
 
 def _without_empty_rows(table: Table) -> Table:
@@ -97,7 +115,7 @@ def _first_data_row(table: Table) -> int:
         map(_text, as_list(column[: MAX_CAPTION_ROWS + SAMPLE_ROWS])) for column in table.columns.values()
     )
     rows = list(zip(*heads, strict=True))
-    if not rows or not any(map(is_word, rows[0])):
+    if not rows or not (any(map(is_word, rows[0])) or _is_only_marks(rows[0])):
         return 0
     valued = Shape.of(rows)
     first = next((at for at, row in enumerate(rows[: MAX_CAPTION_ROWS + 1]) if valued.agrees(row)), 0)
@@ -113,11 +131,16 @@ def _first_data_row(table: Table) -> int:
         # One word among numbers may be a mistake in a row of data, which is for training to point out.
         is_unlike = len(shape.valued) > 1 and words and not any(shape.resembles(p, row[p]) for p in values)
         is_note = (is_marked(row[0]) or row[0].endswith(":")) and not shape.resembles(0, row[0])
-        if is_note or (is_unlike and (not values or words[0] == 0)):
+        if is_note or _is_only_marks(row) or (is_unlike and (not values or words[0] == 0)):
             start = at + 1
         elif len(values) > 1 or (values and words[:1] != [0]):
             break
     return start
+
+
+def _is_only_marks(row: Row) -> bool:
+    """Such as a rule under the names, or units like $ and %."""
+    return any(row) and not any(character.isalnum() for cell in row for character in cell)
 
 
 def _foot_label(table: Table, row: int, cells: dict[str, str]) -> str | None:

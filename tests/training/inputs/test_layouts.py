@@ -1,0 +1,106 @@
+"""A date in parts, and a column for each period, give what the long table gives."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from giveortake.errors import Refusal
+from giveortake.formats import read_table
+from giveortake.models.bundle.stored import from_plain, to_plain
+from giveortake.training.inputs.layouts import to_long_form
+from giveortake.training.inputs.rules import infer_numbers, infer_times
+
+MONTHS = pd.date_range("2019-01-01", periods=24, freq="MS")
+HOURS = pd.date_range("2019-12-30", periods=96, freq="h")
+DAYS = pd.date_range("2019-12-01", periods=400)
+WEEKS = pd.date_range("2019-12-02", periods=60, freq="7D")
+
+
+def read(columns):
+    return read_table(pd.DataFrame(columns).to_csv(index=False).encode())
+
+
+def reshaped(table, times, wide=False):
+    """Each row's time and value, after the reshaping has been through a bundle."""
+    _, reshaping, keys = to_long_form(table, "y", times, (), wide, [])
+    long = from_plain(to_plain(reshaping)).apply(table)
+    assert reshaping.apply(long) is long
+    rule, seconds = infer_times(long, reshaping.time, [])
+    when = pd.to_datetime(seconds, unit="s") if rule.calendar else seconds
+    return when.tolist(), infer_numbers(long, "y", [])[1].tolist(), keys
+
+
+@pytest.mark.parametrize(
+    ("times", "parts"),
+    [
+        (MONTHS, {"year": MONTHS.year, "month": MONTHS.month}),
+        (MONTHS, {"Monat": MONTHS.month * 1.0, "Jahr": MONTHS.year * 1.0}),
+        (MONTHS, {"a": MONTHS.year, "b": MONTHS.strftime("%B")}),
+        (MONTHS, {"a": MONTHS.year, "b": MONTHS.month}),
+        (MONTHS, {"year": MONTHS.year, "period": MONTHS.strftime("M%m")}),
+        (MONTHS[::3], {"year": MONTHS[::3].year, "quarter": MONTHS[::3].quarter}),
+        (MONTHS[::3], {"a": MONTHS[::3].year, "b": [f"Q{q}" for q in MONTHS[::3].quarter]}),
+        (WEEKS, {"year": WEEKS.strftime("%G"), "week": WEEKS.strftime("%V")}),
+        (DAYS, {"YEAR": DAYS.year, "DOY": DAYS.day_of_year}),
+        (DAYS, {"day": DAYS.day, "month": DAYS.month, "year": DAYS.year}),
+        (HOURS, {"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour}),
+        (HOURS, {"Date": HOURS.strftime("%d/%m/%Y"), "Time": HOURS.strftime("%H:%M")}),
+        (HOURS + pd.Timedelta(hours=1), {"date": HOURS.strftime("%Y%m%d"), "hour ending": HOURS.hour + 1}),
+    ],
+)
+def test_date_in_parts_is_that_date(times, parts):
+    table = read({**parts, "y": np.arange(len(times))})
+    assert reshaped(table, list(parts)) == (times.tolist(), list(range(len(times))), ())
+
+
+@pytest.mark.parametrize(
+    ("names", "times"),
+    [
+        (MONTHS.strftime("%Y-%m"), MONTHS),
+        (MONTHS.strftime("%b-%y"), MONTHS),
+        (MONTHS.strftime("X%Y.%m.%d"), MONTHS),
+        (MONTHS.strftime("%Y%m"), MONTHS),
+        ([f"{year} [YR{year}]" for year in range(2000, 2024)], np.arange(2000, 2024)),
+        ([f"{year}-{year % 100 + 1:02}" for year in range(2000, 2024)], np.arange(2000, 2024)),
+        ([f"d_{day}" for day in range(1, 25)], np.arange(1, 25)),
+    ],
+)
+def test_column_for_each_period_becomes_a_row_for_each(names, times):
+    values = np.arange(48.0).reshape(2, 24)
+    values[1, 0] = np.nan
+    table = read(
+        {"kind": "tea", "sku": ["A", "B"], **dict(zip(names, values.T, strict=True)), "Total": [1, 2]}
+    )
+    expected = [*times.tolist(), *times.tolist()[1:]], values[~np.isnan(values)].tolist(), ("sku",)
+    assert reshaped(table, ["t"], wide=True) == expected
+
+
+YEARS_BY_MONTHS = {"Year": [2019, 2020], **{f"{m:%b}": [m.month - 1, m.month + 11] for m in MONTHS[:12]}}
+
+
+def test_rows_of_years_and_columns_of_months_are_one_series():
+    assert reshaped(read(YEARS_BY_MONTHS), ["Year"], wide=True) == (MONTHS.tolist(), list(range(24)), ())
+
+
+PARTS = {"year": MONTHS.year, "month": MONTHS.month, "y": range(24)}
+WIDE = {"sku": ["A"], "2019-01": [1], "2019-02": [2], "2019-03": [3]}
+
+
+@pytest.mark.parametrize(
+    ("columns", "times", "wide", "message"),
+    [
+        (PARTS, ["year"], False, 'date in parts.* Pass --time "year" --time "month"'),
+        (PARTS, ["month"], False, 'Pass --time "year" --time "month"'),
+        (PARTS, ["date"], False, 'Pass --time "year" --time "month"'),
+        (WIDE, ["t"], False, 'a column for each period, "2019-01" to "2019-03". Pass --wide'),
+        (YEARS_BY_MONTHS, ["t"], False, 'Pass --wide --time "Year"'),
+        (YEARS_BY_MONTHS, ["t"], True, "--time must name the column of years"),
+        (PARTS, ["t"], True, "must be named like times"),
+        ({**PARTS, "month": [1, 13] * 12}, ["year", "month"], False, 'line 3: "13" names no month'),
+        ({"month": [1, 2], "day": 1, "y": 1}, ["month", "day"], False, "do not make a time"),
+        ({**WIDE, "2019-02": ["soon"]}, ["t"], True, 'line 2: "soon" is not a number'),
+    ],
+)
+def test_refusal_names_the_layout_and_its_option(columns, times, wide, message):
+    with pytest.raises(Refusal, match=message):
+        reshaped(read(columns), times, wide)
