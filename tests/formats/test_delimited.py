@@ -134,6 +134,13 @@ def test_accent_far_down_a_windows_file_is_decoded(monkeypatch):
     assert cells(("a,b\n" + "x,1\n" * 100 + "Köln,2\n").encode("cp1252"))["a"][-1] == "Köln"
 
 
+def test_irregular_rows_come_in_bounded_batches(monkeypatch):
+    monkeypatch.setattr(delimited, "PIECE_LINES", 7)
+    tables = list(read_batches(b"a,b\n" + b'1,"x\ny"\n\n' * 20 + b"Source: the ledger\n"))
+    assert max(map(len, tables)) <= 7
+    assert [table.number(row) for table in tables for row in range(len(table))] == list(range(2, 62, 3))
+
+
 def test_endless_line_is_refused():
     with pytest.raises(Refusal, match="A line is longer than 16 MB"):
         cells(b"x" * (17 << 20))

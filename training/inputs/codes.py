@@ -12,6 +12,7 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.inputs.columns import CategoryColumn, NumberColumn
 from giveortake.training.inputs.columns import FittedColumn, fit_categories, fit_numbers
+from giveortake.training.inputs.kinds import is_named_ordered
 from giveortake.training.inputs.rules import infer_numbers
 
 MOST_ROWS, MOST_CONTROLS = 30_000, 50
@@ -35,7 +36,8 @@ def retype_by_target(
         name, as_numbers = each.column.name, each
         if isinstance(each.column, CategoryColumn) and name in by_name:
             as_numbers = fit_numbers(table, name, *infer_numbers(table, name, []))
-        if name not in stated and _may_be_codes(as_numbers, rows):
+        # Each day of a month may have its own weather, but its place among the others still counts.
+        if name not in stated and not is_named_ordered(name) and _may_be_codes(as_numbers, rows):
             residuals = residuals or _Residuals(numbers, target, rows)
             kind = _judge(as_numbers.features[0][rows], residuals.keeping(name))
             if kind == "codes" and as_numbers is each:

@@ -158,6 +158,11 @@ def are_codes(name: str, rule: NumberRule, values: Floats, notices: list[Notice]
     return named
 
 
+def is_named_ordered(name: str) -> bool:
+    """Whether the name is of something whose order matters, such as a day or an age."""
+    return not _ORDERED_WORDS.isdisjoint(words_of(name)) and not _is_named_code(name)
+
+
 def named_notice(name: str, kind: str) -> Notice:
     found = f"Column {quote(name)}: read its numbers as {kind}, because of its name."
     return Notice("typed_by_name", f"{found} If they are amounts, pass --numeric {quote(name)}.", name)

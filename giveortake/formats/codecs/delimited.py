@@ -25,7 +25,9 @@ from giveortake.formats.table import Table, quote
 _PROBE = "\ufffe"
 _CONTENT, _LINE_END = re.compile(rb'[^\s,;|"]'), re.compile(rb"\r?\n|\r")
 MAX_ADDRESS_LINES = 4
-MAX_FOOT_BYTES = 32 << 20
+# Enough for a spreadsheet that was saved with all its empty rows.
+MAX_FOOT_BYTES, MAX_FOOT_LINES = 32 << 20, 1 << 20
+PIECE_LINES = 65_536
 # Fewer short rows than this are damage, and not the way that the file was written.
 MIN_SHORT_ROWS = 3
 
@@ -45,28 +47,49 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         first = spaced.to_tabs(first, is_first=True)
         blocks = (spaced.to_tabs(block, is_first=False) for block in blocks)
     yield Table({}, notices=dialect.notices)
-    line, carried = dialect.skip_lines + 1, b""
-    for block, following in pairwise(chain([first[dialect.skip_bytes :]], blocks, [b""])):
-        block, carried = carried + block, b""
-        if following and _may_be_foot(following) and len(block) < MAX_FOOT_BYTES:
-            carried = block
-            continue
-        if not following:
-            block = _without_blank_end(block)
-        if not block or not dialect.names:
-            continue
-        is_first = line == dialect.skip_lines + 1
-        if (table := _read_regular(block, dialect, line)) is not None:
-            line += len(table)
-        else:
-            table, line, carried = _read_irregular(block, dialect, line)
+    shape = dialect.shape.only(list(dialect.names))
+    body = chain([first[dialect.skip_bytes :]], blocks) if dialect.names else ()
+    for number, (table, is_last) in enumerate(_tables(body, dialect)):
         table.unit, table.decimal = "line", dialect.decimal
         table.notices += notices
         notices.clear()
-        table = without_units(table) if is_first else table
-        yield table if following else without_foot(table, dialect.shape.only(list(dialect.names)))
+        table = table if number else without_units(table)
+        yield without_foot(table, shape) if is_last else table
+
+
+def _tables(blocks: Iterable[bytes], dialect: Dialect) -> Iterator[tuple[Table, bool]]:
+    """The rows below the names, and whether each batch of them is the last."""
+    line, carried = dialect.skip_lines + 1, b""
+    for block, following in pairwise(chain(blocks, [b""])):
+        block, carried = carried + block, b""
+        if following and _may_be_foot(following) and _has_room_for_foot(block):
+            carried = block
+            continue
+        if not (block := block if following else _without_blank_end(block)):
+            continue
+        if (table := _read_regular(block, dialect, line)) is not None:
+            line += len(table)
+            yield table, not following
+            continue
+        pieces = _in_pieces(block)
+        for count, piece in enumerate(pieces, 1):
+            table, line, carried = _read_irregular(carried + piece, dialect, line)
+            if max(_count(carried, "\n"), _count(carried, "\r")) > PIECE_LINES:
+                raise _open_quote(line)
+            yield table, not following and count == len(pieces)
     if carried:
         raise _open_quote(line)
+
+
+def _in_pieces(block: bytes) -> list[bytes]:
+    """Rows take far more memory in Python than in the file. The last piece is whole, as it holds the foot."""
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n" if b"\n" in block else "\r")) + 1
+    cuts = [0, *ends[::-PIECE_LINES][:0:-1].tolist(), len(block)]
+    return [block[start:stop] for start, stop in pairwise(cuts)]
+
+
+def _has_room_for_foot(block: bytes) -> bool:
+    return len(block) < MAX_FOOT_BYTES and _count(block, "\n") < MAX_FOOT_LINES
 
 
 def _may_be_foot(block: bytes) -> bool:

@@ -1,5 +1,7 @@
 """Where a table ends: after the last row that agrees with the others, if what follows reads as notes."""
 
+import numpy as np
+
 from giveortake.errors import Notice
 from giveortake.formats.sniffing.shape import Row, Shape, filled, is_marked, is_value, is_word, pattern
 from giveortake.formats.table import Table, as_list, empty_rows, quote
@@ -16,23 +18,25 @@ def without_foot(table: Table, shape: Shape) -> Table:
     size = len(table)
     if not size or _is_data(_cells(table, size - 1), size - 1 in table.faults, shape):
         return table
-    empty = set(empty_rows(table)) - table.faults.keys()
+    empty = np.zeros(size, bool)
+    empty[empty_rows(table)] = True
+    empty[list(table.faults)] = False
     tail: list[tuple[int, list[str]]] = []
-    for row in (row for row in reversed(range(size)) if row not in empty):
+    for row in np.flatnonzero(~empty)[::-1][: MAX_NOTE_ROWS + 1].tolist():
         cells = _cells(table, row)
         if len(tail) == MAX_NOTE_ROWS or _is_data(cells, row in table.faults, shape):
             break
         tail.append((row, cells))
     stop, notices = size, []
     for row, cells in reversed(tail):
-        set_apart = row > 0 and (row - 1 in empty or table.number(row) > table.number(row - 1) + 1)
+        set_apart = row > 0 and (bool(empty[row - 1]) or table.number(row) > table.number(row - 1) + 1)
         if _opens_notes(cells, row in table.faults, set_apart, shape):
             text = next((cell for cell in cells if cell.strip()), "")
             message = f"Skipped the notes at the foot, from {table.place(row)}: {quote(text)}."
             stop, notices = row, [Notice("note_rows", message)]
             break
     # In a table of one column, an empty last cell is a missing value.
-    while stop - 1 in empty and (notices or shape.width > 1):
+    while stop and empty[stop - 1] and (notices or shape.width > 1):
         stop -= 1
     if stop == size:
         return table

@@ -95,6 +95,7 @@ def test_the_target_decides_whether_whole_numbers_are_codes(seed, codes):
     own_effects, smooth = rng.normal(size=len(codes))[at], np.sin(6 * at / len(codes))
     assert kind_of("PLZ", codes[at], own_effects + noise + 10 * other, other=other) == "category"
     assert kind_of("PLZ", codes[at], smooth + noise) == "number"
+    assert kind_of("day", codes[at], own_effects + noise) == "number"
     assert kind_of("PLZ", codes[at], noise) == "number"
     assert kind_of("zip", codes[at], smooth + noise) == "number"
     assert kind_of("zip", codes[at], noise) == "category"
