@@ -43,6 +43,8 @@ class TableSettings(Settings):
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    exposure: str | None = None
     group: str | None = None
     time: str | None = None
     weight: str | None = None

@@ -120,6 +120,8 @@ def train(
     ignore: Names = (),
     categorical: Names = (),
     numeric: Names = (),
+    text: Names = (),
+    exposure: str | None = None,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
@@ -147,7 +149,8 @@ def train(
         level: The share of true values that the intervals cover by default.
         effort: "fast" trains and scores several times sooner than "standard", for somewhat wider intervals.
         ignore: Columns to leave out.
-        categorical, numeric: Columns to read as categories, or as numbers, whatever they look like.
+        categorical, numeric, text: Columns to read as categories, numbers or words, whatever they look like.
+        exposure: What the target is proportional to, such as years insured, people or hours at risk.
         group: A column that marks rows which belong together. Coverage is then for new groups.
         time: When each row happened. Coverage is then for later rows.
         weight: How much each row counts in fitting the estimate.

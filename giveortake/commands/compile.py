@@ -3,8 +3,12 @@
 import os
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @click.command()
@@ -18,12 +22,24 @@ def command() -> None:
     say(f"The compiled kernels are in {folder}." if folder else "The kernels are compiled.")
 
 
+def _shops() -> "pl.DataFrame":
+    """Made-up sales of shops that each drift from week to week, which calls for the effects of ids."""
+    import numpy as np
+    import polars as pl
+
+    shop, week = np.divmod(np.arange(600), 30)
+    sales = np.random.default_rng(0).normal(size=(20, 30)).cumsum(1).ravel()
+    return pl.DataFrame({"shop": [f"shop {each}" for each in shop], "week": week, "sales": sales})
+
+
 def rehearse() -> None:
     """A kernel is compiled when it is first called, so use every feature that calls one."""
-    from giveortake import GiveOrTakeWarning, examples
+    from giveortake import GiveOrTakeWarning, examples, train
 
     with warnings.catch_warnings(action="ignore", category=GiveOrTakeWarning):
         for effort in "standard", "fast":
             examples.penguins(effort=effort).predict(examples.PENGUINS, quantiles=[0.75], thresholds=[100])
+        shops = _shops()
+        train(shops, "sales", effort="fast").predict(shops)
         for recipe in "pooled", "paper":
             examples.turnover(recipe=recipe).forecast(quantiles=[0.75], thresholds=[100], total=True)

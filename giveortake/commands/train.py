@@ -22,6 +22,10 @@ from giveortake.commands.shared import options
     "--categorical", multiple=True, metavar="COL", help="Read this column as categories. Repeatable."
 )
 @click.option("--numeric", multiple=True, metavar="COL", help="Read this column as numbers. Repeatable.")
+@click.option("--text", multiple=True, metavar="COL", help="Read this column as words. Repeatable.")
+@click.option(
+    "--exposure", metavar="COL", help="What the target is proportional to, such as years insured or people."
+)
 @click.option("--group", metavar="COL", help="Rows that belong together. Coverage is then for new groups.")
 @click.option("--time", metavar="COL", help="When each row happened. Coverage is then for later rows.")
 @click.option("--weight", metavar="COL", help="How much each row counts in fitting the estimate.")

@@ -48,9 +48,10 @@ class Weighing:
         """How many clues stand before the inputs."""
         return FIRST_MEMBER + 3 * len(self.weights)
 
-    def apply(self, outputs: Floats, inputs: Singles) -> tuple[Floats, Floats, Singles]:
-        """Each row's centre, first member's spread, and clues."""
-        return _weigh(outputs, inputs, self.layout, self.weights, self.low, self.high, self.faint)
+    def apply(self, outputs: Floats, inputs: Singles, baseline: Floats) -> tuple[Floats, Floats, Singles]:
+        """Each row's centre, first member's spread, and error features. The outputs add to `baseline`,
+        which may be empty."""
+        return _weigh(outputs, inputs, baseline, self.layout, self.weights, self.low, self.high, self.faint)
 
 
 @stored("committee")
@@ -92,7 +93,14 @@ def _opinion(outputs: Floats, row: int, start: int, count: int, votes: bool) -> 
 
 @kernel
 def _weigh(
-    outputs: Floats, inputs: Singles, layout: Ints, weights: Floats, low: float, high: float, faint: float
+    outputs: Floats,
+    inputs: Singles,
+    baseline: Floats,
+    layout: Ints,
+    weights: Floats,
+    low: float,
+    high: float,
+    faint: float,
 ) -> tuple[Floats, Floats, Singles]:
     members, signals = len(weights), FIRST_MEMBER + 3 * len(weights)
     for m in range(members):
@@ -101,13 +109,13 @@ def _weigh(
     centres, spreads, means = np.empty(len(outputs)), np.empty(len(outputs)), np.empty(members)
     clues = np.empty((len(outputs), signals + inputs.shape[1]), np.float32)
     for row in range(len(outputs)):
-        centre = 0.0
+        centre = start = baseline[row] if row < len(baseline) else 0.0
         for m in range(members):
             mean, spread, skew = _opinion(
                 outputs, row, layout[m, START], layout[m, COUNT], layout[m, ARE_VOTES] > 0
             )
-            means[m] = min(max(mean, low), high)
-            centre += weights[m] * means[m]
+            means[m] = min(max(start + mean, low), high)
+            centre += weights[m] * (means[m] - start)
             clues[row, FIRST_MEMBER + 3 * m + 1] = np.log(1 + spread / faint) if spread else 0.0
             clues[row, FIRST_MEMBER + 3 * m + 2] = min(max(skew, -3.0), 3.0)
             if m == 0:

@@ -21,7 +21,7 @@ from giveortake.models.table.explanation.explainer import Explainer
 from giveortake.models.table.fingerprints import Fingerprints
 from giveortake.models.table.intervals import Adaptive
 from giveortake.models.table.intervals.contract import IntervalMethod
-from giveortake.models.table.regressor import Regressor
+from giveortake.models.table.regressor import RowEstimator
 from giveortake.models.table.schema import Encoded, Schema
 from giveortake.models.table.sums.errors import SumErrors
 from giveortake.models.table.sums.summands import sum_errors, summands
@@ -39,7 +39,7 @@ class TableModel(Model):
     verb: ClassVar[str] = "predict"
 
     schema: Schema
-    regressor: Regressor
+    regressor: RowEstimator
     intervals: tuple[IntervalMethod, ...]
     level: float
     recommended: str

@@ -1,11 +1,13 @@
 """What a model expects of a table, and how a table becomes its matrix of features."""
 
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import giveortake.models.inputs.columns  # noqa: F401  Bundles hold its kinds.
+import giveortake.models.inputs.columns
+import giveortake.models.inputs.text  # noqa: F401  Bundles hold these kinds of column.
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind, find_column, fold, listing, suggest
 from giveortake.formats.table import Table, quote
@@ -42,7 +44,12 @@ class Schema:
     unused: tuple[str, ...] = ()
     # The column of another model's estimates, which may never be empty.
     required: str | None = None
+    # The column that the estimate is proportional to, which may never be empty or negative.
+    exposure: str | None = None
+    # Whether a row is unfamiliar if it lacks a value that every training row had.
+    flags_gaps: bool = False
     features: tuple[Feature, ...] = field(init=False, repr=False, compare=False)
+    first_features: dict[str, int] = field(init=False, repr=False, compare=False)  # by column
     _names: dict[str, str] = field(init=False, repr=False, compare=False)
     _known: frozenset[str] = field(init=False, repr=False, compare=False)
     _steps: list[tuple[str, bool, float, float, Any]] = field(init=False, repr=False, compare=False)
@@ -50,15 +57,19 @@ class Schema:
 
     def __post_init__(self) -> None:
         owned = [(column, column.features()) for column in self.columns]
+        starts = accumulate((len(features) for _, features in owned), initial=0)
         derived = {
             "features": tuple(feature for _, features in owned for feature in features),
+            "first_features": {
+                column.name: start for column, start in zip(self.columns, starts, strict=False)
+            },
             "_names": {column.name: column.name for column in self.columns},
             "_known": frozenset((self.target, *self.unused)),
             "_steps": [
                 (
                     c.name,
                     c.takes_plain_numbers,
-                    max(first.low, -LARGEST),
+                    0.0 if c.name == self.exposure else max(first.low, -LARGEST),
                     min(first.high, LARGEST),
                     c,
                 )
@@ -136,7 +147,7 @@ class Schema:
         """The quick way for a few rows from JSON. None if any cell has something to report."""
         if table.faults or table.absent or table.decimal or table.day_first is not None:
             return None
-        columns, cells = table.columns, []
+        columns, cells, width = table.columns, list[float](), len(self.features)
         for row in range(size):
             for name, numeric, low, high, column in self._steps:
                 values = columns[names[name]]
@@ -154,6 +165,11 @@ class Schema:
                     return None
                 if not (low <= parts[0] <= high or (parts[0] != parts[0] and column.had_missing)):
                     return None
+                if len(parts) > 1 and any(
+                    part < feature.low
+                    for part, feature in zip(parts, self.features[len(cells) % width :], strict=False)
+                ):
+                    return None
                 cells += parts
         return np.array(cells, np.float64).reshape(size, -1)
 
@@ -170,6 +186,10 @@ class Schema:
             for row in np.flatnonzero(np.isnan(parts[0])).tolist():
                 reason = "the cell is empty, but the interval is built around this estimate."
                 report(errors, row, table.refusal("missing_value", name, row, reason))
+        if column.name == self.exposure:
+            for row in np.flatnonzero(~(parts[0] >= 0)).tolist():
+                reason = "the exposure is empty or negative, but the estimate is proportional to it."
+                report(errors, row, table.refusal("bad_exposure", name, row, reason))
         return parts
 
     def _inspect(
@@ -193,7 +213,10 @@ class Schema:
             warnings.append(Notice(column.unfamiliar_code, message, name))
         if not column.had_missing and feature.name == column.name and empty.any():
             found = f"Column {quote(name)}, {table.place(int(empty.argmax()))}: the value is missing"
-            warnings.append(Notice("missing_value", f"{found}, which it never was in training.", name))
+            found += ", which it never was in training."
+            if self.flags_gaps:
+                found, outside = f"{found} Such rows are flagged unfamiliar.", outside | empty
+            warnings.append(Notice("missing_value", found, name))
         return outside
 
 

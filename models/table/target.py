@@ -37,6 +37,11 @@ class Warp:
         ) / self.scale
         return warped
 
+    def slope(self, values: Floats) -> Floats:
+        """The derivative of `apply`."""
+        slopes: Floats = (1 + np.abs(values) / self.unit) ** (self.power - 1) / (self.unit * self.scale)
+        return slopes
+
     def undo(self, warped: Floats) -> Floats:
         return _unwarp_all(np.ascontiguousarray(warped).reshape(-1), self.terms).reshape(warped.shape)
 

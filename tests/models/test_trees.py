@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
+from giveortake.models.learners.forest import STEP
 from giveortake.models.learners.trees import FEATURE, LEAF, LEFT, Trees
-from giveortake.training.table.members import boosting, forest
+from giveortake.training.learners.boosting import Rows, Shape, SquaredError, boost
+from giveortake.training.table.members import forest
+from giveortake.training.table.sample import Sample
 
 
 @pytest.fixture(scope="module")
@@ -17,23 +20,56 @@ def data():
     return inputs, np.sin((inputs[:, 0] - 1) * 4e6) + inputs[:, 1] * inputs[:, 2]
 
 
-def test_kernel_matches_boosted_trees(data):
-    booster = HistGradientBoostingRegressor(max_iter=30, min_samples_leaf=3).fit(*data)
-    ours = boosting.flatten(booster, 4).predict(data[0])
-    np.testing.assert_allclose(ours[:, 0], booster.predict(data[0]), atol=1e-6)
+def boosted(inputs, target, **shape):
+    rows = Rows(inputs, target, np.ones(len(target)), np.zeros(len(target)))
+    return boost(rows, SquaredError(), Shape(**shape), seed=0)
 
 
-def test_kernel_matches_extra_trees_with_two_outputs(data):
+def test_kernel_matches_scikit_learns_extra_trees_with_two_outputs(data):
     inputs, target = data
     grown = ExtraTreesRegressor(5, random_state=0).fit(inputs[:400], np.c_[target, target**2][:400])
-    trees = Trees.join([forest.flatten(tree.tree_, 4, tree.tree_.value) for tree in grown], [0.2] * 5)
-    np.testing.assert_allclose(trees.predict(inputs), grown.predict(inputs), rtol=1e-5, atol=1e-6)
+    parts = [
+        Trees.from_nodes(4, t.children_left, t.children_right, t.feature, t.threshold, t.value)
+        for t in (tree.tree_ for tree in grown)
+    ]
+    np.testing.assert_allclose(
+        Trees.join(parts, [0.2] * 5).predict(inputs), grown.predict(inputs), 1e-5, 1e-6
+    )
+
+
+def test_boosting_grows_the_trees_that_scikit_learn_grows(data):
+    inputs, target = data[0].copy(), data[1] - data[1].mean()
+    inputs[:, 1:] = inputs[:, 1:].round(1)  # few values, so that neither loses a split to binning
+    ours = boosted(inputs, target, rounds=5, leaves=9, depth=4, rate=0.3, row_share=1, input_share=1)
+    theirs = HistGradientBoostingRegressor(
+        max_iter=5, max_leaf_nodes=9, max_depth=4, learning_rate=0.3, min_samples_leaf=15, l2_regularization=1
+    ).fit(inputs, target)
+    np.testing.assert_allclose(ours.predict(inputs)[:, 0], theirs.predict(inputs), atol=1e-4)
+
+
+def test_the_compact_forest_errs_as_little_as_scikit_learns(data):
+    inputs, target = data
+    inputs = (inputs - inputs.mean(0)) / inputs.std(0)
+    ours = forest.fit(Sample(inputs[:500], target[:500], np.ones(500), 4), 0, leaf_rows=1, count=100)
+    theirs = ExtraTreesRegressor(100, max_features=3, min_samples_split=3, random_state=0)
+    reference = theirs.fit(inputs[:500], target[:500]).predict(inputs[500:]) - target[500:]
+    assert np.std(ours.predict(inputs[500:])[:, 0] - target[500:]) < 1.1 * np.std(reference)
+    # Over a tree's own rows, the leaves' moments average to the target's.
+    moments = ours.predict(inputs[:500]).mean(0)
+    assert moments[:2] == pytest.approx([np.mean(target[:500]), np.mean(target[:500] ** 2)], abs=1e-3)
+    broken = ours.nodes.copy()
+    broken[-1, STEP] = 1
+    with pytest.raises(ValueError, match="outside its arrays"):
+        replace(ours, nodes=broken)
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 33, 65])
 def test_a_row_gets_the_same_bits_in_any_batch(data, size):
-    trees = boosting.flatten(HistGradientBoostingRegressor(max_iter=70).fit(*data), 4)
-    np.testing.assert_array_equal(trees.predict(data[0][5 : 5 + size]), trees.predict(data[0])[5 : 5 + size])
+    deep = forest.fit(Sample(*data, np.ones(700), 4), 0, leaf_rows=1, count=9)
+    for trees in boosted(*data, rounds=70, leaves=30, depth=8, rate=0.1), deep:
+        np.testing.assert_array_equal(
+            trees.predict(data[0][5 : 5 + size]), trees.predict(data[0])[5 : 5 + size]
+        )
 
 
 def stump():

@@ -4,8 +4,9 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Singles
 from giveortake.models.learners.trees import Trees
+from giveortake.training.learners.bins import bin_inputs
 from giveortake.training.learners.m5_leaves import fit_and_prune, smooth
-from giveortake.training.learners.m5_splits import FEATURE, LEFT, bin_inputs, grow
+from giveortake.training.learners.m5_splits import FEATURE, LEFT, grow
 
 
 def fit_m5(
@@ -31,7 +32,7 @@ def fit_m5(
     scale = np.sqrt(np.average((target - centre) ** 2, weights=weights)) or 1.0
     scaled = (target - centre) / scale
 
-    nodes, thresholds, order = grow(inputs, bin_inputs(inputs), scaled, weights, min_rows, max_depth)
+    nodes, thresholds, order = grow(inputs, bin_inputs(inputs).codes, scaled, weights, min_rows, max_depth)
     models = fit_and_prune(
         nodes, order, inputs, scaled, weights, ridge * inputs.var(axis=0, dtype=np.float64)
     )

@@ -1,16 +1,11 @@
 """Growing an M5 tree: each split is the one that most reduces the target's spread."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.jit import kernel
+from giveortake.training.learners.bins import BINS, Codes
 
-Codes = NDArray[np.uint8]
-
-# Splits are sought between bins. An input with at most this many values loses nothing by it.
-BINS = 256
-BINNING_ROWS = 50_000
 # Each side of a split keeps this share of the rows.
 SIDE_SHARE = 0.2
 # A node whose standard deviation is under this share of the root's is not split.
@@ -20,33 +15,6 @@ FLAT_SHARE = 0.05
 START, END, DEPTH, LEFT, FEATURE = range(5)
 # The sums kept per bin.
 COUNT, WEIGHT, SUM, SQUARES = range(4)
-
-
-def bin_inputs(inputs: Singles) -> Codes:
-    sample = inputs
-    if len(inputs) > BINNING_ROWS:
-        sample = inputs[np.random.default_rng(0).integers(len(inputs), size=BINNING_ROWS)]
-    tops = np.full((inputs.shape[1], BINS), np.inf, np.float32)
-    for top, column in zip(tops, sample.T, strict=True):
-        ordered = np.sort(column)
-        values = ordered[np.append(True, ordered[1:] > ordered[:-1])]
-        if len(values) > BINS:
-            values = ordered[np.arange(1, BINS) * len(ordered) // BINS]
-        top[: len(values)] = values
-    return _search_bins(inputs, tops)
-
-
-@kernel
-def _search_bins(inputs: Singles, tops: Singles) -> Codes:
-    """A binary search without branches, for all of a row's inputs abreast."""
-    codes = np.zeros(inputs.shape, np.uint8)
-    for row in range(len(inputs)):
-        step = BINS // 2
-        while step:
-            for i in range(len(tops)):
-                codes[row, i] += step * (tops[i, np.uint64(codes[row, i] + step - 1)] < inputs[row, i])
-            step //= 2
-    return codes
 
 
 @kernel

@@ -55,7 +55,7 @@ def _estimates_and_widths(model: TableModel, features: Floats, level: float) -> 
 
 def _relatedness(model: TableModel, features: Floats, level: float) -> Floats:
     """(features,): the larger of its correlations with the ranks of the estimate and of the width."""
-    inputs = model.regressor.encoder.apply(features)[:, : features.shape[1]]
+    inputs = features.argsort(axis=0, kind="stable").argsort(axis=0)
     ranks: Ints = _estimates_and_widths(model, features, level).argsort().argsort()
     related: Floats = np.abs((ranks - ranks.mean()) @ inputs).max(axis=0) / (inputs.std(axis=0) + 1e-9)
     return related

@@ -1,6 +1,7 @@
 """Weigh the members on their out-of-fold predictions, and seat those that earn a place."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
@@ -8,10 +9,12 @@ from scipy.optimize import nnls
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.table.committee import FIRST_MEMBER, Committee, Member, Weighing, are_votes
 from giveortake.models.table.encoder import Encoder
+from giveortake.models.table.preparation import Preparation
 from giveortake.models.table.target import Warp
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
-from giveortake.training.table.cross_fit import Data, FoldFit, fit_all
+from giveortake.training.table.cross_fit import FoldFit, encode, fit_all
+from giveortake.training.table.data import Data
 from giveortake.training.table.folds import MOST_HELD_OUT, Folds
 from giveortake.training.table.target import choose_warp
 
@@ -29,6 +32,7 @@ ROWS_PER_WEIGHT = 15
 class CrossFitted:
     """The final committee, and what its out-of-fold stand-ins said of the held-out `rows`."""
 
+    preparation: Preparation
     encoder: Encoder
     committee: Committee
     warp: Warp
@@ -36,21 +40,28 @@ class CrossFitted:
     centre: Floats
     spread: Floats
     clues: Singles
+    anchors: Floats | None = None
 
 
 def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: Progress) -> CrossFitted:
-    warp, whole, parts = fit_all(data, folds.splits, settings, progress)
+    warp, preparation, whole, parts = fit_all(data, folds.splits, settings, progress)
     rows, order = folds.checked, np.argsort(np.concatenate([held for _, held in folds.splits]))
-    outputs = {name: np.vstack([part.outputs[name] for part in parts])[order] for name in whole.members}
-    warped = warp.apply(data.target)
-    target, weights = warped[rows], data.weights[rows]
 
-    means = _means(_weighing(whole.members, outputs, warped), np.hstack(list(outputs.values())))
+    def gather(arrays: list[Any]) -> Any:
+        return np.concatenate(arrays)[order]
+
+    outputs = {name: gather([part.outputs[name] for part in parts]) for name in whole.members}
+    warped, weights = warp.apply(data.target), data.weights[rows]
+    baseline = gather([part.held.baseline for part in parts]) if preparation.effects else np.zeros(len(rows))
+    target = warped[rows] - baseline
+
+    means = _means(_weighing(whole.members, outputs, warped), np.hstack(list(outputs.values())), baseline)
     kept = member_weights(means, target, weights) >= LEAST_WEIGHT
     kept[0] = True
     means = means[:, kept]
     shares = member_weights(means, target, weights)
-    served = _choose_served_fit(whole, parts) if shares[0] > DOMINANT_WEIGHT else whole
+    is_luck = shares[0] > DOMINANT_WEIGHT and not preparation.effects
+    served = _choose_served_fit(whole, parts) if is_luck else whole
     members = {
         name: member for (name, member), keep in zip(served.members.items(), kept, strict=True) if keep
     }
@@ -58,24 +69,26 @@ def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: P
     weighing = replace(_weighing(members, outputs, warped), weights=shares, faint=faint)
 
     # Flags and indicators differ between the folds' encoders. Only category means depend on the target.
-    inputs, categories = served.encoder.apply(data.features[rows]), np.flatnonzero(data.levels)
+    inputs = served.encoder.apply(gather([part.held.matrix for part in parts]))
     spread = served.networks.predict(inputs).std(1)
-    inputs[:, categories] = np.vstack([part.inputs[:, categories] for part in parts])[order]
+    inputs[:, np.flatnonzero(data.levels)] = gather([part.categories for part in parts])
     joined = np.hstack([outputs[name] for name in members])
 
     def weigh(fitting: Ints, held: Ints) -> Floats:
         own = replace(weighing, weights=member_weights(means[fitting], target[fitting], weights[fitting]))
-        return np.column_stack(own.apply(joined[held], inputs[held]))
+        return np.column_stack(own.apply(joined[held], inputs[held], baseline[held]))
 
     weighed = folds.take(rows).cross_fit(weigh, len(rows))
-    # Where a few networks land apart is partly luck, so the served ones' spread calibrates best. If it may
-    # differ for new rows, the folds' spreads stand in, each put on the served scale.
+    # With few networks, their variance depends on the random start, so the served ones' spread calibrates
+    # best. If it may differ for new rows, the folds' spreads stand in, each put on the served scale.
     if settings.group or settings.time or len(warped) < ROWS_PER_WEIGHT * served.networks.weights.shape[1]:
-        luck = np.concatenate([np.full(len(part.inputs), part.spread / served.spread) for part in parts])
-        spread = weighed[:, 1] / luck[order]
+        ratios = [np.full(len(part.categories), part.spread / served.spread) for part in parts]
+        spread = weighed[:, 1] / gather(ratios)
     committee = Committee(tuple(members), tuple(members.values()), weighing)
     clues = weighed[:, 2:].astype(np.float32, order="C")
-    return CrossFitted(served.encoder, committee, warp, rows, weighed[:, 0].copy(), spread, clues)
+    anchors = None if whole.held.anchors is None else gather([part.held.anchors for part in parts])
+    centre = weighed[:, 0].copy()
+    return CrossFitted(preparation, served.encoder, committee, warp, rows, centre, spread, clues, anchors)
 
 
 def _choose_served_fit(whole: FoldFit, parts: list[FoldFit]) -> FoldFit:
@@ -91,10 +104,12 @@ def adopt_prediction(data: Data, folds: Folds) -> CrossFitted:
     warp = choose_warp(data.target, data.target, lambda warp: warp.apply(own[:, 0]))
     rows = np.arange(len(own)) if len(own) <= MOST_HELD_OUT else folds.checked
     # Categories are ordered by the prediction, which keeps the true values out of the clues.
-    encoder, _ = replace(data, target=own[:, 0], weights=np.ones(len(own))).sample(np.arange(len(own)), warp)
+    preparation = Preparation(data.kept, None)
+    prepared = preparation.apply(data.features)
+    encoder, _ = encode(replace(data, target=own[:, 0], weights=np.ones(len(own))), prepared, warp)
     weighing = Weighing(np.array([[0, 1, 0]]), np.ones(1), -1e30, 1e30, 1.0)
-    weighed = weighing.apply(warp.apply(own[rows]), encoder.apply(data.features[rows]))
-    return CrossFitted(encoder, Committee((), (), weighing), warp, rows, *weighed)
+    weighed = weighing.apply(warp.apply(own[rows]), encoder.apply(prepared.matrix[rows]), prepared.baseline)
+    return CrossFitted(preparation, encoder, Committee((), (), weighing), warp, rows, *weighed)
 
 
 def member_weights(means: Floats, target: Floats, weights: Floats) -> Floats:
@@ -120,7 +135,7 @@ def _weighing(members: dict[str, Member], outputs: dict[str, Floats], target: Fl
     )
 
 
-def _means(unweighted: Weighing, outputs: Floats) -> Floats:
-    """(rows, members). With no weights the centre is 0, so a member's offset from it is its mean."""
-    _, _, clues = unweighted.apply(outputs, np.empty((len(outputs), 0), np.float32))
+def _means(unweighted: Weighing, outputs: Floats, baseline: Floats) -> Floats:
+    """(rows, members). With no weights the centre is the baseline, so a member's offset is what it adds."""
+    _, _, clues = unweighted.apply(outputs, np.empty((len(outputs), 0), np.float32), baseline)
     return clues[:, FIRST_MEMBER::3].astype(np.float64)

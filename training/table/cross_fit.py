@@ -1,6 +1,6 @@
 """Fit every member in every fold, and on all rows, in parallel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from joblib import Parallel
@@ -9,10 +9,14 @@ from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.learners.networks import Networks
 from giveortake.models.table.committee import Member
 from giveortake.models.table.encoder import Encoder
+from giveortake.models.table.preparation import Preparation, Prepared
 from giveortake.models.table.target import Warp
 from giveortake.parallel.local import delayed
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
+from giveortake.training.table.data import Data
+from giveortake.training.table.effects.fit import fit_effects
+from giveortake.training.table.effects.plan import Plan, Planner
 from giveortake.training.table.encoder import fit_encoder
 from giveortake.training.table.folds import Split
 from giveortake.training.table.members import PLANS
@@ -26,27 +30,15 @@ PROCESS_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Data:
-    """The training rows, in random order."""
+class Learned:
+    """The effects of some rows, if the table has any, and those rows' own cross-fitted derived columns."""
 
-    features: Floats
-    levels: Ints
-    target: Floats
-    weights: Floats
+    preparation: Preparation
+    derived: Floats | None
 
-    def sample(self, rows: Ints, warp: Warp) -> tuple[Encoder, Sample]:
-        weights = self.weights[rows] / self.weights[rows].mean()
-        target = warp.apply(self.target[rows])
-        features = self.features if len(rows) == len(self.features) else self.features[rows]
-        encoder, inputs = fit_encoder(features, self.levels, target, weights)
-        return encoder, Sample(inputs, target, weights, len(self.levels))
-
-    def pilot_fold(self, split: Split, warp: Warp) -> tuple[Sample, Sample]:
-        fitting, held = split
-        encoder, sample = self.sample(fitting, warp)
-        weights = self.weights[held]
-        return sample, Sample(
-            encoder.apply(self.features[held]), warp.apply(self.target[held]), weights, sample.features
+    def prepare(self, data: Data, rows: Ints | slice) -> Prepared:
+        return self.preparation.apply(
+            data.features[rows], None if self.derived is None else self.derived[rows]
         )
 
 
@@ -56,7 +48,8 @@ class FoldFit:
 
     encoder: Encoder
     members: dict[str, Member]
-    inputs: Singles
+    held: Prepared
+    categories: Singles  # the held-out rows' inputs that are means of the target
     outputs: dict[str, Floats]
     # The networks' usual spread and error, on the same rows for every fit.
     spread: float
@@ -71,48 +64,108 @@ class FoldFit:
 
 def fit_all(
     data: Data, splits: list[Split], settings: TableSettings, progress: Progress
-) -> tuple[Warp, FoldFit, list[FoldFit]]:
-    """The target's warp, the fit on all rows, and each split's."""
+) -> tuple[Warp, Preparation, FoldFit, list[FoldFit]]:
+    """The target's warp, the effects and the fit of all rows, and each split's fit."""
     progress("Sizing the members", 0.03)
-    warp, pilot = _pilot(data, splits, settings)
-    whole = np.arange(len(data.target)), np.arange(0)
+    count = min(-(-PILOT_HELD_OUT // len(splits[-1][1])), 2 if settings.fast else 4)
+    # The last splits have the most to learn from, when time orders them.
+    pilots = [
+        (fitting[:PILOT_MOST_ROWS], held[: PILOT_MOST_ROWS // 4]) for fitting, held in splits[::-1][:count]
+    ]
+    warp, effects = _choose_warp_and_effects(data, pilots, settings)
+    learned = _learn(data, warp, effects)
+    pilot = Pilot(_pilot_folds(data, learned, pilots, warp), len(data.target), settings.fast, settings.seed)
     prefer = "threads" if settings.fast and pilot.rows < PROCESS_ROWS else None
     with Parallel(return_as="generator", prefer=prefer) as run:
         plans = list(run(delayed(plan)(pilot) for plan in PLANS.values()))
         fits = {name: fit for name, fit in zip(PLANS, plans, strict=True) if fit}
         progress("Fitting the members", 0.15)
         results = []
-        for fitted in run(
-            delayed(_fit)(data, split, warp, fits, settings.seed) for split in (whole, *splits)
-        ):
+        tasks = (
+            delayed(_fit)(data, split, warp, effects, learned, fits, settings.seed)
+            for split in (None, *splits)
+        )
+        for fitted in run(tasks):
             results.append(fitted)
             progress("Fitting the members", 0.15 + 0.7 * len(results) / (1 + len(splits)))
-    return warp, results[0], results[1:]
+    return warp, learned.preparation, results[0], results[1:]
 
 
-def _pilot(data: Data, splits: list[Split], settings: TableSettings) -> tuple[Warp, Pilot]:
-    count = min(-(-PILOT_HELD_OUT // len(splits[-1][1])), 2 if settings.fast else 4)
-    # The last splits have the most to learn from, when time orders them.
-    pilots = [
-        (fitting[:PILOT_MOST_ROWS], held[: PILOT_MOST_ROWS // 4]) for fitting, held in splits[::-1][:count]
-    ]
+def encode(data: Data, prepared: Prepared, warp: Warp) -> tuple[Encoder, Sample]:
+    """The encoder of these rows, and the sample that the members are fitted on."""
+    target, weights = warp.apply(data.target), data.weights
+    encoder, inputs = fit_encoder(prepared.matrix, data.levels, target, weights, data.parts)
+    if len(prepared.baseline):
+        target, weights = (
+            target - prepared.baseline,
+            weights * data.informed / np.mean(weights * data.informed),
+        )
+    return encoder, Sample(inputs, target, weights, prepared.matrix.shape[1])
+
+
+def _choose_warp_and_effects(
+    data: Data, pilots: list[Split], settings: TableSettings
+) -> tuple[Warp, Plan | None]:
+    planner = Planner(data, settings.fast)
+    if planner.needed:
+        truth = planner.data.target
+        warp = choose_warp(data.target, truth, lambda warp: planner.held_out(warp.apply(truth)))
+        return warp, planner.plan(warp.apply(data.target))
     plain = fit_warp(data.target, 1.0)
-    folds = [data.pilot_fold(split, plain) for split in pilots]
+    folds = _pilot_folds(data, _learn(data, plain, None), pilots, plain)
     truth = data.target[np.concatenate([held for _, held in pilots])]
-    warp = choose_warp(data.target, truth, lambda warp: network_centres(folds, plain, warp, settings.seed))
-    if warp != plain:
-        folds = [data.pilot_fold(split, warp) for split in pilots]
-    return warp, Pilot(folds, len(data.target), settings.fast, settings.seed)
+    return choose_warp(
+        data.target, truth, lambda warp: network_centres(folds, plain, warp, settings.seed)
+    ), None
 
 
-def _fit(data: Data, split: Split, warp: Warp, fits: dict[str, Fit], seed: int) -> FoldFit:
-    encoder, sample = data.sample(split[0], warp)
+def _learn(data: Data, warp: Warp, plan: Plan | None) -> Learned:
+    effects, derived = fit_effects(plan, data, warp.apply(data.target)) if plan else (None, None)
+    return Learned(Preparation(data.kept, effects), derived)
+
+
+def _pilot_folds(
+    data: Data, learned: Learned, pilots: list[Split], warp: Warp
+) -> list[tuple[Sample, Sample]]:
+    folds = []
+    for fitting, held in pilots:
+        encoder, sample = encode(data.take(fitting), learned.prepare(data, fitting), warp)
+        prepared, target = learned.prepare(data, held), warp.apply(data.target[held])
+        target = target - prepared.baseline if len(prepared.baseline) else target
+        folds.append(
+            (sample, Sample(encoder.apply(prepared.matrix), target, data.weights[held], sample.features))
+        )
+    return folds
+
+
+def _fit(
+    data: Data,
+    split: Split | None,
+    warp: Warp,
+    plan: Plan | None,
+    whole: Learned,
+    fits: dict[str, Fit],
+    seed: int,
+) -> FoldFit:
+    """With no split, on all rows."""
+    own, rows = (data, np.arange(0)) if split is None else (data.take(split[0]), split[1])
+    # A fold's members learn from effects that saw none of its held-out rows.
+    learned = whole if split is None else _learn(own, warp, plan)
+    encoder, sample = encode(own, learned.prepare(own, slice(None)), warp)
     members = {name: fit(sample, seed) for name, fit in fits.items()}
-    inputs = encoder.apply(data.features[split[1]])
+    # They are tested on the effects of all other parts, which know nearly as much as the served ones will.
+    # But under --time, they must be tested as far ahead as their own rows leave them.
+    held = (
+        whole.prepare(data, rows)
+        if data.times is None
+        else replace(learned, derived=None).prepare(data, rows)
+    )
+    inputs = encoder.apply(held.matrix)
     outputs = {name: member.predict(inputs) for name, member in members.items()}
-    common = slice(PILOT_MOST_ROWS)
-    votes = members["networks"].predict(encoder.apply(data.features[common]))
+    common = slice(PILOT_MOST_ROWS if plan is None else PILOT_HELD_OUT * 10)
+    votes = members["networks"].predict(encoder.apply(whole.prepare(data, common).matrix))
     error = np.mean(data.weights[common] * np.abs(votes.mean(1) - warp.apply(data.target[common])))
+    spread = max(float(np.median(votes.std(1))), 1e-30)
     return FoldFit(
-        encoder, members, inputs, outputs, max(float(np.median(votes.std(1))), 1e-30), float(error)
+        encoder, members, held, inputs[:, np.flatnonzero(data.levels)], outputs, spread, float(error)
     )

@@ -15,6 +15,7 @@ from giveortake.models.table.encoder import (
     UNSEEN_SLOT,
     Encoder,
 )
+from giveortake.training.table.effects.parts import PARTS, SERVED, Parts
 
 # Networks may extrapolate this share of the training range past each end; further out, a number is held.
 REACH = 0.25
@@ -23,23 +24,28 @@ SKEW = 1.5
 FLAG_ROWS = 8
 INDICATORS_PER_FEATURE, INDICATORS = 12, 96
 # From this many categories, a row's own target would show in its category's mean.
-CROSS_FIT_LEVELS, CROSS_FIT_FOLDS = 8, 10
+CROSS_FIT_LEVELS = 8
 PLAIN = (0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0)
+UNCUT = (-np.inf, np.inf, *PLAIN[2:])
 
 
-def fit_encoder(features: Floats, levels: Ints, target: Floats, weights: Floats) -> tuple[Encoder, Singles]:
-    """The encoder, and the training rows' inputs, in which no row's category mean has seen its own target."""
+def fit_encoder(
+    features: Floats, levels: Ints, target: Floats, weights: Floats, parts: Parts
+) -> tuple[Encoder, Singles]:
+    """The encoder, and the training rows' inputs, in which no row's category mean has seen its own target.
+    Columns past those that `levels` describes were derived from effects, and are only standardised."""
     plan, shapes, lookups = [], [], [np.zeros(FIRST_SLOT)]
-    flags, indicators, cross_fitted = [], [], {}
+    flags, indicators, cross_fitted, filled = [], [], {}, FIRST_SLOT
 
     def add(source: int, kind: int, shape: tuple[float, ...] = PLAIN, lookup: Floats | None = None) -> None:
-        plan.append(
-            (source, kind, 0, 0) if lookup is None else (source, kind, sum(map(len, lookups)), len(lookup))
-        )
+        nonlocal filled
+        plan.append((source, kind, 0, 0) if lookup is None else (source, kind, filled, len(lookup)))
         shapes.append(shape)
-        lookups.extend([] if lookup is None else [lookup])
+        if lookup is not None:
+            lookups.append(lookup)
+            filled += len(lookup)
 
-    for j, column in enumerate(features.T):
+    for j, column in enumerate(np.ascontiguousarray(features[:, : len(levels)].T)):
         gaps = np.isnan(column)
         if not levels[j]:
             add(j, *_number_shape(column[~gaps]))
@@ -49,16 +55,19 @@ def fit_encoder(features: Floats, levels: Ints, target: Floats, weights: Floats)
         slots = np.where(gaps, MISSING_SLOT, np.where(column < 0, UNSEEN_SLOT, column + FIRST_SLOT)).astype(
             np.int64
         )
-        add(j, LOOKUP, lookup=_category_means(slots, size, target, weights))
+        means = _category_means(slots, size, target, weights, parts)
+        add(j, LOOKUP, lookup=means[SERVED])
         counts = np.bincount(slots, minlength=size)
         if np.count_nonzero(counts) >= CROSS_FIT_LEVELS:
-            cross_fitted[j] = _cross_fitted_means(slots, size, target, weights)
+            cross_fitted[j] = means[parts.labels, slots]
         if np.count_nonzero(counts) > 2:
             common = np.argsort(-counts, kind="stable")[:INDICATORS_PER_FEATURE]
             rarer_side = np.minimum(counts, len(slots) - counts)
             indicators += [
                 (-rarer_side[slot], j, slot, size) for slot in common if rarer_side[slot] >= FLAG_ROWS
             ]
+    for j in range(len(levels), features.shape[1]):
+        add(j, NUMBER, UNCUT)
     for j in flags:
         add(j, IS_MISSING)
     for _, j, slot, size in sorted(indicators)[:INDICATORS]:
@@ -66,8 +75,8 @@ def fit_encoder(features: Floats, levels: Ints, target: Floats, weights: Floats)
 
     rough = Encoder(np.array(plan), np.array(shapes), np.concatenate(lookups))
     inputs = rough.apply(features)
-    for j, means in cross_fitted.items():
-        inputs[:, j] = means
+    for j, own in cross_fitted.items():
+        inputs[:, j] = own
     centre, scale = inputs.mean(0, dtype=np.float64), inputs.std(0, dtype=np.float64)
     # Flags keep their size: a rare one, standardised, would swamp the rest.
     scale[features.shape[1] :] = 0.5
@@ -101,22 +110,18 @@ def _number_shape(values: Floats) -> tuple[int, tuple[float, ...]]:
     return SKEWED_NUMBER, (low - margin, high + margin, median, median, typical, 0, 1)
 
 
-def _category_means(slots: Ints, size: int, target: Floats, weights: Floats) -> Floats:
-    """Each category's mean, drawn towards the overall mean by its noise. The target has unit variance."""
-    weights = weights / max(weights.mean(), 1e-300)
-    overall = np.mean(weights * target)
-    mass, sums = np.bincount(slots, weights, size), np.bincount(slots, weights * (target - overall), size)
-    present = mass > 0
-    between = (np.sum(sums[present] ** 2 / mass[present]) - present.sum()) / len(target)
-    between = float(np.clip(between, 0.02, 0.9))
+def _category_means(slots: Ints, size: int, target: Floats, weights: Floats, parts: Parts) -> Floats:
+    """(fits, slots): each category's mean in each fit, drawn towards that fit's overall mean by its noise.
+    The target has unit variance."""
+    cells = parts.labels * size + slots
+    mass, sums = (
+        parts.sees.T @ np.bincount(cells, values, PARTS * size).reshape(PARTS, size)
+        for values in (weights, weights * target)
+    )
+    total = np.maximum(mass.sum(1, keepdims=True), 1e-300)
+    overall = sums.sum(1, keepdims=True) / total
+    sums -= overall * mass
+    explained = np.sum(sums**2 / np.maximum(mass, 1e-300) - (mass > 0), axis=1, keepdims=True)
+    between = np.clip(explained / total, 0.02, 0.9)
     means: Floats = overall + sums / (mass + (1 - between) / between)
-    return means
-
-
-def _cross_fitted_means(slots: Ints, size: int, target: Floats, weights: Floats) -> Floats:
-    folds = np.random.default_rng(0).permutation(len(slots)) % CROSS_FIT_FOLDS
-    means = np.empty(len(slots))
-    for fold in range(CROSS_FIT_FOLDS):
-        held = folds == fold
-        means[held] = _category_means(slots[~held], size, target[~held], weights[~held])[slots[held]]
     return means

@@ -9,12 +9,13 @@ import numpy as np
 
 from giveortake.errors import Refusal
 from giveortake.models.arrays import Floats, Ints
+from giveortake.training.table.effects.parts import deal_groups
 
 FEWEST_ROWS = 12
 # Under --time, this share of the rows is only ever learned from.
 FIRST_PERIOD = 0.3
-# More held-out rows than this would cost time and bundle size, and calibrate no better.
-MOST_HELD_OUT = 50_000
+# More held-out rows than this would cost time, and teach the later stages little more.
+MOST_HELD_OUT = 100_000
 
 Split = tuple[Ints, Ints]
 
@@ -79,7 +80,7 @@ class Folds:
 def make_folds(rows: int, groups: Ints | None, times: Floats | None, fast: bool) -> Folds:
     """The rows are in random order."""
     # Small tables get more folds, so that the folds' models are nearly the final one.
-    count = 3 if fast and rows >= 2500 else 5 if fast or rows >= 1500 else 9
+    count = 3 if rows >= (2500 if fast else 25_000) else 5 if fast or rows >= 1500 else 9
     if times is None:
         lanes = count if rows <= MOST_HELD_OUT else max(3 * count, count * rows // MOST_HELD_OUT + 1)
         return Folds(_lanes(rows, groups, lanes), None, count)
@@ -91,12 +92,11 @@ def make_folds(rows: int, groups: Ints | None, times: Floats | None, fast: bool)
 def _lanes(rows: int, groups: Ints | None, count: int) -> Ints:
     if groups is None:
         return np.arange(rows) % count
-    _, first, members = np.unique(groups, return_index=True, return_inverse=True)
-    if len(first) < 4:
-        message = f"--group needs at least 4 groups, to test on new ones, and there are {len(first)}."
+    dealt = deal_groups(groups)
+    if (found := dealt.max() + 1) < 4:
+        message = f"--group needs at least 4 groups, to test on new ones, and there are {found}."
         raise Refusal("too_few_groups", f"{message} Leave it out to use the column as a feature.")
-    # Groups are dealt out in the order in which they first appear, which is random.
-    return (np.argsort(np.argsort(first)) % count)[members]
+    return dealt % count
 
 
 def _periods(times: Floats, count: int) -> Ints:

@@ -5,13 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.ensemble import ExtraTreesRegressor
+from scipy.sparse.linalg import lsqr
 
 from giveortake.models.arrays import Floats, Ints, Singles
+from giveortake.training.learners.random_trees import random_tree
 
 # Levenberg-Marquardt costs rows x weights^2, so networks see at most this many directions.
 DIRECTIONS = 20
-RANKING_ROWS = 2000
+RANKING_ROWS, RANKING_TREES = 2000, 12
+# Up to this many inputs, the linear model is solved through the matrix of their products.
+FEW_INPUTS = 400
 
 
 @dataclass(frozen=True)
@@ -31,16 +34,15 @@ class Sample:
             return self
         return Sample(self.inputs[:rows], self.target[:rows], self.weights[:rows], self.features)
 
-    @property
-    def unequal_weights(self) -> Floats | None:
-        """None when all weigh the same, for which scikit-learn has faster code."""
-        return self.weights if np.ptp(self.weights) else None
-
     @cached_property
     def linear(self) -> Floats:
         """Ridge coefficients, with the penalty chosen by generalised cross-validation."""
         root = np.sqrt(self.weights)
         scaled, y = self.inputs * root[:, None], self.target * root
+        if scaled.shape[1] > FEW_INPUTS:
+            # That matrix would grow with the square of the width. The penalty suits many weak inputs.
+            solution: Floats = lsqr(scaled, y, damp=np.sqrt(scaled.shape[1]), iter_lim=30)[0]
+            return solution
         sizes, axes = np.linalg.eigh(scaled.T @ scaled)
         along = axes.T @ (y @ scaled)
         damped = sizes.clip(0) + np.logspace(-1, 4, 11)[:, None]
@@ -53,18 +55,22 @@ class Sample:
     def ranking(self) -> Ints:
         """The inputs, most useful first, by a linear and a tree view together."""
         part = self.head(RANKING_ROWS)
-        forest = ExtraTreesRegressor(12, max_features=0.3, min_samples_leaf=5, random_state=0)
-        gains = forest.fit(part.inputs, part.target, part.unequal_weights).feature_importances_
+        rng, gains = np.random.default_rng(0), np.zeros(part.inputs.shape[1])
+        goals, weights = part.target.astype(np.float32).reshape(-1, 1), part.weights.astype(np.float32)
+        for _ in range(RANKING_TREES):
+            tree = random_tree(part.inputs, goals, weights, rng, input_share=0.3, leaf_rows=5, depth=12)
+            gains += np.bincount(tree.feature, tree.gain, len(gains))
+        gains /= max(gains.sum(), 1e-30)
         slopes = np.abs(self.linear) * part.inputs.std(0)
         return np.argsort(-gains - slopes / max(slopes.sum(), 1e-12), kind="stable")
 
     @cached_property
     def projection(self) -> Floats:
         """(inputs, directions): every input if they are few; else the best, and a linear model of all."""
-        identity = np.eye(self.inputs.shape[1])
-        if len(identity) <= DIRECTIONS:
-            return identity
-        return np.column_stack([identity[:, self.ranking[: DIRECTIONS - 1]], self.linear])
+        width = self.inputs.shape[1]
+        if width <= DIRECTIONS:
+            return np.eye(width)
+        return np.column_stack([np.arange(width)[:, None] == self.ranking[: DIRECTIONS - 1], self.linear])
 
 
 def most_related(columns: Singles, values: ArrayLike, count: int) -> Ints:

@@ -10,6 +10,7 @@ from giveortake.formats.names import LISTED, find_column, fold, listing
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.inputs.cells import require
+from giveortake.models.inputs.columns import NumberColumn
 from giveortake.models.inputs.labels import read_labels
 from giveortake.models.inputs.numbers import NumberRule
 from giveortake.models.table.schema import Schema, side_by_side
@@ -22,10 +23,10 @@ from giveortake.training.inputs.columns import (
     fit_dates,
     fit_numbers,
     force_numbers,
-    infer_column,
 )
 from giveortake.training.inputs.kinds import advise
 from giveortake.training.inputs.rules import infer_numbers, infer_times, number_rule, with_sizes
+from giveortake.training.inputs.text import force_text, infer_with_text
 
 COPY_CORRELATION = 0.9999
 
@@ -51,6 +52,8 @@ def infer_schema(
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    text: Sequence[str] = (),
+    exposure: str | None = None,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
@@ -64,13 +67,16 @@ def infer_schema(
         "--time": time,
         "--weight": weight,
         "--prediction": prediction,
+        "--exposure": exposure,
     }
     named = {option: find_column(table, name) for option, name in single.items() if name is not None}
     target = named["--target"]
     numeric = [find_column(table, name) for name in numeric]
     roles = _roles(table, {option: [name] for option, name in named.items()})
-    overrides = _roles(table, {"--ignore": ignore, "--categorical": categorical, "--numeric": numeric})
-    for name in (target, named.get("--prediction", target)):
+    overrides = _roles(
+        table, {"--ignore": ignore, "--categorical": categorical, "--numeric": numeric, "--text": text}
+    )
+    for name in (target, named.get("--prediction", target), named.get("--exposure", target)):
         if overrides.get(name, "--numeric") != "--numeric":
             raise _two_options(name, roles[name], overrides[name])
 
@@ -79,13 +85,16 @@ def infer_schema(
     rows = _usable_rows(table, target, values, notices)
     if len(rows) < len(table):
         table, values = table.take(rows), values[rows]
-    weights = _read_weights(table, named["--weight"], notices) if weight is not None else None
-    if weights is not None and len(kept := np.flatnonzero(weights)) < len(rows):
-        found = (
-            f"{len(rows) - len(kept):,} rows whose weight is 0, first {table.place(int(weights.argmin()))}"
-        )
-        notices.append(Notice("rows_dropped", f"Dropped {found}.", named["--weight"]))
-        table, values, weights, rows = table.take(kept), values[kept], weights[kept], rows[kept]
+    for role in "weight", "exposure":
+        if f"--{role}" in named:
+            name = named[f"--{role}"]
+            _, amounts = _read_amounts(table, name, role, notices)
+            if len(kept := np.flatnonzero(amounts)) < len(rows):
+                found = f"{len(rows) - len(kept):,} rows whose {role} is 0"
+                first = table.place(int(amounts.argmin()))
+                notices.append(Notice("rows_dropped", f"Dropped {found}, first {first}.", name))
+                table, values, rows = table.take(kept), values[kept], rows[kept]
+    weights = _read_amounts(table, named["--weight"], "weight", [])[1] if weight is not None else None
 
     fitted = [_fit_prediction(table, named["--prediction"], notices)] if prediction is not None else []
     times = None
@@ -96,7 +105,7 @@ def infer_schema(
     refusals = []
     for name in sorted(table.columns.keys() - roles.keys(), key=lambda name: (fold(name), name)):
         try:
-            if each := _fit_feature(table, name, overrides.get(name), notices):
+            if each := _fit_feature(table, name, overrides.get(name), values, notices):
                 fitted.append(each)
                 notices += _copy_notices(each, values, target)
         except Refusal as refusal:
@@ -105,11 +114,19 @@ def infer_schema(
         raise _together(*refusals)
     fitted = retype_by_target(table, fitted, values, roles.keys() | overrides.keys(), notices)
     fitted = fitted or _last_resort(table, target, notices)
+    if exposure is not None:
+        fitted.append(_fit_exposure(table, named["--exposure"]))
 
     used = {each.column.name for each in fitted} | {target}
     unused = tuple(sorted(name for name in table.columns if name not in used))
     schema = Schema(
-        tuple(each.column for each in fitted), target, target_rule, unused, named.get("--prediction")
+        tuple(each.column for each in fitted),
+        target,
+        target_rule,
+        unused,
+        named.get("--prediction"),
+        named.get("--exposure"),
+        flags_gaps=True,
     )
     features = side_by_side([feature for each in fitted for feature in each.features])
     groups = _read_groups(table, named["--group"]) if group is not None else None
@@ -144,16 +161,20 @@ def _usable_rows(table: Table, target: str, values: Floats, notices: list[Notice
     return rows
 
 
-def _fit_feature(table: Table, name: str, override: str | None, notices: list[Notice]) -> FittedColumn | None:
+def _fit_feature(
+    table: Table, name: str, override: str | None, target: Floats, notices: list[Notice]
+) -> FittedColumn | None:
     try:
         if override == "--categorical":
             return fit_categories(table, name)
         if override == "--numeric":
             return fit_numbers(table, name, *force_numbers(table, name, notices))
-        return None if override else infer_column(table, name, notices)
+        if override == "--text":
+            return force_text(table, name)
+        return None if override else infer_with_text(table, name, target, notices)
     except LeftOut as reason:
         code, why = reason.args
-        option = {"row_number": "--numeric", "identifier": "--categorical or --numeric"}.get(code)
+        option = {"row_number": "--numeric", "identifier": "--categorical, --numeric or --text"}.get(code)
         advice = f" To use it, name it with {option}." if option else ""
         notices.append(Notice(code, f"Left out {quote(name)}: {why}.{advice}", name))
         return None
@@ -241,15 +262,25 @@ def _read_groups(table: Table, name: str) -> Ints:
     return codes
 
 
-def _read_weights(table: Table, name: str, notices: list[Notice]) -> Floats:
-    _, weights = infer_numbers(table, name, notices)
-    require(table, name, weights, "a weight")
-    check_size(table, name, weights)
-    if weights.min() < 0 or not weights.any():
-        row = int(weights.argmin())
-        reason = f"the weight is {weights[row]:g}. Weights cannot be negative, or all zero."
-        raise table.refusal("bad_weight", name, row, reason)
-    return np.array(weights)
+def _read_amounts(table: Table, name: str, role: str, notices: list[Notice]) -> tuple[NumberRule, Floats]:
+    """Weights or exposures."""
+    rule, amounts = infer_numbers(table, name, notices)
+    require(table, name, amounts, "a weight" if role == "weight" else "an exposure")
+    check_size(table, name, amounts)
+    if amounts.min() < 0 or not amounts.any():
+        row = int(amounts.argmin())
+        reason = f"the {role} is {amounts[row]:g}. {role.capitalize()}s cannot be negative, or all zero."
+        raise table.refusal(f"bad_{role}", name, row, reason)
+    return rule, np.array(amounts)
+
+
+def _fit_exposure(table: Table, name: str) -> FittedColumn:
+    """Unlike a feature, it may be the same in every row."""
+    rule, values = _read_amounts(table, name, "exposure", [])
+    typical = float(np.quantile(values, 0.5, method="higher"))
+    return FittedColumn(
+        NumberColumn(name, rule, float(values.min()), float(values.max()), typical, False), [values]
+    )
 
 
 def _copy_notices(fitted: FittedColumn, target: Floats, target_name: str) -> list[Notice]:

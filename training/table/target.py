@@ -13,7 +13,7 @@ from giveortake.training.table.sample import Sample
 POWERS = (0.5, 0.25, 0.0)
 # In standard errors of the gain.
 CLEAR_GAIN = 0.5
-ZERO_SHARE = 0.1
+ZERO_SHARE, FEW_VALUES = 0.1, 30
 BIN_ROWS, MOST_BINS = 100, 4
 PILOT_ROWS = 3000
 
@@ -33,9 +33,12 @@ def choose_warp(target: Floats, truth: Floats, centres: Callable[[Warp], Floats]
     best = fit_warp(target, 1.0)
     if np.abs(target).max() <= 2 * np.abs(target).min() or np.ptp(target) == 0:
         return best  # over so short a span, every power is nearly straight
+    if np.mean(target == 0) > ZERO_SHARE and len(np.unique(target[:5000])) > FEW_VALUES:
+        # The root keeps a few large amounts from hiding which rows have any. A stronger bend makes the
+        # way back to a mean erratic.
+        return fit_warp(target, 0.5)
     span = np.array([target.min(), target.max()])
     best_scores = _rough_scores(best, centres(best), truth, span)
-    # Past a square root, a pile of zeros makes the way back to a mean erratic.
     for power in POWERS[:1] if np.mean(target == 0) > ZERO_SHARE else POWERS:
         warp = fit_warp(target, power)
         scores = _rough_scores(warp, centres(warp), truth, span)

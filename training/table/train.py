@@ -1,6 +1,6 @@
 """Train a table into a bundle: schema, committee, difficulty, clusters, interval methods, evaluation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,20 +10,17 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.ranks import rank, rows_needed
-from giveortake.models.table.error_scale import ErrorScale, Smearing
 from giveortake.models.table.fingerprints import Fingerprints
-from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.model import TableModel
-from giveortake.models.table.regressor import Regressor
-from giveortake.models.table.schema import Schema
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.clusters import choose_clusters
-from giveortake.training.table.committee import CrossFitted, adopt_prediction, fit_committee
+from giveortake.training.table.committee import adopt_prediction, fit_committee
 from giveortake.training.table.copies import find_copies, no_copies
-from giveortake.training.table.cross_fit import Data
+from giveortake.training.table.data import Data
 from giveortake.training.table.encoder import REACH
-from giveortake.training.table.error_scale import choose_difficulty, fit_smearing
+from giveortake.training.table.estimate.stages import fit_stages
+from giveortake.training.table.estimate.strays import without_strays
 from giveortake.training.table.evaluation import (
     Examiner,
     HeldOutOutcomes,
@@ -31,15 +28,33 @@ from giveortake.training.table.evaluation import (
     measure_dependence,
     recommend,
 )
+from giveortake.training.table.explanation.paths import with_explainer
 from giveortake.training.table.folds import FEWEST_ROWS, Folds, make_folds
 from giveortake.training.table.held_out import HeldOut
 from giveortake.training.table.intervals import FITS
-from giveortake.training.table.schema import infer_schema
+from giveortake.training.table.leaks import in_sample_notices
+from giveortake.training.table.schema import Understood, infer_schema
+from giveortake.training.table.sums.fit import HeldOutRows, with_sums
 
 __all__ = ["TableSettings", "TrainedTable", "fit_table", "train_table"]
 
 # A target this many times further out than the usual large error draws a warning.
 STRAY = 50
+# More conformal scores than this would cost bundle size, and calibrate no better.
+MOST_SCORES = 50_000
+# The settings that name columns.
+ROLES = (
+    "target",
+    "ignore",
+    "categorical",
+    "numeric",
+    "text",
+    "exposure",
+    "group",
+    "time",
+    "weight",
+    "prediction",
+)
 
 
 @dataclass(frozen=True)
@@ -55,40 +70,41 @@ def train_table(table: Table, settings: TableSettings, progress: Progress | None
 
 def fit_table(table: Table, settings: TableSettings, progress: Progress | None = None) -> TrainedTable:
     progress = progress or (lambda stage, done: None)
-    roles = ("target", "ignore", "categorical", "numeric", "group", "time", "weight", "prediction")
-    understood = infer_schema(table, **{role: getattr(settings, role) for role in roles})
+    understood = infer_schema(table, **{role: getattr(settings, role) for role in ROLES})
     schema, notices, count = understood.schema, list(understood.notices), len(understood.target)
     floor, cap = _limits(understood.target, schema.target, settings, notices)
-    coordinates = _cluster_features(table, schema, settings)
 
     order = np.random.default_rng(settings.seed).permutation(count)
-    weights = np.ones(count) if understood.weights is None else understood.weights[order]
-    levels = np.array([feature.levels for feature in schema.features])
-    data = Data(understood.features[order], levels, understood.target[order], weights / weights.mean())
-    groups = None if understood.groups is None else understood.groups[order]
-    times = None if understood.times is None else understood.times[order]
+    data, truth = _arrange(understood, order, table, settings), understood.target[order]
+    groups, times, coordinates = data.groups, data.times, _cluster_features(table, data, settings)
     # A row and its copy share their group and their time anyway.
-    copies = find_copies(data.features, data.target) if groups is None and times is None else no_copies(count)
+    copies = find_copies(data.features, truth) if groups is None and times is None else no_copies(count)
     if copies.count:
         message = f"{copies.count:,} rows repeat another row. Coverage is calibrated for rows that are new."
         notices.append(Notice("copies", message))
-    folds = make_folds(count, copies.groups if groups is None else groups, times, settings.fast)
+    if copies.groups is not None:
+        data = replace(data, groups=copies.groups)
+    folds = make_folds(count, data.groups, times, settings.fast)
     places = understood.rows[order]
     del understood
     _check_size(count, folds, copies.fresh, settings)
 
     if settings.prediction:
+        notices += in_sample_notices(data, settings)
         crossed = adopt_prediction(data, folds)
     else:
         crossed = fit_committee(data, folds, settings, progress)
     progress("Calibrating", 0.85)
-    difficulty, smearing, held = _hold_out(data, crossed, folds.take(crossed.rows), floor, cap)
+    stages = fit_stages(
+        data, crossed, folds.take(crossed.rows), truth[crossed.rows], (floor, cap), settings.fast
+    )
+    held = stages.held
     notices += _stray_target(held, table, places[crossed.rows], schema.target)
     clusters, held, search = choose_clusters(held, held.signals + coordinates, settings)
     fitted = [result for fit in FITS if (result := fit(held, settings))]
 
     progress("Evaluating", 0.97)
-    calibration = held.folds.checked[copies.fresh[crossed.rows[held.folds.checked]]]
+    calibration = held.folds.checked[copies.fresh[crossed.rows[held.folds.checked]]][:MOST_SCORES]
     examiner = Examiner(held, fitted, calibration)
     at = calibration[examiner.tested]
     bounds = {method.name: examiner.bounds(method.name, settings.level) for method, _ in fitted}
@@ -97,22 +113,24 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     )
     recommended = recommend(tested, settings.level)
     together = measure_dependence(schema, table, settings, tested, recommended)
+    visible = [at for at, feature in enumerate(schema.features) if not feature.vocabulary]
+    shown = [schema.features[at] for at in visible]
     evaluation = {
         "rows": count,
         "level": settings.level,
         **together,
         **examiner.figures(settings.level, together),
-        "features": [feature.name for feature in schema.features],
+        "features": [feature.name for feature in shown],
         "clusters": describe_clusters(
-            held, data.features[crossed.rows], schema.features, tested, recommended
+            held, data.features[:, visible][crossed.rows], shown, tested, recommended
         ),
         "cluster_search": search,
     }
-    regressor = Regressor(crossed.encoder, crossed.committee, difficulty, smearing, clusters)
+    regressor = stages.estimator(clusters, data, folds)
     intervals = tuple(
         m.calibrated(examiner.held.rows, profile, examiner.held.truth) for m, profile in examiner.fitted
     )
-    seen = Fingerprints.of(data.features, data.target)
+    seen = Fingerprints.of(data.features, truth)
     model = TableModel(
         schema,
         regressor,
@@ -120,25 +138,32 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         settings.level,
         recommended,
         seen,
-        _horizon(table, schema, data, settings),
+        _horizon(data),
     )
+    lower, upper = tested.bounds[recommended]
+    rows = crossed.rows[at]
+    own_groups = None if groups is None else groups[rows]
+    held_rows = HeldOutRows(data.features[rows], tested.truth, tested.estimate, upper - lower, own_groups)
+    model = with_sums(with_explainer(model, data.features), held_rows, settings.group)
     return TrainedTable(Bundle(model, settings.describe(), evaluation), tested, notices)
 
 
-def _hold_out(
-    data: Data, crossed: CrossFitted, folds: Folds, floor: float, cap: float
-) -> tuple[ErrorScale, Smearing, HeldOut]:
-    """The steps from the committee's centre to an estimate, and the held-out rows after them."""
-    warp, truth, signals = crossed.warp, data.target[crossed.rows], crossed.committee.weighing.signals
-    difficulty, scale = choose_difficulty(crossed.clues, signals, warp.apply(truth) - crossed.centre, folds)
-    smearing = fit_smearing(warp, crossed.centre, scale, truth, data.weights[crossed.rows], floor, cap)
-    estimate, variance = smearing.apply(crossed.centre, scale, crossed.spread)
-    if not crossed.committee.members:
-        estimate = data.features[crossed.rows, 0].clip(floor, cap)
-    rows = RowEstimates(
-        estimate, variance, np.zeros(len(truth), np.int64), crossed.centre, scale, crossed.clues
+def _arrange(understood: Understood, order: Ints, table: Table, settings: TableSettings) -> Data:
+    """The rows to fit on, in this order."""
+    schema, features = understood.schema, understood.features[order]
+    weights = np.ones(len(order)) if understood.weights is None else understood.weights[order]
+    # A typo must not move the other rows' estimates. Calibration still sees it as it is.
+    target = (
+        without_strays(understood.target[order]) if len(order) >= FEWEST_ROWS else understood.target[order]
     )
-    return difficulty, smearing, HeldOut(rows, truth, folds, warp, signals, floor, cap)
+    kept = np.flatnonzero([not feature.vocabulary for feature in schema.features])
+    if schema.exposure and not schema.required:
+        at = schema.first_features[schema.exposure]
+        target, weights, kept = target / features[:, at], weights * features[:, at], kept[kept != at]
+    groups = None if understood.groups is None else understood.groups[order]
+    times = None if understood.times is None else understood.times[order]
+    time = schema.first_features.get(find_column(table, settings.time), -1) if settings.time else -1
+    return Data(schema, features, kept, target, weights / weights.mean(), groups, times, time)
 
 
 def _stray_target(held: HeldOut, table: Table, places: Ints, name: str) -> list[Notice]:
@@ -171,9 +196,9 @@ def _limits(target: Floats, name: str, settings: TableSettings, notices: list[No
     return float(floor), float(cap)
 
 
-def _cluster_features(table: Table, schema: Schema, settings: TableSettings) -> Ints:
-    """The features that --cluster-on names; else all but the time, which only moves on."""
-    columns = [feature.column for feature in schema.features]
+def _cluster_features(table: Table, data: Data, settings: TableSettings) -> Ints:
+    """The inputs that --cluster-on names; else all but the time, which only moves on."""
+    columns = [data.schema.features[j].column for j in data.kept]
     chosen = [find_column(table, name) for name in settings.cluster_on]
     for name in chosen:
         if name not in columns:
@@ -182,13 +207,12 @@ def _cluster_features(table: Table, schema: Schema, settings: TableSettings) -> 
     return np.flatnonzero([name in chosen if chosen else name != time for name in columns])
 
 
-def _horizon(table: Table, schema: Schema, data: Data, settings: TableSettings) -> tuple[int, float] | None:
+def _horizon(data: Data) -> tuple[int, float] | None:
     """The --time feature, and its value past which the encoder no longer follows a trend."""
-    names = [feature.name for feature in schema.features]
-    if not settings.time or (name := find_column(table, settings.time)) not in names:
+    if data.time_feature < 0:
         return None
-    times = data.features[:, names.index(name)]
-    return names.index(name), float(times.max() + REACH * np.ptp(times))
+    times = data.features[:, data.time_feature]
+    return data.time_feature, float(times.max() + REACH * np.ptp(times))
 
 
 def _check_size(count: int, folds: Folds, fresh: Flags, settings: TableSettings) -> None:

@@ -20,6 +20,8 @@ def _values(column: dict[str, Any]) -> str:
         shown = ", ".join(label[:20] for label in column["categories"][:SHOWN_CATEGORIES])
         more = column["levels"] - SHOWN_CATEGORIES
         return f"{shown} and {more:,} more" if more > 0 else shown
+    if "terms" in column:
+        return f"{column['terms']:,} words and parts of words"
     ends = [column[end] for end in ("min", "max") if end in column]
     return " to ".join(end if isinstance(end, str) else figure(end) for end in ends)
 

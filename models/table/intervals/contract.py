@@ -8,6 +8,10 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
 
+# The columns of a row's doubt: standard deviations below and above its centre, on the warped scale,
+# and the larger one in the user's units.
+BELOW, ABOVE, SIZE = range(3)
+
 
 @dataclass(slots=True)
 class RowEstimates:
@@ -19,9 +23,11 @@ class RowEstimates:
     centre: Floats  # this and the scale are on the warped scale
     scale: Floats
     clues: Singles
+    doubt: Floats | None = None  # (rows, 3): from values that training could not teach about
 
     def take(self, rows: Ints) -> "RowEstimates":
-        return RowEstimates(*(getattr(self, field.name)[rows] for field in fields(self)))
+        arrays: list[Any] = [getattr(self, field.name) for field in fields(self)]
+        return RowEstimates(*(each[rows] for each in arrays if each is not None))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from giveortake.models.arrays import Floats
 from giveortake.models.conformal.ranks import upper_score
 from giveortake.models.jit import kernel
-from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
+from giveortake.models.table.intervals.contract import SIZE, IntervalMethod, RowEstimates
 
 # The least share of a row, so that a score is finite even with no bias.
 LEAST_SHARE = 1e-9
@@ -25,16 +25,25 @@ class SymmetricMethod(IntervalMethod):
     mean_error: float
 
     def score(self, rows: RowEstimates, profile: Floats, truth: Floats) -> Floats:
-        return np.abs(truth - rows.estimate) / profile
+        return np.abs(truth - rows.estimate) / self._widened(rows, profile)
 
     def bounds(self, rows: RowEstimates, profile: Floats, level: float) -> tuple[Floats, Floats]:
-        return spend(rows.estimate, profile, upper_score(self.scores, level), self.floor, self.cap)
+        return spend(
+            rows.estimate, self._widened(rows, profile), upper_score(self.scores, level), self.floor, self.cap
+        )
 
     def describe(self, level: float) -> dict[str, Any]:
         """`slack` is the paper's, as a share of the total error: 1 doubles the budget."""
         budget = upper_score(self.scores, level)
         slack = budget / self.mean_error - 1 if self.mean_error else 0.0
         return {"bias": self.bias, "slack": slack, "mean_half_width": budget, "mean_error": self.mean_error}
+
+    def _widened(self, rows: RowEstimates, profile: Floats) -> Floats:
+        """A row's doubt adds to its share as an independent error would."""
+        if rows.doubt is None or not self.mean_error:
+            return profile
+        widened: Floats = np.hypot(profile, rows.doubt[:, SIZE] / self.mean_error)
+        return widened
 
 
 @kernel

@@ -3,9 +3,10 @@ import pytest
 from sklearn.datasets import make_friedman1
 from sklearn.tree import DecisionTreeRegressor
 
+from giveortake.training.learners.bins import bin_inputs
 from giveortake.training.learners.m5 import fit_m5
 from giveortake.training.learners.m5_leaves import _cross_products, _regress, smooth
-from giveortake.training.learners.m5_splits import END, FEATURE, LEFT, START, bin_inputs, grow
+from giveortake.training.learners.m5_splits import END, FEATURE, LEFT, START, grow
 
 
 def uniform(rows, inputs, seed=0):
@@ -57,14 +58,14 @@ def test_the_split_is_the_best_of_an_exhaustive_search(seed):
     ordered = np.sort(inputs, axis=0).astype(float)
     splits = [(i, (ordered[k - 1, i] + ordered[k, i]) / 2) for i in range(3) for k in range(20, 81)]
     best = min(splits, key=lambda s: spread(inputs[:, s[0]] <= s[1]) + spread(inputs[:, s[0]] > s[1]))
-    nodes, thresholds, _ = grow(inputs, bin_inputs(inputs), target, weights, 2, 1)
+    nodes, thresholds, _ = grow(inputs, bin_inputs(inputs).codes, target, weights, 2, 1)
     assert (nodes[0, FEATURE], thresholds[0]) == best
 
 
 def test_leaves_respect_their_least_size_and_the_depth():
     inputs = uniform(3000, 2)
     target = np.sin(9.0 * inputs).sum(axis=1, dtype=float)
-    nodes, _, order = grow(inputs, bin_inputs(inputs), target, np.ones(3000), 37, 64)
+    nodes, _, order = grow(inputs, bin_inputs(inputs).codes, target, np.ones(3000), 37, 64)
     assert 37 <= (nodes[:, END] - nodes[:, START]).min() < 74
     assert sorted(order) == list(range(3000))
     assert fit_m5(inputs, target, max_depth=3).roots[0, 1] == 3

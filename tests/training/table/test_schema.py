@@ -77,7 +77,7 @@ def said(understood):
         ("Unnamed: 0", [row + row // 4 for row in SHUFFLED], None, ["row_number"]),
         ("CustomerID", [10**17 + 977 * row for row in SHUFFLED], None, ["identifier"]),
         ("reference", [f"INV-{row}" for row in SHUFFLED], None, ["identifier"]),
-        ("remarks", [f"the customer called {row} times, twice" for row in SHUFFLED], None, ["free_text"]),
+        ("remarks", [f"the customer called {row} times, twice" for row in SHUFFLED], "text", []),
         ("country", cycle("France"), None, ["constant_column"]),
         ("spare", cycle(None, "NA"), None, ["empty_column"]),
         ("cents", [100 * value for value in TARGET], "number", ["copies_target"]),

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr
-from sklearn.ensemble import ExtraTreesRegressor
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.evaluation.scores import interval_scores
 from giveortake.models.learners.trees import Trees
 from giveortake.models.table.intervals.adaptive import KNOTS, Adaptive
 from giveortake.models.table.intervals.discrete_target import DiscreteTarget
+from giveortake.training.learners.random_trees import random_tree
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.held_out import HeldOut
-from giveortake.training.table.members.forest import flatten
 from giveortake.training.table.sample import most_related
 
 PROBABILITIES = ndtr(KNOTS)
@@ -90,19 +89,17 @@ def _quantile_forest(clues: Singles, errors: Floats, signals: int, settings: Tab
     size = np.minimum(np.abs(errors), np.quantile(np.abs(errors), 0.98))
     goals = np.column_stack([errors < low, errors < under, errors > over, errors > high, size])
     columns = np.append(np.arange(signals), signals + most_related(clues[:, signals:], size, MOST_INPUTS))
-    forest = ExtraTreesRegressor(
-        count,
-        min_samples_leaf=max(LEAF_ROWS, int(0.5 * np.sqrt(len(errors)))),
-        max_features=0.8,
-        max_depth=depth,
-        random_state=settings.seed,
-    ).fit(clues[:, columns], goals / np.maximum(goals.std(0), 1e-9))
-    order = np.argsort(errors)
-    ordered = np.ascontiguousarray(clues[order][:, columns])
-    trees = [
-        flatten(tree.tree_, len(columns), _leaf_quantiles(tree.tree_.apply(ordered), errors[order]))
-        for tree in forest
-    ]
+    order, rng = np.argsort(errors), np.random.default_rng(settings.seed)
+    ordered = np.ascontiguousarray(clues[:, columns][order])
+    goals = (goals / np.maximum(goals.std(0), 1e-9))[order].astype(np.float32)
+    leaf_rows, weights = max(LEAF_ROWS, int(0.5 * np.sqrt(len(errors)))), np.ones(len(errors), np.float32)
+    trees = []
+    for _ in range(count):
+        tree = random_tree(ordered, goals, weights, rng, input_share=0.8, leaf_rows=leaf_rows, depth=depth)
+        quantiles = _leaf_quantiles(tree.leaves, errors[order])
+        trees.append(
+            Trees.from_nodes(len(columns), tree.left, tree.left + 1, tree.feature, tree.threshold, quantiles)
+        )
     return Trees.join(trees, [1 / count] * count).widened(columns, clues.shape[1])
 
 

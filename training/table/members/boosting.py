@@ -1,79 +1,51 @@
-"""Gradient-boosted trees, grown by scikit-learn."""
+"""Gradient-boosted trees, with their size and number chosen on the pilot folds."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
 
 from giveortake.models.learners.trees import Trees
+from giveortake.training.learners.boosting import Rows, Shape, SquaredError, boost, stop_early
 from giveortake.training.table.members.contract import Fit, Pilot
 from giveortake.training.table.sample import Sample
 
-# (leaves, depth, learning rate). The depth is what a row costs to score.
-SHAPES = ((6, 3, 0.08), (40, 8, 0.06))
-FAST_SHAPE = (28, 7, 0.25)
-MOST_ROUNDS, FAST_ROUNDS = 350, 50
+SHAPES = (Shape(rounds=350, leaves=6, depth=3, rate=0.08), Shape(rounds=350, leaves=40, depth=8, rate=0.06))
+FAST_SHAPE = Shape(rounds=50, leaves=32, depth=7, rate=0.2, row_share=0.9, input_share=0.8)
+FEWEST_ROUNDS = 10
 MOST_ROWS = 2_000_000
 
 
 def plan(pilot: Pilot) -> Fit:
-    if pilot.fast:
-        return partial(fit, shape=FAST_SHAPE, rounds=FAST_ROUNDS)
     trials = []
-    for shape in SHAPES:
-        boosters = [
-            _booster(fitting, pilot.seed, shape, MOST_ROUNDS, early_stopping=True, n_iter_no_change=25).fit(
-                fitting.inputs[:, : fitting.features],
-                fitting.target,
-                fitting.unequal_weights,
-                X_val=held.inputs[:, : held.features],
-                y_val=held.target,
-                sample_weight_val=held.unequal_weights,
-            )
+    for shape in [FAST_SHAPE] if pilot.fast else SHAPES:
+        stopped = [
+            stop_early(_rows(fitting), _rows(held), SquaredError(), _sized(shape, fitting), pilot.seed)
             for fitting, held in pilot.folds
         ]
-        error = -np.mean([booster.validation_score_.max() for booster in boosters])
-        rounds = np.mean([booster.validation_score_.argmax() for booster in boosters])
-        trials.append((error, shape, int(np.clip(1.1 * rounds, 10, MOST_ROUNDS))))
-    _, (leaves, depth, rate), rounds = min(trials)
+        rounds = 1.1 * np.mean([each.rounds for each, _ in stopped])
+        error = np.mean([losses.mean() for _, losses in stopped])
+        trials.append((error, replace(shape, rounds=int(np.clip(rounds, FEWEST_ROUNDS, shape.rounds)))))
+    _, shape = min(trials, key=lambda trial: trial[0])
     # The pilot saw a part of a large table. The whole repays larger trees.
-    growth = int(np.clip(np.log(pilot.rows / len(pilot.folds[0][0])) / np.log(3), 0, 2))
-    return partial(fit, shape=(leaves * 2**growth, depth + growth, rate), rounds=rounds)
+    growth = 0 if pilot.fast else int(np.clip(np.log(pilot.rows / len(pilot.folds[0][0])) / np.log(3), 0, 2))
+    return partial(fit, shape=replace(shape, leaves=shape.leaves * 2**growth, depth=shape.depth + growth))
 
 
-def fit(sample: Sample, seed: int, *, shape: tuple[int, int, float], rounds: int) -> Trees:
+def fit(sample: Sample, seed: int, *, shape: Shape) -> Trees:
     part = sample.head(MOST_ROWS)
-    booster = _booster(part, seed, shape, rounds, early_stopping=False)
-    booster.fit(part.inputs[:, : part.features], part.target, part.unequal_weights)
-    return flatten(booster, part.inputs.shape[1])
+    rows = _rows(part)
+    trees = boost(rows, SquaredError(), _sized(shape, part), seed)
+    start = Trees.from_nodes(trees.inputs, [-1], [-1], [0], [0], rows.start[:1])
+    return replace(Trees.join([start, trees]), inputs=part.inputs.shape[1])
 
 
-def flatten(booster: HistGradientBoostingRegressor, inputs: int) -> Trees:
-    # scikit-learn has no public dump of these trees; a test holds the result to its predictions.
-    trees = [Trees.from_nodes(inputs, [-1], [-1], [0], [0], booster._baseline_prediction)]
-    for (predictor,) in booster._predictors:
-        nodes = predictor.nodes
-        left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(np.int64))
-        trees.append(
-            Trees.from_nodes(
-                inputs, left, nodes["right"], nodes["feature_idx"], nodes["num_threshold"], nodes["value"]
-            )
-        )
-    return Trees.join(trees)
-
-
-def _booster(
-    sample: Sample, seed: int, shape: tuple[int, int, float], rounds: int, **stopping: bool | int
-) -> HistGradientBoostingRegressor:
-    leaves, depth, rate = shape
-    return HistGradientBoostingRegressor(
-        max_iter=rounds,
-        learning_rate=rate,
-        max_leaf_nodes=leaves,
-        max_depth=depth,
-        min_samples_leaf=int(np.clip(len(sample) // 150, 3, 15)),
-        max_features=0.5,
-        l2_regularization=1.0,
-        random_state=seed,
-        **stopping,
+def _rows(sample: Sample) -> Rows:
+    start = np.full(len(sample), np.average(sample.target, weights=sample.weights))
+    return Rows(
+        np.ascontiguousarray(sample.inputs[:, : sample.features]), sample.target, sample.weights, start
     )
+
+
+def _sized(shape: Shape, sample: Sample) -> Shape:
+    return replace(shape, leaf_rows=float(np.clip(len(sample) // 200, 2, 15)))

@@ -1,52 +1,58 @@
-"""Extremely randomised trees, grown by scikit-learn. They also tell how nearby targets are spread."""
+"""Extremely randomised trees. They also tell how nearby targets are spread."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.ensemble import ExtraTreesRegressor
 
-from giveortake.models.arrays import Floats
-from giveortake.models.learners.trees import Trees
+from giveortake.models.learners.forest import FEATURE, LARGEST_WORD, STEP, Forest, Nodes
+from giveortake.training.learners.random_trees import RandomTree, random_tree
 from giveortake.training.table.members.contract import Fit, Pilot
 from giveortake.training.table.sample import Sample
 
 LEAF_ROWS = (1, 5)
 DEPTH = 22
-MOST_ROWS = 20_000
+# Each tree of a large table takes rows of its own. So many cannot give more nodes than a step can span.
+TREE_ROWS = 20_000
+# A node is split only if it holds this share of the rows, which bounds a tree's size.
+SPLIT_SHARE = 1 / 2400
 
 
 def plan(pilot: Pilot) -> Fit | None:
     if pilot.fast:
         return None
-    leaf_rows = min(LEAF_ROWS, key=lambda rows: pilot.error(partial(fit, leaf_rows=rows, count=20)))
-    return partial(fit, leaf_rows=leaf_rows, count=80 if pilot.rows < 2500 else 28)
+    leaf_rows = min(LEAF_ROWS, key=lambda rows: pilot.error(partial(fit, leaf_rows=rows, count=16)))
+    return partial(fit, leaf_rows=leaf_rows, count=80 if pilot.rows < 2500 else 24)
 
 
-def fit(sample: Sample, seed: int, *, leaf_rows: int, count: int) -> Trees:
-    part = sample.head(MOST_ROWS)
-    forest = ExtraTreesRegressor(
-        count,
-        max_features=0.7 if part.features <= 30 else 0.35,
-        min_samples_leaf=leaf_rows,
-        min_samples_split=3,
-        max_depth=DEPTH,
-        random_state=seed,
-    ).fit(part.inputs[:, : part.features], part.target, part.unequal_weights)
-    inputs = part.inputs.shape[1]
-    trees = [flatten(tree.tree_, inputs, _moments(tree.tree_)) for tree in forest]
-    return Trees.join(trees, [1 / count] * count)
+def fit(sample: Sample, seed: int, *, leaf_rows: int, count: int) -> Forest:
+    rng, size = np.random.default_rng(seed), min(len(sample), TREE_ROWS)
+    spread_unit = max(float(np.ptp(sample.target)), 1e-30) / 2 / LARGEST_WORD
+    trees = []
+    for start in np.linspace(0, len(sample) - size, count).astype(int):
+        rows = slice(start, start + size)
+        target, weights = sample.target[rows], sample.weights[rows]
+        tree = random_tree(
+            np.ascontiguousarray(sample.inputs[rows, : min(sample.features, LARGEST_WORD)]),
+            target.astype(np.float32).reshape(-1, 1),
+            weights.astype(np.float32),
+            rng,
+            input_share=0.7 if sample.features <= 30 else 0.35,
+            leaf_rows=leaf_rows if leaf_rows > 1 else 0,
+            split_rows=max(3, round(SPLIT_SHARE * size)),
+            depth=DEPTH,
+        )
+        trees.append(_packed(tree, target, weights, spread_unit))
+    sizes = [len(tree) for tree in trees]
+    return Forest(np.vstack(trees), np.cumsum(sizes) - sizes, spread_unit, sample.inputs.shape[1])
 
 
-def _moments(tree: Any) -> Floats:
-    """Each node's mean of y, y^2 and y^3, the last as if the node were symmetric."""
-    mean, variance = tree.value[:, 0, 0], tree.impurity
-    return np.column_stack([mean, mean**2 + variance, mean**3 + 3 * mean * variance])
-
-
-def flatten(tree: Any, inputs: int, values: ArrayLike) -> Trees:
-    """A scikit-learn tree's splits, with `values` at its nodes."""
-    return Trees.from_nodes(
-        inputs, tree.children_left, tree.children_right, tree.feature, tree.threshold, values
-    )
+def _packed(tree: RandomTree, target: np.ndarray, weights: np.ndarray, spread_unit: float) -> Nodes:
+    count, is_leaf = len(tree.left), tree.left < 0
+    mass = np.maximum(np.bincount(tree.leaves, weights, count), 1e-300)
+    means = np.bincount(tree.leaves, weights * target, count) / mass
+    variances = np.bincount(tree.leaves, weights * (target - means[tree.leaves]) ** 2, count) / mass
+    nodes = np.empty((count, 4), np.uint16)
+    nodes.view(np.float32)[:, 0] = np.where(is_leaf, means, tree.threshold)
+    nodes[:, FEATURE] = np.where(is_leaf, np.rint(np.sqrt(variances) / spread_unit), tree.feature)
+    nodes[:, STEP] = np.where(is_leaf, 0, tree.left - np.arange(count))
+    return nodes

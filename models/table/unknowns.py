@@ -1,0 +1,115 @@
+"""What training could not teach shows in the width: a value that was never missing, a new or rare
+category, a number in the far tail or past it. The model itself is asked how much each could matter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from giveortake.models.arrays import Flags, Floats, Ints
+from giveortake.models.bundle.stored import stored
+from giveortake.models.jit import kernel
+from giveortake.models.table.intervals.contract import ABOVE, BELOW, SIZE, RowEstimates
+from giveortake.models.table.tails import Tails
+from giveortake.models.table.target import Warp
+
+Estimate = Callable[[Floats], RowEstimates]
+
+# The normal score of the 95% quantile, by which a range becomes a standard deviation.
+Z = 1.645
+# A new category need not lie among the few that are known.
+NEW_CATEGORY = 1.5
+# Rows are imputed in blocks of about this many cells.
+BLOCK_CELLS = 500_000
+# The rows of `Unknowns.rules`.
+MISSING, UNSEEN, FIRST_LEVEL, LEVELS = range(4)
+
+
+@stored("unknowns")
+@dataclass(frozen=True)
+class Unknowns:
+    """`rules` says of each feature whether a missing and an unseen value are to be imputed, and where its
+    levels' `rare_doubts` are."""
+
+    rules: Ints  # (4, features)
+    owners: Ints  # (features,): the first feature of each one's column, which speaks for them all
+    draws: Floats  # (2, draws, features): values to try for a missing and for an unseen one
+    rare_doubts: Floats  # standard deviations on the warped scale
+    tails: Tails
+
+    def __post_init__(self) -> None:
+        if self.rules.min() < 0 or (self.rules[FIRST_LEVEL] + self.rules[LEVELS]).max() > len(
+            self.rare_doubts
+        ):
+            raise ValueError("The rules for unknown values point outside their arrays.")
+
+    def allow_for(
+        self,
+        rows: RowEstimates,
+        features: Floats,
+        estimate: Estimate,
+        warp: Warp,
+        limits: tuple[float, float],
+    ) -> RowEstimates:
+        """`rows`, changed in place. `estimate` gave them, from `features`."""
+        found, imputed, extreme, rare = _screen(features, self.rules, self.tails.starts, self.rare_doubts)
+        if not found:
+            return rows
+        squares, own = np.repeat(rare[:, None] ** 2, 2, axis=1), rows.estimate.copy()
+        moves = np.zeros(len(features))
+        if extreme.any():
+            at = np.flatnonzero(extreme)
+            moves[at], doubts = self.tails.follow(
+                features[at], own[at], rows.centre[at], estimate, warp, limits[0]
+            )
+            squares[at] += doubts**2
+        waiting, block = np.flatnonzero(imputed), max(BLOCK_CELLS // self.draws[0].size, 1)
+        for start in range(0, len(waiting), block):
+            at = waiting[start : start + block]
+            squares[at] += self._impute(rows, at, features[at], estimate) ** 2
+        moved = np.flatnonzero(moves)
+        rows.estimate[moved] = np.clip(rows.estimate[moved] + moves[moved], *limits)
+        rows.centre[moved] = warp.apply(np.clip(warp.undo(rows.centre[moved]) + moves[moved], *limits))
+        rows.doubt = np.empty((len(features), 3))
+        rows.doubt[:, [BELOW, ABOVE]] = np.sqrt(squares)
+        ends = warp.undo(rows.centre[:, None] + Z * np.sqrt(squares) * [-1, 1]).clip(*limits)
+        rows.doubt[:, SIZE] = np.abs(ends - warp.undo(rows.centre).clip(*limits)[:, None]).max(1) / Z
+        return rows
+
+    def _impute(self, rows: RowEstimates, at: Ints, features: Floats, estimate: Estimate) -> Floats:
+        """Average these rows over the draws. Returns (rows, 2): how far the centres spread to each side."""
+        missing = (np.isnan(features) & (self.rules[MISSING] > 0))[:, self.owners]
+        unseen = (features < 0) & (self.rules[UNSEEN] > 0)
+        tried = np.where(missing[:, None], self.draws[MISSING], features[:, None])
+        tried = np.where(unseen[:, None], self.draws[UNSEEN], tried)
+        answers, shape = estimate(np.ascontiguousarray(tried.reshape(-1, features.shape[1]))), tried.shape[:2]
+        centres = np.sort(answers.centre.reshape(shape))
+        rows.estimate[at], rows.centre[at] = answers.estimate.reshape(shape).mean(1), centres.mean(1)
+        rows.scale[at] = np.sqrt(np.mean(answers.scale.reshape(shape) ** 2, axis=1))
+        # Of twenty draws, the 5% quantile lies between the first two.
+        ends = 0.75 * centres[:, [0, -1]] + 0.25 * centres[:, [1, -2]]
+        spreads: Floats = np.abs(ends - rows.centre[at, None]) / Z
+        spreads[unseen.any(1)] = NEW_CATEGORY * spreads[unseen.any(1)].max(1, keepdims=True)
+        return spreads
+
+
+@kernel
+def _screen(
+    features: Floats, rules: Ints, starts: Floats, rare_doubts: Floats
+) -> tuple[bool, Flags, Flags, Floats]:
+    """Whether any row needs an allowance; which to impute, which are extreme, and how rare each is."""
+    if not features.shape[1] == rules.shape[1] == starts.shape[1]:
+        raise ValueError("The features do not fit the rules for unknown values.")
+    imputed, extreme = np.zeros(len(features), np.bool_), np.zeros(len(features), np.bool_)
+    rare, found = np.zeros(len(features)), False
+    for row in range(len(features)):
+        unknown = beyond = False
+        for j in range(features.shape[1]):
+            x = features[row, j]
+            unknown |= (np.isnan(x) & (rules[MISSING, j] > 0)) | ((x < 0) & (rules[UNSEEN, j] > 0))
+            beyond |= (x < starts[0, j]) | (x > starts[1, j])
+            if rules[LEVELS, j] and 0 <= x < rules[LEVELS, j]:
+                rare[row] = max(rare[row], rare_doubts[rules[FIRST_LEVEL, j] + int(x)])
+        imputed[row], extreme[row] = unknown, beyond
+        found |= unknown or beyond or rare[row] > 0
+    return found, imputed, extreme, rare

@@ -1,0 +1,1 @@
+"""Fitting the effects of ids, words and places, so that no row informs its own inputs."""

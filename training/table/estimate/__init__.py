@@ -1,0 +1,1 @@
+"""What lies between the committee and the answer: error scales, means, exposure and unknown values."""

@@ -1,0 +1,97 @@
+"""Fit the stages after the committee, each on the cross-fitted outputs of those before it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from giveortake.models.arrays import Floats
+from giveortake.models.table.clusters import Clusters
+from giveortake.models.table.error_scale import LogLinear, with_anchors
+from giveortake.models.table.exposure import Exposure, total_features
+from giveortake.models.table.intervals.contract import RowEstimates
+from giveortake.models.table.mean import MeanModel, Smearing
+from giveortake.models.table.regressor import RowEstimator
+from giveortake.training.table.committee import CrossFitted
+from giveortake.training.table.data import Data
+from giveortake.training.table.estimate.error_scale import FAST_SHAPE, SHAPE, choose_error_scale
+from giveortake.training.table.estimate.mean import choose_mean, fit_smearing
+from giveortake.training.table.estimate.unknowns import fit_unknowns
+from giveortake.training.table.folds import Folds
+from giveortake.training.table.held_out import HeldOut
+from giveortake.training.table.target import choose_warp
+
+
+@dataclass(frozen=True)
+class Stages:
+    """All of a `RowEstimator` but its clusters, which are chosen on the `held` rows."""
+
+    crossed: CrossFitted
+    scale: LogLinear
+    smearing: Smearing
+    mean: MeanModel | None
+    exposure: Exposure | None
+    held: HeldOut
+
+    def estimator(self, clusters: Clusters, data: Data, folds: Folds) -> RowEstimator:
+        crossed = self.crossed
+        parts = crossed.encoder, crossed.committee, self.scale, self.smearing, clusters
+        estimator = RowEstimator(*parts, crossed.preparation, self.mean, self.exposure)
+        if not crossed.committee.members:
+            return estimator
+        return replace(estimator, unknowns=fit_unknowns(estimator, data, folds, self.held, crossed.rows))
+
+
+def fit_stages(
+    data: Data, crossed: CrossFitted, folds: Folds, truth: Floats, limits: tuple[float, float], fast: bool
+) -> Stages:
+    """`folds` and `truth` are those of the held-out rows, and `truth` is the target as the user gave it."""
+    warp, centre, clues, anchors = crossed.warp, crossed.centre, crossed.clues, crossed.anchors
+    target, weights, weighing = (
+        data.target[crossed.rows],
+        data.weights[crossed.rows],
+        crossed.committee.weighing,
+    )
+    # Without effects, fast effort keeps its scoring short.
+    with_effects = bool(crossed.preparation and crossed.preparation.effects)
+    shape = SHAPE if not fast else FAST_SHAPE if with_effects else None
+    if anchors is not None:
+        clues = with_anchors(clues, anchors, centre, weighing.faint)
+    error_scale, scale = choose_error_scale(
+        clues, weighing.signals, warp.apply(target) - centre, folds, shape
+    )
+
+    per_exposure = data.schema.exposure is not None and bool(crossed.committee.members)
+    smearing = Smearing(warp, 0.0, 0.0, *limits)
+    smearing = fit_smearing(
+        smearing.for_rates() if per_exposure else smearing, centre, scale, target, weights
+    )
+    estimate, variance = smearing.apply(centre, scale, crossed.spread)
+    mean = None
+    if crossed.committee.members:
+        mean, estimate = choose_mean(estimate, smearing.sizes(centre, scale), clues, target, weights, folds)
+    else:
+        estimate = data.features[crossed.rows, 0]
+    if anchors is not None:
+        clues = with_anchors(clues, anchors, centre, scale)
+    estimate = estimate.clip(smearing.floor, smearing.cap)
+    rows = RowEstimates(estimate, variance, np.zeros(len(truth), np.int64), centre, scale, clues)
+
+    exposure = None
+    if data.schema.exposure and per_exposure:
+        feature = data.schema.first_features[data.schema.exposure]
+        exposures = data.features[crossed.rows, feature]
+        totals, estimate = target * exposures, rows.estimate * exposures
+        warp = choose_warp(totals, totals, lambda warp: warp.apply(estimate))
+        centre = warp.apply(estimate)
+        clues = total_features(rows, centre, np.log(exposures / exposures.max()))
+        total_scale, scale = choose_error_scale(
+            clues, weighing.signals, warp.apply(totals) - centre, folds, shape
+        )
+        exposure = Exposure(feature, float(exposures.min()), float(exposures.max()), warp, total_scale)
+        rows = RowEstimates(
+            estimate.clip(*limits), variance * exposures**2, rows.cluster, centre, scale, clues
+        )
+    held = HeldOut(rows, truth, folds, warp, weighing.signals, *limits)
+    return Stages(
+        crossed, error_scale, replace(smearing, floor=limits[0], cap=limits[1]), mean, exposure, held
+    )
