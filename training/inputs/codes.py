@@ -15,7 +15,7 @@ from giveortake.training.inputs.columns import FittedColumn, fit_categories, fit
 from giveortake.training.inputs.kinds import is_named_ordered
 from giveortake.training.inputs.rules import infer_numbers
 
-MOST_ROWS, MOST_CONTROLS = 30_000, 50
+MOST_ROWS, MOST_CONTROLS = 20_000, 50
 # Fewer values than this cannot show whether neighbours are alike.
 FEWEST_VALUES = 8
 # In standard errors: how plainly the values must differ in their effects, or neighbours be alike.
@@ -74,7 +74,7 @@ class _Residuals:
     def __init__(self, numbers: list[FittedColumn], target: Floats, rows: slice) -> None:
         ranks = _ranks(target[rows])
         controls = np.column_stack(
-            [np.ones(len(ranks)), *(_ranks(each.features[0][rows]) for each in numbers)]
+            [np.ones(len(ranks)), *(_standardised(each.features[0][rows]) for each in numbers)]
         )
         # With few rows for each column, the line would fit the noise.
         controls = controls[:, : max(len(ranks) // 10, 1)]
@@ -89,10 +89,18 @@ class _Residuals:
 
 
 def _ranks(values: Floats) -> Floats:
-    """From -0.5 to 0.5, with 0 for a missing value."""
-    ordered = np.sort(values[~np.isnan(values)])
-    middle = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2
-    return np.where(np.isnan(values), 0.0, middle / max(len(ordered), 1) - 0.5)
+    """From -0.5 to 0.5. Equal values share one rank."""
+    _, groups, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(counts) - counts / 2)[groups] / len(values) - 0.5
+    return ranks
+
+
+def _standardised(values: Floats) -> Floats:
+    """With outliers held at three standard deviations, and 0 for a missing value."""
+    known = values[~np.isnan(values)]
+    if not len(known) or not np.ptp(known):
+        return np.zeros(len(values))
+    return np.clip(np.nan_to_num((values - known.mean()) / known.std()), -3, 3)
 
 
 def _judge(values: Floats, residuals: Floats) -> str | None:
