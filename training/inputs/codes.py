@@ -100,7 +100,8 @@ def _standardised(values: Floats) -> Floats:
     known = values[~np.isnan(values)]
     if not len(known) or not np.ptp(known):
         return np.zeros(len(values))
-    return np.clip(np.nan_to_num((values - known.mean()) / known.std()), -3, 3)
+    scores: Floats = np.nan_to_num((values - known.mean()) / known.std())
+    return np.clip(scores, -3, 3)
 
 
 def _judge(values: Floats, residuals: Floats) -> str | None:

@@ -13,6 +13,7 @@ from giveortake.api.data.contract import Frame, FrameStyle, Source, check_shape
 from giveortake.api.data.polars_frames import FEW_ROWS
 from giveortake.formats.names import fold
 from giveortake.formats.table import Column, Table
+from giveortake.models.inputs.reshaping import period_of
 
 
 class PandasStyle(FrameStyle):
@@ -66,12 +67,20 @@ def _restore_keys(column: Any, wanted: Any) -> Any:
         return column
 
 
+def _has_period_columns(frame: Any) -> bool:
+    """Whether most columns are named like times, so that the index names the series."""
+    periods = [period_of(_name(label)) for label in frame.columns[:20]]
+    return 2 * sum(1 for period in periods if period and period[0] != "step") > len(periods)
+
+
 class PandasSource(Source):
     def __init__(self, frame: Any, day_first: bool | None, needed: Collection[str]) -> None:
-        """A level of the index counts as a column only if its name is among the `needed`."""
+        """A named level of the index counts as a column if it is `needed`, or the frame is a pivot table."""
         self.index, self.day_first = frame.index, day_first
         levels = [name for name in self.index.names if name is not None and name not in frame.columns]
-        if levels := [name for name in levels if fold(str(name)) in map(fold, needed)]:
+        if levels and not _has_period_columns(frame):
+            levels = [name for name in levels if fold(str(name)) in map(fold, needed)]
+        if levels:
             frame = frame.reset_index(levels)
         self.frame = frame
         self.names = [_name(label) for label in frame.columns.tolist()]
