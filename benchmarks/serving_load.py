@@ -23,9 +23,10 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def post(path, body, media_type="application/json"):
-    headers = f"Host: {HOST}\r\nContent-Type: {media_type}\r\nContent-Length: {len(body)}"
-    return f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode() + body
+def post(path, body, media_type="application/json", **headers):
+    headers |= {"Host": HOST, "Content-Type": media_type, "Content-Length": len(body)}
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return f"POST {path} HTTP/1.1\r\n{lines}\r\n".encode() + body
 
 
 class Client:

@@ -1,6 +1,7 @@
 """A JSON body as plain values. msgspec reads ordinary ones, and the slower file reader any that it cannot."""
 
 import io
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,9 @@ from giveortake.formats.sniffing.text import read_blocks
 MAX_DEPTH = 32
 # An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
 CONTAINERS_PER_ROW = 10
+# A call into C keeps every other request waiting, so a large body is worked through in pieces of this size.
+PIECE_BYTES = 1 << 21
+_RECORD_END = re.compile(rb"\}\s*,")
 
 # A body's outline: 1 for an opening bracket, -1 for a closing one, and 0 for a quote.
 _STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
@@ -24,11 +28,35 @@ def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) ->
     """An empty body is an empty object."""
     _check_outline(data, most_rows)
     with suppress(ValueError, TypeError, RecursionError):
-        document = msgspec.json.decode(data)
+        document = _decode(data)
         # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
-        if type(document) is dict and (not keys_are_columns or _count_keys(document) == data.count(b'":')):
+        if type(document) is dict and (not keys_are_columns or _count_keys(document) == _count(data, b'":')):
             return document
     return _read_carefully(data)
+
+
+def _decode(data: bytes | memoryview) -> Any:
+    if len(data) > PIECE_BYTES and data[0] == ord("{"):
+        members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        return {name: _decode(memoryview(member)) for name, member in members.items()}
+    if len(data) > PIECE_BYTES and data[0] == ord("["):
+        with suppress(msgspec.DecodeError):
+            return _decode_records(data)
+    return msgspec.json.decode(data)
+
+
+def _decode_records(data: bytes | memoryview) -> list[Any]:
+    """A list, cut after some of its objects. A cut anywhere else leaves a piece that does not decode."""
+    records, start = [], 1
+    while cut := _RECORD_END.search(data, start + PIECE_BYTES, start + 2 * PIECE_BYTES):
+        records += msgspec.json.decode(b"[%b]" % bytes(data[start : cut.end() - 1]))
+        start = cut.end()
+    records += msgspec.json.decode(b"[%b" % bytes(data[start:]))
+    return records
+
+
+def _count(data: bytes, pair: bytes) -> int:
+    return sum(data.count(pair, start, start + PIECE_BYTES + 1) for start in range(0, len(data), PIECE_BYTES))
 
 
 def _read_carefully(data: bytes) -> dict[str, Any]:
@@ -48,7 +76,8 @@ def _read_carefully(data: bytes) -> dict[str, Any]:
 def _check_outline(data: bytes, most_rows: int) -> None:
     if b"\\" in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    outline = data.translate(_STEPS, _OTHERS)
+    starts = range(0, len(data), PIECE_BYTES)
+    outline = b"".join([data[start : start + PIECE_BYTES].translate(_STEPS, _OTHERS) for start in starts])
     if outline.count(1) <= MAX_DEPTH:
         return
     marks = np.frombuffer(outline, np.int8)

@@ -4,6 +4,7 @@ Work is counted in values read and written. A request starts in the queue that i
 If it turns out to be more work than that queue takes, it starts again in one that does.
 """
 
+import ctypes
 import math
 from collections.abc import Callable
 from contextvars import copy_context
@@ -39,7 +40,7 @@ class Turn:
                 if may_use_loop and work <= LOOP_WORK:
                     return job()
                 self.capacity, pool = self.queues.taking(work)
-                return _run_on_thread(pool, job)
+                return _run_on_thread(pool, job, is_large=self.capacity == math.inf)
             except _NeedsLargerQueue as needed:
                 work = needed.work
 
@@ -64,10 +65,16 @@ class WorkQueues:
         return next((capacity, pool) for capacity, pool in self._pools if work <= capacity)
 
 
-def _run_on_thread(pool: ThreadPool, job: Callable[[], Result]) -> Result:
+def _release_memory() -> None:
+    """glibc keeps what a large job freed, and the next job, which may use another allocator, adds to it."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def _run_on_thread(pool: ThreadPool, job: Callable[[], Result], is_large: bool) -> Result:
     """Wait for a thread and for the job, which can still see Flask's request."""
     result: Result
-    result, error = pool.apply(copy_context().run, (_result_or_error, job))
+    result, error = pool.apply(copy_context().run, (_result_or_error, job, is_large))
     if error:
         try:
             raise error
@@ -76,7 +83,7 @@ def _run_on_thread(pool: ThreadPool, job: Callable[[], Result]) -> Result:
     return result
 
 
-def _result_or_error(job: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+def _result_or_error(job: Callable[[], Any], is_large: bool) -> tuple[Any, BaseException | None]:
     """gevent would print what a thread raises, and a refusal quotes the user's values."""
     try:
         return job(), None
@@ -84,3 +91,6 @@ def _result_or_error(job: Callable[[], Any]) -> tuple[Any, BaseException | None]
         return None, error
     except BaseException as panic:  # What polars raises when its Rust code fails.
         return None, RuntimeError(type(panic).__name__).with_traceback(panic.__traceback__)
+    finally:
+        if is_large:
+            _release_memory()

@@ -11,7 +11,7 @@ from giveortake.formats import write_tables
 from giveortake.formats.table import Table
 from giveortake.service.http.context import resources
 from giveortake.service.http.media import JSON, is_text, takes_gzip
-from giveortake.service.http.spool import PIECE_BYTES, SMALL_BYTES, Spool
+from giveortake.service.http.spool import SMALL_BYTES, Spool
 
 Headers = list[tuple[str, str]]
 
@@ -33,10 +33,7 @@ def bytes_reply(data: bytes, media_type: str, headers: Headers | None = None) ->
     if len(data) <= SMALL_BYTES:
         return Response(data, headers=headers, content_type=media_type)
     # A slow reader must not keep a large answer in memory.
-    spool, view = Spool(resources().spool_space), memoryview(data)
-    for start in range(0, len(data), PIECE_BYTES):
-        spool.write(view[start : start + PIECE_BYTES])
-    return _spool_reply(spool, media_type, headers or [])
+    return _spool_reply(Spool.holding(resources().spool_space, data), media_type, headers or [])
 
 
 def write_file(tables: Iterable[Table], media_type: str, raw_text: bool = False) -> Spool:

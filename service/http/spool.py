@@ -5,7 +5,7 @@ import io
 import threading
 from collections.abc import Iterator
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from giveortake.service.settings import MEGABYTE, Limits
 
@@ -75,7 +75,20 @@ class Spool(io.RawIOBase):
         self.size = size
         return len(data)
 
+    @classmethod
+    def holding(cls, space: SpoolSpace, data: bytes) -> Self:
+        """If the data may stay in memory, it is not copied."""
+        spool = cls(space)
+        if len(data) <= MOST_BYTES_IN_MEMORY and space.memory.take(len(data)):
+            spool.file, spool.size, spool._taken = io.BytesIO(data), len(data), len(data)
+        else:
+            for start in range(0, len(data), PIECE_BYTES):
+                spool.write(memoryview(data)[start : start + PIECE_BYTES])
+        return spool
+
     def read_all(self) -> bytes:
+        if isinstance(self.file, io.BytesIO):
+            return self.file.getvalue()  # Without a copy.
         self.file.seek(0)
         return self.file.read()
 

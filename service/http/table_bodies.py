@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from giveortake.errors import Refusal
 from giveortake.formats import read_batches, read_table
 from giveortake.formats.codecs import arrow_stream, parquet_footer
 from giveortake.formats.codecs.declared import DeclaredSize
@@ -11,8 +12,8 @@ from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Table
 from giveortake.service.http.media import ARROW, PARQUET, ROW_UNIT
 from giveortake.service.http.queues import Turn
-from giveortake.service.http.spool import Spool
-from giveortake.service.limits.budget import MOST_DECODED_AT_ONCE, Budget
+from giveortake.service.http.spool import PIECE_BYTES, Spool
+from giveortake.service.limits.budget import MOST_DECODED_AT_ONCE, SEND_PARTS, Budget
 from giveortake.service.limits.cell_sizes import CELL_BYTES, row_bytes, split
 from giveortake.service.limits.used_columns import UsedColumns
 from giveortake.service.settings import MEGABYTE
@@ -23,6 +24,8 @@ HELD_BYTES = 48 * MEGABYTE
 BATCH_BYTES = 16 * MEGABYTE
 # Below this, an upper bound on a table's size serves in place of measuring its text.
 UNMEASURED_BYTES = 1 << 16
+# A text body may have this many lines for each row of the limit, since a quoted cell can span lines.
+LINES_PER_ROW = 3
 
 
 @dataclass
@@ -57,7 +60,9 @@ class TableBody:
         Returns the batches, if they are small enough to hold.
         """
         budget, most_text = self.budget, self.body.size
-        if declared := self._declared_size():
+        if (declared := self._declared_size()) is None:
+            self._check_lines()
+        else:
             budget.check_declared(declared)
             if is_held_whole:
                 budget.check_held_whole(declared.decoded_bytes)
@@ -93,6 +98,18 @@ class TableBody:
         if self.media_type == ARROW:
             return arrow_stream.declared_size(self.body.file, MOST_DECODED_AT_ONCE)
         return None
+
+    def _check_lines(self) -> None:
+        """Blank lines are no rows, but reading them is work. Counting them is quick."""
+        most = self.budget.limits.max_rows * LINES_PER_ROW
+        if self.body.size <= most:
+            return
+        self.body.file.seek(0)
+        lines = 0
+        while piece := self.body.file.read(PIECE_BYTES):
+            lines += piece.count(b"\n") or piece.count(b"\r")
+            if lines > most:
+                raise Refusal("too_many_rows", f"The body is over the limit of {most:,} lines. {SEND_PARTS}")
 
     def _parts(self) -> Iterator[Table]:
         for batch in self._read():

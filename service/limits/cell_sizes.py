@@ -40,8 +40,10 @@ def _varies(dtype: pl.DataType) -> bool:
 def _text_bytes(cells: pl.Expr, dtype: object) -> pl.Expr:
     if dtype == pl.Binary:
         sizes = cells.bin.size()
-    elif dtype in (pl.String, pl.Categorical, pl.Enum):
-        sizes = cells.cast(pl.String).str.len_bytes()
+    elif dtype == pl.String:
+        sizes = cells.str.len_bytes()
+    elif dtype in (pl.Categorical, pl.Enum):
+        sizes = cells.cat.len_bytes()  # A cast to text would copy each label for each row.
     elif isinstance(dtype, pl.List | pl.Array):
         items = cells.cast(pl.List(dtype.inner)).list
         sizes = items.eval(_text_bytes(pl.element(), dtype.inner) + CELL_BYTES).list.sum()

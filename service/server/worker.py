@@ -25,7 +25,7 @@ from giveortake.service.telemetry.logs import JsonHandler, log, log_warning, res
 MOST_SKIPPED_BYTES = 1 << 18
 LINGER_SECONDS = 5
 # A small request gives up the GIL at each system call, and a batch's thread keeps it this long each time.
-SWITCH_SECONDS = 0.001
+SWITCH_SECONDS = 0.0003
 # Any other fault in a request's HTTP is a 400.
 PARSE_STATUSES = {
     errors.LimitRequestLine: 414,

@@ -5,6 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from giveortake.errors import Refusal
+from giveortake.service.http import documents
 from giveortake.service.http.documents import MAX_DEPTH, read_document
 
 TEXT = st.text('[{"\\:}] aé', max_size=50)
@@ -33,3 +34,12 @@ def test_a_document_reads_as_the_standard_library_reads_it(document, wrappings, 
     else:
         with pytest.raises(Refusal, match="nested"):
             read_document(data, 1000)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.dictionaries(TEXT, VALUES | st.just("},"), max_size=3), max_size=8), st.integers(1, 40))
+def test_reading_in_pieces_changes_nothing(records, piece_bytes):
+    document = {"instances": records, "columns": {"a": records}}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(documents, "PIECE_BYTES", piece_bytes)
+        assert read_document(json.dumps(document).encode(), 1000) == document

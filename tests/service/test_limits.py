@@ -18,6 +18,7 @@ from giveortake.models.table.model import TableModel
 from giveortake.service.http import bodies, table_bodies
 from giveortake.service.http.queues import QUEUES, Turn, WorkQueues
 from giveortake.service.limits.cell_sizes import CELL_BYTES, row_bytes
+from giveortake.service.settings import Limits
 
 PARQUET, ARROW = "application/vnd.apache.parquet", "application/vnd.apache.arrow.stream"
 JSON = {"Accept": "application/json"}
@@ -99,6 +100,12 @@ def test_a_body_that_expands_as_no_table_does_is_refused(refusal, monkeypatch):
     monkeypatch.setattr(bodies, "FREE_EXPANSION_BYTES", 2**20)
     headers = {"Content-Type": "text/csv", "Content-Encoding": "gzip"}
     assert refusal("/predict", data=gzip.compress(b"a\n" * 2**21), headers=headers) == "body_too_large"
+
+
+def test_blank_lines_count_towards_a_limit(make_app):
+    client = make_app(limits=Limits(max_rows=100)).test_client()
+    response = client.post("/predict", data=b"a,b\n1,2" + b"\n" * 301, content_type="text/csv")
+    assert (response.status_code, response.json["code"]) == (413, "too_many_rows")
 
 
 def test_records_that_share_few_keys_are_refused(client):
