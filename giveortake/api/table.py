@@ -19,6 +19,7 @@ from giveortake.batch import BatchScoring
 from giveortake.formats.atomic import check_output
 from giveortake.models.query import Query, kept_names
 from giveortake.models.table.model import TableModel
+from giveortake.models.table.sums.summands import Sums
 from giveortake.training.settings import TableSettings
 
 
@@ -87,8 +88,8 @@ class TablePredictor(TrainedModel):
             check_output(path, path_of(data))
             return write_answers(scoring, path, raw_text)
         answer = gather_answers(scoring)
-        if query.sum or query.by:
-            return source.style.frame(answer, kept_names(answer.columns))
+        if isinstance(scoring.last, Sums):
+            return source.sum_answers(answer, kept_names(answer.columns), scoring.last.first_rows)
         return source.row_answers(answer, kept_names(answer.columns))
 
     def input_summary(self) -> Summary:

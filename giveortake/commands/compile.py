@@ -38,7 +38,8 @@ def rehearse() -> None:
 
     with warnings.catch_warnings(action="ignore", category=GiveOrTakeWarning):
         for effort in "standard", "fast":
-            examples.penguins(effort=effort).predict(examples.PENGUINS, quantiles=[0.75], thresholds=[100])
+            model = examples.penguins(effort=effort)
+            model.predict(examples.PENGUINS, quantiles=[0.75], thresholds=[100], explain=True)
         shops = _shops()
         train(shops, "sales", effort="fast").predict(shops)
         for recipe in "pooled", "paper":

@@ -41,6 +41,10 @@ class Source(ABC):
         """An answer that has one row for each of these rows, as a frame."""
         return self.style.frame(answer, ())
 
+    def sum_answers(self, answer: Table, by: Collection[str], first_rows: list[int]) -> Frame:
+        """An answer that has one row for each sum, whose `by` values are those of its first row."""
+        return self.style.frame(answer, by)
+
 
 def check_shape(names: list[str], rows: int) -> None:
     check_width(len(names))

@@ -120,6 +120,10 @@ class PandasSource(Source):
         frame.columns = _labels(tuple(columns)).copy()
         return frame
 
+    def sum_answers(self, answer: Table, by: Collection[str], first_rows: list[int]) -> Frame:
+        firsts = self.frame.iloc[first_rows].reset_index(drop=True)
+        return PandasSource(firsts, self.day_first, ()).row_answers(answer, by)
+
 
 @lru_cache(maxsize=16)
 def _labels(names: tuple[str, ...]) -> Any:

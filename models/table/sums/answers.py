@@ -10,12 +10,12 @@ from giveortake.models.table.explanation.columns import WHY
 from giveortake.models.table.sums.distribution import SumDistribution
 from giveortake.models.table.sums.errors import SumErrors
 from giveortake.models.table.sums.keys import SumKeys
-from giveortake.models.table.sums.summands import Summands
+from giveortake.models.table.sums.summands import Summands, Sums
 from giveortake.models.table.sums.tally import Tally, Totals
 from giveortake.models.table.sums.terms import COUNT
 
 
-def add_up(batches: Iterable[Answer], errors: SumErrors, query: Query, floor: float, cap: float) -> Answer:
+def add_up(batches: Iterable[Answer], errors: SumErrors, query: Query, floor: float, cap: float) -> Sums:
     """A sum with a flagged row has no answer, as it would be too small."""
     keys, tally, totals, flagged = SumKeys(), Tally(errors), Totals(), dict[int, str]()
     extras = [*map(quantile_column, query.quantiles), *map(threshold_column, query.thresholds)]
@@ -43,4 +43,4 @@ def add_up(batches: Iterable[Answer], errors: SumErrors, query: Query, floor: fl
     for name, values in zip(["lower", "upper", *extras], results, strict=True):
         added[name] = np.where(is_single, added[name], values)
         added[name][list(flagged)] = np.nan
-    return Answer(keys.columns() | added, level, errors=flagged)
+    return Sums(keys.columns() | added, level, errors=flagged, first_rows=keys.first_rows)

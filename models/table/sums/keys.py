@@ -15,6 +15,8 @@ class SumKeys:
     """Sums are numbered as they first appear. Values match exactly, and the empty ones make one sum."""
 
     def __init__(self) -> None:
+        self.first_rows: list[int] = []
+        self._rows = 0
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._parts: dict[str, list[Column]] = {}
 
@@ -35,6 +37,8 @@ class SumKeys:
             numbers[own] = number = self._numbers.setdefault(tuple(key), known)
             if number == known:
                 new.append(row)
+        self.first_rows += [self._rows + row for row in new]
+        self._rows += count
         if new:
             for name, column in columns.items():
                 taken = [column[row] for row in new] if isinstance(column, list) else column[new]

@@ -22,6 +22,13 @@ class Summands(Answer):
     terms: Terms = field(kw_only=True)
 
 
+@dataclass(slots=True)
+class Sums(Answer):
+    """`first_rows` has the position in the input of each sum's first row."""
+
+    first_rows: list[int] = field(kw_only=True)
+
+
 def sum_errors(model: "TableModel") -> SumErrors:
     if model.sum_errors is None:
         found = "This bundle is from before sums, and does not say how its errors add up"
