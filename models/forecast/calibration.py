@@ -1,6 +1,7 @@
 """How large errors are, and how they are distributed: learned from backtests."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,3 +44,26 @@ class Calibration:
     @property
     def fewest(self) -> int:
         return min(map(len, self.scores))
+
+    @cached_property
+    def score_size(self) -> float:
+        """The mean absolute score of intermittent series, at the first step."""
+        scores = self.scores[self.bands[1, 0]]
+        return float(np.abs(scores).mean()) if len(scores) else 0.0
+
+
+@stored("error_correlations")
+@dataclass(frozen=True)
+class Correlations:
+    """How series err together. The first axis of each array is for single steps and for running totals."""
+
+    columns: tuple[int, ...]  # of the series' descriptions; bit i of a grouping stands for columns[i]
+    within: Floats  # (2, groupings, steps): between two series that agree in the grouping's columns
+    inflation: Floats  # (2,): the errors' variance over what their distributions state
+    worth: float  # how many independent stretches of time showed this
+
+    def of(self, shared_columns: list[int]) -> Floats:
+        """(2, steps), for a group of series that agree in these columns."""
+        return self.within[
+            :, sum(1 << bit for bit, column in enumerate(self.columns) if column in shared_columns)
+        ]

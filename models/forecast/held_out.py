@@ -8,8 +8,9 @@ import numpy as np
 from giveortake.errors import Notice
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.base.forecast import FEW, Base
-from giveortake.models.forecast.base.windows import mean
+from giveortake.models.forecast.base.windows import mean, seasonal_naive
 from giveortake.models.forecast.distribution import Distribution
+from giveortake.models.forecast.mean_distribution import MeanDistribution
 from giveortake.models.forecast.series.panel import Origins, Panel, spans
 
 # Later values are judged from every origin up to this many, and past it from two origins per horizon.
@@ -29,18 +30,17 @@ class HeldOutForecasts:
     upper: Floats
     naive: Floats  # the seasonal naive forecast
     naive_error: Floats  # its mean absolute error in the past, which is the unit of MASE
+    median: Floats
     warnings: list[Notice] = field(default_factory=list)
 
     @staticmethod
     def of(
-        panel: Panel, origins: Origins, believed: Distribution, level: float, base: Base
+        panel: Panel, origins: Origins, truth: Floats, believed: Distribution, level: float, base: Base
     ) -> "HeldOutForecasts":
         season, windows = base.season, origins.windows(panel, base.width)
-        truth = panel.values_at(origins.series, origins.lengths, base.horizon)
-        last_season = panel.values_at(origins.series, origins.lengths - season, season)
-        naive = np.where(np.isnan(last_season), windows[:, -1:], last_season)
         cells = rows, steps = np.nonzero(~np.isnan(truth))
         lower, upper = believed.bounds(level)
+        median = believed.quantile(0.5) if isinstance(believed, MeanDistribution) else believed.estimate
         return HeldOutForecasts(
             origins.series[rows],
             origins.ticks(panel)[rows],
@@ -49,8 +49,9 @@ class HeldOutForecasts:
             believed.estimate[cells],
             lower[cells],
             upper[cells],
-            naive[rows, steps % season],
+            seasonal_naive(windows, season, base.horizon)[cells],
             mean(np.abs(windows[:, season:] - windows[:, :-season]))[rows, 0],
+            median[cells],
         )
 
     @staticmethod

@@ -1,9 +1,9 @@
 """A forecaster: its schema, its method, and the history that it goes on from."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,20 +11,25 @@ import numpy as np
 import giveortake.models.forecast.recipes.paper
 import giveortake.models.forecast.recipes.pooled  # noqa: F401  (the recipes register themselves as stored)
 from giveortake.errors import Notice, Refusal
-from giveortake.formats.table import Table
-from giveortake.models.arrays import Floats, Ints
+from giveortake.formats.names import fold
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.ranks import check_probability
 from giveortake.models.contract import Model
+from giveortake.models.forecast.answers.job import ForecastJob
+from giveortake.models.forecast.answers.sums import Sums
 from giveortake.models.forecast.base.forecast import FEW
-from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.held_out import HeldOutForecasts, later_origins
 from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.history import NEVER, History
 from giveortake.models.forecast.series.panel import Origins, spans
+from giveortake.models.forecast.series.plan import starting_plan
 from giveortake.models.forecast.series.schema import SeriesSchema
 from giveortake.models.forecast.series.selection import Selection
-from giveortake.models.query import Answer, Query, quantile_column, threshold_column
+from giveortake.models.forecast.shared.holidays import Holidays
+from giveortake.models.inputs.dates import DAY
+from giveortake.models.query import Answer, Query
 
 MOST_NUMBERS = 50_000_000  # in one answer
 LISTED = 100  # series named in a description
@@ -40,6 +45,8 @@ class Forecaster(Model):
     method: Pipeline
     past: History
     level: float
+    # Whether all series run up to one present. Bundles of format 1 take each series by itself.
+    shares_present: bool = False
 
     @property
     def horizon(self) -> int:
@@ -62,7 +69,7 @@ class Forecaster(Model):
         return float(evaluation["calibration_windows"] * 2 * self.horizon / (self.horizon + 1))
 
     def answers(self, table: Table | None, query: Query) -> Iterator[Answer]:
-        yield self.forecast(table, query, query.series)
+        return iter(self.prepare(table, query))
 
     def example(self) -> tuple[Table | None, Query]:
         body = self._example()
@@ -72,42 +79,57 @@ class Forecaster(Model):
     def forecast(
         self, history: Table | None, query: Query, series: list[dict[str, Any]] | None = None
     ) -> Answer:
-        """Go on from the stored history, or from `history` laid over it. `series` picks some by key."""
+        """The whole answer at once. `series` picks some by key."""
+        first, *others = self.prepare(history, query if series is None else replace(query, series=series))
+        for name, column in first.columns.items() if others else ():
+            parts: list[Any] = [column, *(answer.columns[name] for answer in others)]
+            first.columns[name] = list(chain(*parts)) if isinstance(column, list) else np.concatenate(parts)
+        return first
+
+    def prepare(self, history: Table | None, query: Query) -> ForecastJob:
+        """Check a request and size its answer, without the work. `history` is laid over the stored one."""
         level, horizon = self._checked(query)
         past, places, notices = self.past, np.arange(len(self.past.keys)), list[Notice]()
         if history is not None:
             past, places, notices = self.read(history)
-        chosen, panel = Selection.of(self.schema, past, series), past.panel
-        origins, extras = chosen.origins, len(query.quantiles) + len(query.thresholds)
-        if len(origins) * horizon * (8 + extras) > MOST_NUMBERS:
+        chosen, base = Selection.of(self.schema, past, query.series), self.method.base
+        if self.shares_present:
+            running, ended = chosen.without_ended(max(self.horizon, base.season))
+            if not _names_each(query.series, self.schema):
+                chosen, notices = running, notices + ended
+        sums = Sums.of(self.method, chosen, query, level) if query.sum or query.by else None
+        job = ForecastJob(self.method, chosen, places, query, level, horizon, sums, notices)
+        if job.rows * job.columns > MOST_NUMBERS:
             message = f"The answer would hold over {MOST_NUMBERS:,} values. Ask for fewer series or steps."
             raise Refusal("too_many_outputs", message)
-        chosen.require_drivers(horizon)
-        results: dict[str, Floats] = defaultdict(lambda: np.empty((len(origins), horizon)))
-        counts = np.zeros(len(origins))
-        for batch in self.method.batches(panel, origins):
-            inputs, own = self.method.inputs(panel, origins[batch]), origins.series[batch]
-            believed = self.method.distribution(*inputs, places[own], panel.signed[own])
-            counts[batch] = believed.outlook.traits.count[:, 0]
-            for name, values in _results(believed, level, query).items():
-                results[name][batch] = values[:, :horizon]
-        steps = np.full(len(origins), horizon)
-        columns = chosen.labels(origins.lengths, steps) | {"step": spans(np.ones_like(steps), steps)}
-        columns |= {name: values.ravel() for name, values in results.items()}
-        return Answer(columns, level, warnings=notices + self.simple_notices(chosen, counts, places))
+        origins = chosen.origins if sums is None else sums.origins
+        if self.schema.drivers:
+            self._require_drivers(chosen, origins, places, horizon)
+            said = {(notice.code, notice.column) for notice in notices}
+            notices += [
+                each
+                for each in chosen.range_notices(origins, horizon)
+                if (each.code, each.column) not in said
+            ]
+        notices += self.simple_notices(chosen, places) + self._holiday_notices(past, origins, horizon)
+        return job
 
     def evaluate(self, table: Table, level: float | None = None) -> HeldOutForecasts:
         """Roll the origin through the values that come after the stored history."""
         level, _ = self._checked(Query(level=level))
         past, places, notices = self.read(table)
-        origins, base, panel, parts = self.later_origins(past, places), self.method.base, past.panel, []
+        origins, method, parts = self.later_origins(past, places), self.method, []
         signed = (places >= 0) & self.past.panel.signed[places]
-        for batch in self.method.batches(panel, origins):
-            some = origins[batch]
-            inputs = self.method.inputs(panel, some)
-            believed = self.method.distribution(*inputs, places[some.series], signed[some.series])
-            parts.append(HeldOutForecasts.of(panel, some, believed, level, base))
+        for inputs in method.inputs(past, places, origins):
+            some = origins[inputs.rows]
+            believed, truth = method.distribution(inputs, signed[some.series]), method.truth(past.panel, some)
+            parts.append(HeldOutForecasts.of(past.panel, some, truth, believed, level, method.base))
         return HeldOutForecasts.join(parts, notices)
+
+    def with_history(self, table: Table) -> "Forecaster":
+        """The same model, with these values taken into the history of all its series."""
+        history = self.read(table, keep_all=True)[0]
+        return replace(self, past=replace(history, panel=history.panel.tail(self.method.memory)))
 
     def history(self, series: list[dict[str, Any]] | None = None, last: int = NEVER) -> dict[str, Any]:
         """The `last` stored values of each series as columns, with NaN in gaps."""
@@ -127,6 +149,7 @@ class Forecaster(Model):
             **method.recipe.describe(),
             "frequency": schema.calendar.name,
             "seasons": list(method.base.periods),
+            "holidays": None if self._holidays is None else self._holidays.source,
             "floor": "auto" if method.floor is None else floor,
             "cap": method.cap if math.isfinite(method.cap) else None,
             "calibration_rows": self.calibration_rows,
@@ -136,6 +159,9 @@ class Forecaster(Model):
                 "time": schema.time,
                 "series": list(schema.series),
                 "known": [{"name": each.column.name, **each.column.describe()} for each in schema.drivers],
+                "past": [{"name": each.column.name, **each.column.describe()} for each in schema.past],
+                "static": list(schema.static),
+                "stockout": schema.stockout,
                 "gaps": schema.gaps,
             },
             "example": self._example(),
@@ -145,8 +171,12 @@ class Forecaster(Model):
         """The table laid over the stored history, and each of its series' stored place or -1."""
         notices = list(table.notices)
         rows = self.schema.read(table, self.past.phase_of, notices)
-        rows = self.past.with_all(rows) if keep_all else rows
-        past, places = self.past.overlaid(rows, self.schema, self.method.base.width, self.horizon, keep_all)
+        latest = rows.ticks[~np.isnan(rows.values)].max(initial=-NEVER)
+        if self.shares_present and self.schema.gaps == "zero" and latest > self.past.panel.last_ticks.max():
+            rows = self.past.with_all(rows).run_on()[0]  # A series without a newer row has sold nothing.
+        elif keep_all:
+            rows = self.past.with_all(rows)
+        past, places = self.past.overlaid(rows, self.schema, self.method.memory, self.horizon, keep_all)
         if (early := past.panel.last_ticks < self._seen_until(places)).any():
             at = int(early.argmax())
             name = self.schema.name(past.keys[at])
@@ -164,14 +194,44 @@ class Forecaster(Model):
             raise Refusal("no_later_values", message, self.schema.target)
         return origins
 
-    def simple_notices(self, chosen: Selection, counts: Floats, places: Ints) -> list[Notice]:
-        """`counts` are the chosen series' values."""
-        needed = max(FEW, self.method.base.season) + 1
+    def simple_notices(self, chosen: Selection, places: Ints) -> list[Notice]:
+        panel, needed = chosen.history.panel, max(FEW, self.method.base.season) + 1
+        counts = np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1])[chosen.series]
         short, lacking = np.flatnonzero(counts < needed), self.method.recipe.lacks(places[chosen.series])
+        outcome = (
+            "leans on the other series" if self.method.shared and len(self.past.keys) > 1 else "is simple"
+        )
         return [
-            *chosen.simple_notices("short_series", short, f"has fewer than {needed} values"),
+            *chosen.simple_notices("short_series", short, f"has fewer than {needed} values", outcome),
             *chosen.simple_notices("no_own_model", lacking, "has no model of its own from training"),
         ]
+
+    @property
+    def _holidays(self) -> Holidays | None:
+        return None if self.method.shared is None else self.method.shared.holidays
+
+    def _holiday_notices(self, past: History, origins: Origins, horizon: int) -> list[Notice]:
+        if self._holidays is None:
+            return []
+        last = self.schema.calendar.local_seconds(
+            origins.ticks(past.panel) + horizon, past.phases[origins.series]
+        ).max()
+        if last // DAY <= self._holidays.last_day:
+            return []
+        found = f"The holidays of {quote(self._holidays.source)} end with {np.datetime64(self._holidays.last_day, 'D')}."
+        return [
+            Notice("holidays_ended", f"{found} Later days count as ordinary. Train again with a longer list.")
+        ]
+
+    def _require_drivers(self, chosen: Selection, origins: Origins, places: Ints, horizon: int) -> None:
+        """A closed step needs none."""
+        missing, shared = chosen.missing_drivers(origins, horizon), self.method.shared
+        if missing.any() and shared is not None and shared.closures is not None:
+            for inputs in self.method.inputs(chosen.history, places, origins):
+                closed = self.method.base.clean(inputs.windows, inputs.around).closed
+                missing[inputs.rows] &= ~closed[:, :horizon, None]
+        if missing.any():
+            chosen.refuse_missing(origins, missing)
 
     def _end(self) -> str:
         ticks = self.past.panel.last_ticks
@@ -186,7 +246,9 @@ class Forecaster(Model):
         check_probability(level)
         if not 1 <= horizon <= self.horizon:
             found = f"This model forecasts 1 to {self.horizon} steps ahead, but got a horizon of {horizon}."
-            raise Refusal("bad_horizon", found + f" Train it with --horizon {horizon}." * (horizon > 0))
+            raise Refusal(
+                "bad_horizon", f"{found} Train it with --horizon {horizon}." if horizon > 0 else found
+            )
         query.check_extras()
         for probability in query.quantiles:
             check_probability(probability, "quantile")
@@ -197,17 +259,15 @@ class Forecaster(Model):
         example: dict[str, Any] = {"horizon": steps, "level": self.level}
         if not self.schema.drivers:
             return example | ({"series": self.keys(1)} if self.schema.series else {})
-        first = Selection(self.schema, self.past, np.array([0]))
+        latest = int(self.past.panel.last_ticks.argmax())
+        first = Selection(self.schema, self.past, np.array([latest]))
         labels = first.labels(first.origins.lengths, np.array([steps]))
-        usual = {driver.column.name: driver.column.example() for driver in self.schema.drivers}
-        rows = [{name: column[step] for name, column in labels.items()} | usual for step in range(steps)]
-        return example | {"instances": rows}
+        columns = labels | starting_plan(self.schema, self.past, latest, steps).drivers
+        return example | {
+            "instances": [{name: column[step] for name, column in columns.items()} for step in range(steps)]
+        }
 
 
-def _results(believed: Distribution, level: float, query: Query) -> dict[str, Floats]:
-    results = {"estimate": believed.estimate}
-    results["lower"], results["upper"] = believed.bounds(level)
-    if query.total:
-        results["total_estimate"], results["total_lower"], results["total_upper"] = believed.total(level)
-    results |= {quantile_column(p): believed.quantile(p) for p in query.quantiles}
-    return results | {threshold_column(x): believed.chance_above(x) for x in query.thresholds}
+def _names_each(keys: list[dict[str, Any]] | None, schema: SeriesSchema) -> bool:
+    """Whether a request names its series one by one, as against all of them or all of a kind."""
+    return keys is not None and all(set(map(fold, key)) >= set(map(fold, schema.series)) for key in keys)

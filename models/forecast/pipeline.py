@@ -1,4 +1,4 @@
-"""From the past of a series to its future: the one road that training, evaluation and requests all take."""
+"""From the past of a series to its future, in the same way for training, evaluation and requests."""
 
 import math
 from collections.abc import Iterator
@@ -9,10 +9,15 @@ import numpy as np
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.base.forecast import Base
-from giveortake.models.forecast.calibration import Calibration
+from giveortake.models.forecast.calibration import Calibration, Correlations
+from giveortake.models.forecast.counts import CountModel
 from giveortake.models.forecast.distribution import Distribution
+from giveortake.models.forecast.inputs import Inputs, plain_inputs, shared_inputs
+from giveortake.models.forecast.mean_distribution import MeanDistribution
 from giveortake.models.forecast.recipes.contract import Recipe
+from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.series.panel import Origins, Panel
+from giveortake.models.forecast.shared.effects import SharedEffects
 
 
 @stored("forecast_method")
@@ -25,31 +30,42 @@ class Pipeline:
     floor: float | None = None  # None is 0 for a series that has never been negative
     cap: float = math.inf
     clock_steps: tuple[tuple[int, int], ...] = ()  # the calendar's
+    shared: SharedEffects | None = None
+    naive_share: float = 0.0  # the weight of the seasonal naive forecast, where backtests favoured it
+    # Bundles of format 1 have none of these three. Their estimate is the centre on the model's scale.
+    mean_scores: Floats | None = None
+    counts: CountModel | None = None
+    correlations: Correlations | None = None
 
-    def distribution(self, windows: Floats, drivers: Floats, series: Ints, signed: Flags) -> Distribution:
-        """`series` are places in training, and `signed` says which were negative before their window."""
-        outlook = self.base.outlook(windows, drivers)
-        signed = signed | (windows < 0).any(axis=1)
+    @property
+    def memory(self) -> int:
+        """How many places before an origin a forecast reads."""
+        return self.base.width + (0 if self.shared is None else self.shared.lookback)
+
+    def inputs(self, history: History, trained: Ints, origins: Origins) -> Iterator[Inputs]:
+        """In batches. `trained` has each series' place in training, or -1."""
+        if self.shared is None:
+            return plain_inputs(self.base, self.clock_steps, history.panel, trained, origins)
+        return shared_inputs(self.base, self.shared, history, trained, origins)
+
+    def distribution(self, inputs: Inputs, signed: Flags | bool = False) -> Distribution:
+        """`signed` says which of the series were negative before their window."""
+        outlook = self.base.outlook(inputs.windows, inputs.drivers, inputs.around)
+        negative = signed | (inputs.windows < 0).any(axis=1)
         floor = (
-            np.where(signed | (self.cap <= 0), -np.inf, 0.0)
+            np.where(negative | (self.cap <= 0), -np.inf, 0.0)
             if self.floor is None
-            else np.full(len(series), self.floor)
+            else np.full(len(inputs.rows), self.floor)
         )
-        correction = self.recipe.correction(outlook, windows, series)
-        return Distribution(outlook, correction, floor[:, None], self.cap, self.steps, self.totals)
+        correction = self.recipe.correction(outlook, inputs.windows, inputs.trained)
+        common = outlook, correction, floor[:, None], self.cap, self.steps, self.totals, self.naive_share
+        if self.mean_scores is None or self.counts is None:
+            return Distribution(*common)
+        return MeanDistribution(*common, self.mean_scores, self.counts, self.recipe.gives_means)
 
-    def batches(self, panel: Panel, origins: Origins) -> Iterator[Ints]:
-        return origins.batches(self.base.width, self.base.horizon, panel.drivers.shape[1])
-
-    def inputs(self, panel: Panel, origins: Origins) -> tuple[Floats, Floats]:
-        """Before a change of the clock the past is shifted, so that a cycle back is the same local time."""
-        windows, drivers = origins.inputs(panel, self.base.width, self.base.horizon)
-        if not self.clock_steps:
-            return windows, drivers
-        width, latest = windows.shape[1], origins.ticks(panel)[:, None]
-        places, rows = np.arange(width), np.arange(len(origins))[:, None]
-        ticks = latest - places[::-1]
-        shifts = sum(steps * ((ticks < tick) & (tick <= latest)) for tick, steps in self.clock_steps)
-        sources = np.clip(places + shifts, 0, width - 1)
-        drivers[:, :width] = drivers[rows, sources]
-        return windows[rows, sources], drivers
+    def truth(self, panel: Panel, origins: Origins) -> Floats:
+        """(origins, steps): the values that followed, with NaN where they did not show demand."""
+        truth = panel.values_at(origins.series, origins.lengths, self.base.horizon)
+        if self.shared is not None and self.shared.stockouts:
+            truth[panel.drivers_at(origins.series, origins.lengths, self.base.horizon)[:, :, -1] > 0] = np.nan
+        return truth

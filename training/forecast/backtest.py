@@ -1,27 +1,33 @@
 """Training as a rolling-origin backtest. Origins come in rounds, and before each round everything that
 learns is refitted on the values up to its first origin. The model that is kept is one more refit."""
 
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from joblib import Parallel
 
-from giveortake.models.arrays import Floats, Ints
+from giveortake.models.arrays import Ints
 from giveortake.models.conformal.ranks import rows_needed
-from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.held_out import HeldOutForecasts
+from giveortake.models.forecast.inputs import Inputs
+from giveortake.models.forecast.mean_distribution import MeanDistribution
 from giveortake.models.forecast.pipeline import Pipeline
-from giveortake.models.forecast.series.history import NEVER
-from giveortake.models.forecast.series.panel import Origins, Panel
+from giveortake.models.forecast.series.history import NEVER, History
+from giveortake.models.forecast.series.panel import Origins
 from giveortake.parallel.local import delayed
-from giveortake.training.forecast.calibration import calibrate
+from giveortake.training.forecast.calibration import calibrate, fit_mean_scores, fit_naive_share
 from giveortake.training.forecast.cases import Cases
+from giveortake.training.forecast.correlations import Misses, fit_correlations
+from giveortake.training.forecast.counts import CountCases, fit_counts
 from giveortake.training.forecast.effects import with_effects
 from giveortake.training.forecast.origins import choose_cutoffs, choose_origins
 from giveortake.training.forecast.paper import fit_paper
 from giveortake.training.forecast.pooled import fit_pooled
 from giveortake.training.forecast.settings import ForecastSettings
+from giveortake.training.forecast.shared.effects import SharedFitter
 from giveortake.training.progress import Progress
 
 ROUNDS = {"pooled": 6, "paper": 3}
@@ -35,53 +41,92 @@ class Backtest:
     findings: dict[str, Any]  # the recipe's own
 
 
-def run_backtest(panel: Panel, method: Pipeline, settings: ForecastSettings, progress: Progress) -> Backtest:
-    """`method` has learned nothing yet."""
-    origins = choose_origins(panel, method.base, np.random.default_rng(settings.seed))
+@dataclass
+class Scored:
+    """What forecasts from past origins leave behind, batch by batch."""
+
+    cases: list[Cases] = field(default_factory=list)
+    tested: list[HeldOutForecasts] = field(default_factory=list)
+    counts: list[CountCases] = field(default_factory=list)
+    misses: list[Misses] = field(default_factory=list)
+
+    def add(
+        self, method: Pipeline, history: History, origins: Origins, places: Ints, level: float, round: int
+    ) -> None:
+        """`places` are the series' places in training."""
+        panel, waiting = history.panel, deque[Origins]()
+
+        def tasks() -> Iterator[Inputs]:
+            for inputs in method.inputs(history, places, origins):
+                waiting.append(origins[inputs.rows])
+                yield inputs
+
+        # Whether a series is ever negative is not known at an origin, so only its window counts.
+        for believed in Parallel(prefer="threads", return_as="generator")(
+            map(delayed(method.distribution), tasks())
+        ):
+            some = waiting.popleft()
+            truth, ticks = method.truth(panel, some), some.ticks(panel)
+            self.cases.append(Cases.of(believed, truth, some.series, ticks, round))
+            if method.steps.fewest >= rows_needed(level):
+                self.tested.append(HeldOutForecasts.of(panel, some, truth, believed, level, method.base))
+            if method.steps.fewest and len(panel) > 1 and isinstance(believed, MeanDistribution):
+                self.misses.append(Misses.of(believed, truth, some.series, ticks))
+            if (demand := believed.outlook.demand) is not None:
+                sold = np.where(believed.outlook.closed, np.nan, truth)[demand.rows] / demand.grain
+                self.counts.append(CountCases(demand, sold, ticks[demand.rows], some.series[demand.rows]))
+
+
+def run_backtest(
+    history: History, blank: Pipeline, steps_per_year: int, settings: ForecastSettings, progress: Progress
+) -> Backtest:
+    """`blank` has learned nothing yet."""
+    panel, everything = history.panel, np.arange(len(history.panel))
+    origins = choose_origins(panel, blank.base, steps_per_year, np.random.default_rng(settings.seed))
     ticks = origins.ticks(panel)
     cutoffs = [*choose_cutoffs(ticks, ROUNDS[settings.recipe]).tolist(), NEVER]
-    blank, cases, findings = method, None, dict[str, Any]()
-    tested: list[HeldOutForecasts] = []
-    trusts = np.zeros(len(cutoffs))
+    fitter = None if blank.shared is None else SharedFitter(blank.shared, history, blank.base, settings.seed)
+    scored, cases, findings, trusts = Scored(), None, dict[str, Any](), np.zeros(len(cutoffs))
     for round, cutoff in enumerate(cutoffs):
         final = cutoff == NEVER
         progress("Fitting on everything" if final else "Backtesting", round / (len(cutoffs) + 1))
         coming = origins[(ticks >= cutoff) & (ticks < cutoffs[round + 1 - final])]
-        method = replace(blank, base=with_effects(blank.base, panel, cutoff))
+        method = blank
+        if fitter is not None:
+            method = with_effects(replace(blank, shared=fitter.fit(cutoff, final)), history, cutoff)
         if cases is not None:
             known = cases if final else cases[cases.tick <= cutoff]
             steps, totals = calibrate(known, settings.horizon)
-            method = replace(method, steps=steps, totals=totals)
+            counts = fit_counts(scored.counts, cutoff, steps.score_size)
+            method = replace(
+                method,
+                steps=steps,
+                totals=totals,
+                counts=counts,
+                mean_scores=fit_mean_scores(known, steps.spread),
+            )
             if settings.recipe == "pooled":
                 committee = fit_pooled(known, trusts, final, settings.seed)
-                method, trusts[round] = replace(method, recipe=committee), committee.trust
+                method = replace(method, recipe=committee, naive_share=fit_naive_share(known))
+                trusts[round] = committee.trust
         if settings.recipe == "paper" and (round or final):
-            series = np.arange(len(panel)) if final else np.unique(coming.series)
+            series = everything if final else np.unique(coming.series)
             paper, table = fit_paper(
                 panel, series, cutoff, method.base.width, method.base.season, final, settings.seed
             )
             method, findings = replace(method, recipe=paper), {"paper": table}
         if not final:
-            made, judged = forecast_from(method, panel, coming, np.arange(len(panel)), settings.level, round)
-            cases, tested = Cases.join([cases, made] if cases else [made]), tested + judged
-    return Backtest(method, cases, tested, findings)
+            scored.add(method, history, coming, everything, settings.level, round)
+            cases = Cases.join(scored.cases)
+            scored.cases = [cases]
+    correlations = fit_correlations(scored.misses, history.descriptions, settings.horizon)
+    return Backtest(replace(method, correlations=correlations), cases, scored.tested, findings)
 
 
 def forecast_from(
-    method: Pipeline, panel: Panel, origins: Origins, places: Ints, level: float, round: int
+    method: Pipeline, history: History, origins: Origins, places: Ints, level: float, round: int
 ) -> tuple[Cases, list[HeldOutForecasts]]:
-    """`places` are the series' places in training."""
-    batches = [origins[batch] for batch in method.batches(panel, origins)]
-    tasks = (delayed(_believe)(method, *method.inputs(panel, some), places[some.series]) for some in batches)
-    cases, tested, base = [], [], method.base
-    for believed, some in zip(Parallel(prefer="threads", return_as="generator")(tasks), batches, strict=True):
-        truth = panel.values_at(some.series, some.lengths, base.horizon)
-        cases.append(Cases.of(believed, truth, some.series, some.ticks(panel), round))
-        if method.steps.fewest >= rows_needed(level):
-            tested.append(HeldOutForecasts.of(panel, some, believed, level, base))
-    return Cases.join(cases), tested
-
-
-def _believe(method: Pipeline, windows: Floats, drivers: Floats, series: Ints) -> Distribution:
-    # Whether a series is ever negative is not known at an origin, so only its window counts.
-    return method.distribution(windows, drivers, series, np.zeros(len(series), np.bool_))
+    """Scored forecasts from these origins. `places` are the series' places in training."""
+    scored = Scored()
+    scored.add(method, history, origins, places, level, round)
+    return Cases.join(scored.cases), scored.tested

@@ -1,9 +1,12 @@
 """Fitting the spread of errors, and gathering their scores step by step."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.calibration import Calibration, Spread
+from giveortake.models.forecast.mean_distribution import EDGES
 from giveortake.training.forecast.cases import Cases, Errors
 
 # Ridge on the spread's slopes, for each time that a true value comes up among the cases.
@@ -21,6 +24,14 @@ LATER = 100
 SHAPE_VALUES = 3000
 # Later errors are larger than a backtest's when it has few windows, and when it spans few horizons.
 FEW_WINDOWS, SHORT_SPAN = 0.12, 0.12
+# An offset counts once its square is this many times its variance over the rounds.
+DRIFT_PROOF = 4.0
+# A mean follows half of the scores' skew at this many true values, and no score beyond this size.
+SKEW_VALUES, WILDEST = 100, 12.0
+NAIVE_VALUES = 12
+NORMAL_SCORES: Floats = -np.diff(
+    [0, *(NormalDist().pdf(NormalDist().inv_cdf(p)) for p in EDGES[1:-1]), 0]
+) / np.diff(EDGES)
 
 
 def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
@@ -49,12 +60,47 @@ def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple
 
     def calibrated(spread: Spread, errors: Errors) -> Calibration:
         scores = errors.error / spread.factor(errors.features)
+        scores = scores - np.where(cases.sparse, 0, _drift(scores[~cases.sparse], cases.round[~cases.sparse]))
         sorted_ = tuple(
             _sorted(scores[rows], *evidence, bool(cases.sparse[rows].mean() > 0.5)) for rows in members
         )
         return Calibration(spread, bands, sorted_)
 
     return calibrated(steps, cases.steps), calibrated(totals, cases.totals)
+
+
+def fit_mean_scores(cases: Cases, spread: Spread) -> Floats:
+    """The scores that a mean is taken over: the mean of those between each two of EDGES."""
+    cases = cases[~cases.sparse]
+    later = cases.round > 0
+    cases = cases[later] if later.sum() >= LATER else cases
+    if not len(cases):
+        return NORMAL_SCORES
+    scores = cases.steps.error / spread.factor(cases.steps.features)
+    scores = np.sort(np.clip(scores - _drift(scores, cases.round), -WILDEST, WILDEST))
+    sums = np.interp(EDGES * len(scores), np.arange(len(scores) + 1), np.append(0, np.cumsum(scores)))
+    means = np.diff(sums) / np.diff(EDGES) / len(scores)
+    symmetric, values = (means - means[::-1]) / 2, cases.distinct_values()
+    shrunk: Floats = symmetric + (means - symmetric) * values / (values + SKEW_VALUES)
+    return shrunk
+
+
+def fit_naive_share(cases: Cases) -> float:
+    """The weight that the seasonal naive forecast should have had, if it was the better of the two."""
+    cases = cases[cases.corrected]
+    own, naive = cases.base_error - cases.correction, cases.naive_error
+    if cases.distinct_values() < NAIVE_VALUES or np.abs(naive).sum() >= np.abs(own).sum():
+        return 0.0
+    return min((0.5, 0.75, 0.9, 1.0), key=lambda share: np.abs(own + share * (naive - own)).sum())
+
+
+def _drift(scores: Floats, rounds: Ints) -> float:
+    """The part of the scores' offset that the rounds do not agree on, and that the future will not repeat."""
+    offsets = [np.clip(scores[rounds == each], -1.5, 1.5).mean() for each in np.unique(rounds)]
+    if len(offsets) < 2:
+        return 0.0
+    offset, doubt = np.clip(scores, -1.5, 1.5).mean(), np.var(offsets, ddof=1) / len(offsets)
+    return float(offset * min(DRIFT_PROOF * doubt / (offset**2 + 1e-12), 1))
 
 
 def fit_spread(errors: Errors, rows: Ints, ridge: float) -> Spread:

@@ -9,7 +9,7 @@ import numpy as np
 from giveortake.models.arrays import Flags, Floats, Ints, Singles
 from giveortake.models.forecast.base.windows import known_or_zero
 from giveortake.models.forecast.distribution import Distribution
-from giveortake.models.forecast.recipes.pooled import corrected
+from giveortake.models.forecast.recipes.pooled import correction_share
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Cases:
     context: Singles
     base_error: Floats  # in expected errors, like the correction
     correction: Floats
+    naive_error: Floats
     steps: Errors
     totals: Errors
 
@@ -52,9 +53,13 @@ class Cases:
         """`ticks` are those of the origins. Constants make no errors to learn from."""
         outlook, counted = believed.outlook, 1.0 - np.isnan(truth)
         expected, total_features = believed.total_errors(counted)
+        truth = np.where(outlook.closed, np.nan, truth)
         cells = rows, steps = np.nonzero((counted > 0) & (outlook.error > 0) & (expected > 0))
-        base_error = (outlook.scaling.to_model(truth) - outlook.centre)[cells] / outlook.error[cells]
-        error = base_error - believed.correction[cells]
+        modelled = outlook.scaling.to_model(truth)
+        base_error, naive_error, error = (
+            (modelled - centre)[cells] / outlook.error[cells]
+            for centre in (outlook.centre, outlook.naive, believed.centre)
+        )
         total_error = np.cumsum(known_or_zero(truth - believed.estimate), axis=1)[cells] / expected[cells]
         return Cases(
             np.full(len(rows), round),
@@ -62,11 +67,12 @@ class Cases:
             ticks[rows] + steps + 1,
             steps,
             outlook.traits.sparse[rows, 0],
-            corrected(outlook)[rows, 0],
+            correction_share(outlook)[rows, 0] > 0.5,
             outlook.leads[cells],
             outlook.context[cells],
             base_error,
             believed.correction[cells],
+            naive_error,
             Errors(error, believed.features()[cells].astype(np.float32)),
             Errors(total_error, total_features[cells].astype(np.float32)),
         )

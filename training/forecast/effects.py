@@ -1,43 +1,48 @@
-"""What drivers do across series, by empirical Bayes."""
+"""How far series differ in their response to drivers, by empirical Bayes."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from giveortake.models.forecast.base.effects import VAGUE, Effects, Evidence, departures
-from giveortake.models.forecast.base.forecast import Base
-from giveortake.models.forecast.base.scaling import Traits
-from giveortake.models.forecast.series.panel import Origins, Panel
+from giveortake.models.forecast.base.effects import VAGUE, Effects, departures
+from giveortake.models.forecast.inputs import own_columns
+from giveortake.models.forecast.pipeline import Pipeline
+from giveortake.models.forecast.series.history import History
+from giveortake.models.forecast.series.panel import Origins
 
-MOST_SERIES, VALUES_NEEDED, PASSES = 300, 10, 10
+MOST_SERIES, VALUES_NEEDED, PASSES = 200, 10, 10
+# How far a series' share of the events' lift may lie from the whole of it, as a variance.
+VAGUE_SHARE = 0.05
 
 
-def with_effects(base: Base, panel: Panel, cutoff: int) -> Base:
+def with_effects(method: Pipeline, history: History, cutoff: int) -> Pipeline:
     """From the values up to the tick `cutoff`."""
-    terms, lengths = panel.drivers.shape[1], np.minimum(panel.lengths, cutoff - panel.first_ticks + 1)
+    if method.shared is None:
+        return method
+    panel, vague = history.panel, np.array([VAGUE] * len(own_columns(method.shared)) + [VAGUE_SHARE])
+    effects = Effects(np.zeros((2, len(vague))), np.array([vague, vague]))
+    base, lengths = (
+        replace(method.base, effects=effects),
+        np.minimum(panel.lengths, cutoff - panel.first_ticks + 1),
+    )
     series = np.flatnonzero(lengths >= VALUES_NEEDED)
-    if not terms or not len(series):
-        return base
-    series = series[:: len(series) // MOST_SERIES + 1]
-    origins, seen = Origins(series, lengths[series]), []
-    for batch in origins.batches(base.width, 0, terms):
-        windows, drivers = origins[batch].inputs(panel, base.width, 0)
-        enough = (~np.isnan(windows)).sum(axis=1) >= VALUES_NEEDED
-        if enough.any():
-            windows, traits = windows[enough], Traits.of(windows[enough], base.linear)
-            seen.append(
-                (Evidence.of(windows, departures(windows, drivers[enough]), traits, base.periods), traits)
-            )
-    effects = Effects.unknown(terms)
-    for _ in range(PASSES * bool(seen)):
+    origins, seen = (
+        Origins(series, lengths[series])[np.arange(0, len(series), len(series) // MOST_SERIES + 1)],
+        [],
+    )
+    origins = (
+        origins[(~np.isnan(origins.windows(panel, base.width))).sum(axis=1) >= VALUES_NEEDED]
+        if len(origins)
+        else origins
+    )
+    for inputs in method.inputs(history, np.arange(len(panel)), origins) if len(origins) > 1 else ():
+        cleaned = base.clean(inputs.windows, inputs.around)
+        seen.append((base.evidence(cleaned, departures(cleaned.windows, inputs.drivers)), cleaned.traits))
+    for _ in range(PASSES if seen else 0):
         own, covariance = (
             np.concatenate(part) for part in zip(*(effects.given(*each) for each in seen), strict=True)
         )
-        curved = np.concatenate([traits.curved[:, 0] for _, traits in seen])
-        # The other kind of series counts a little, for a kind that training has not met.
-        weights = np.where(curved == np.array([[False], [True]]), 1.0, 1 / len(curved))
-        total = weights.sum(axis=1, keepdims=True) + 1
-        means = weights @ own[:, :, 0] / total
-        squares = (own[:, :, 0] - means[:, None]) ** 2 + covariance.diagonal(axis1=1, axis2=2)
-        effects = Effects(means, ((weights[:, :, None] * squares).sum(axis=1) + VAGUE) / total)
-    return replace(base, effects=effects)
+        squares = own[:, :, 0] ** 2 + covariance.diagonal(axis1=1, axis2=2)
+        variances = (squares.sum(axis=0) + 2 * vague) / (len(squares) + 2)
+        effects = replace(effects, variances=np.array([variances, variances]))
+    return replace(method, base=replace(base, effects=effects))

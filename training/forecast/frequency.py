@@ -15,6 +15,7 @@ from giveortake.models.inputs.dates import DAY
 from giveortake.training.forecast.settings import LONGEST_SEASON
 
 YEAR, HOUR = 365.25, 3600
+WORKDAYS = (0, 1, 2, 3, 4)
 # The step is the shortest distance between times that is not rarer than this.
 RARE = 0.05
 # Seasons tried on times that are plain numbers, and the likelihood that each phase must earn.
@@ -51,8 +52,11 @@ def infer_calendar(
         calendar = Calendar("day", 1, time_of_day=float(clock), utc_offset=offset)
         days = calendar.positions(times)
         if shortest > 25 * DAY and (day := _day_of_month(days, distances(days))):
-            calendar = replace(calendar, unit="month", day_of_month=day)
-        calendar = replace(calendar, stride=_stride(distances(calendar.positions(times))))
+            calendar = _dated_like(replace(calendar, unit="month", day_of_month=day), times, days)
+        if 9 * DAY < shortest < 17 * DAY and (halves := _twice_monthly(calendar, times, days)):
+            calendar = halves
+        else:
+            calendar = replace(calendar, stride=_stride(distances(calendar.positions(times))))
     during = any((np.abs(times - instant) <= HOUR).any() for instant, _ in calendar.clock_changes)
     if during and _open_slots(calendar, times, gaps):
         calendar = replace(calendar, clock_changes=())  # by the clock, an open hour would come twice
@@ -111,25 +115,67 @@ def _day_of_month(days: Floats, distances: Floats) -> int:
     dates = days.astype(np.int64).astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     day, left = (dates - months).astype(np.float64) + 1, (months + 1 - dates).astype(np.float64)
-    if (left.max() <= 4 and np.ptp(day) > 0) or left.max() == 1:
+    if (left.max() <= 7 and np.ptp(day) > 0 and np.mean(day == _commonest(day)) < 0.6) or left.max() == 1:
         return 31
     fixed_distance = np.ptp(distances) == 0 and np.ptp(day) > 0
     return 0 if fixed_distance or np.mean(np.abs(day - np.median(day)) > 5) > 0.5 else int(_commonest(day))
 
 
+def _dated_like(calendar: Calendar, times: Floats, days: Floats) -> Calendar:
+    """With the rule that gives most of the `days`: a fixed day, a business day, or such as a first Friday."""
+    days, rows = np.unique(days, return_index=True)
+    positions, weekday = calendar.positions(times[rows]), int(_commonest((days + 3) % 7))
+    rules = [calendar, *(replace(calendar, on_weekdays=WORKDAYS, moves_back=back) for back in (True, False))]
+    if not calendar.second_day:
+        rules += [
+            replace(calendar, day_of_month=day, on_weekdays=(weekday,), moves_back=day == 31)
+            for day in (1, 8, 15, 22, 31)
+        ]
+    return max(rules, key=lambda rule: int(np.sum(rule.days_in(positions) == days)))
+
+
+def _twice_monthly(calendar: Calendar, times: Floats, days: Floats) -> Calendar | None:
+    """As on the 1st and 15th, or the 15th and the last day. Every second week drifts through the month."""
+    distinct = np.unique(days)
+    dates = distinct.astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    day = np.where((months + 1 - dates).astype(np.int64) == 1, 31, (dates - months).astype(np.int64) + 1)
+    middle = (day.min() + day.max()) / 2
+    if len(distinct) < 4 or not (np.diff(distinct) % 14).any() or np.ptp(day) < 10:
+        return None
+    first, second = (int(_commonest(day[half])) for half in (day < middle, day >= middle))
+    halves = _dated_like(
+        replace(calendar, unit="month", stride=0.5, day_of_month=first, second_day=second), times, days
+    )
+    return halves if np.mean(np.abs(halves.days_in(halves.positions(times)) - days) <= 1) > 0.8 else None
+
+
+def _open_months(calendar: Calendar, times: Floats, gaps: str) -> tuple[int, ...]:
+    positions, per_year = np.unique(calendar.positions(times)), calendar.slots_per_cycle
+    if 12 % calendar.stride or len(np.unique(positions % calendar.stride)) > 1:
+        return ()
+    ticks = (positions // calendar.stride).astype(np.int64)
+    opened, years = np.unique(ticks % per_year), (np.ptp(ticks) + 1) / per_year
+    # A month must have been passed over twice, and more often where an absent row is a zero.
+    shown = years > (4 if gaps == "zero" else 2) and len(ticks) >= 0.8 * years * len(opened)
+    return tuple(opened.tolist()) if shown and len(opened) < per_year else ()
+
+
 def _open_slots(calendar: Calendar, times: Floats, gaps: str) -> tuple[int, ...]:
     """Weekdays and times of day that never occur, over enough weeks, are closed and not gaps."""
+    if calendar.unit == "month":
+        return _open_months(calendar, times, gaps)
     per_day = {"day": 1.0, "second": DAY}.get(calendar.unit, 0.5) / calendar.stride
     if per_day % 1 or per_day > 1440:
         return ()
     positions = np.unique(calendar.positions(times) - calendar.behind(times))
     ticks = np.round((positions - positions[-1] % calendar.stride) / calendar.stride).astype(np.int64)
-    weekdays, slots = (np.unique(part) for part in np.divmod(ticks % calendar.slots_per_week, int(per_day)))
+    weekdays, slots = (np.unique(part) for part in np.divmod(ticks % calendar.slots_per_cycle, int(per_day)))
     opened = (weekdays[:, None] * int(per_day) + slots).ravel()
-    weeks = (np.ptp(ticks) + 1) / calendar.slots_per_week
+    weeks = (np.ptp(ticks) + 1) / calendar.slots_per_cycle
     # An export that omits days without sales needs longer to show that a day is closed.
     shown = weeks >= (8 if gaps == "zero" else 1.5) and len(ticks) >= 0.6 * weeks * len(opened)
-    return tuple(opened.tolist()) if shown and len(opened) < calendar.slots_per_week else ()
+    return tuple(opened.tolist()) if shown and len(opened) < calendar.slots_per_cycle else ()
 
 
 def infer_seasons(calendar: Calendar, panel: Panel) -> tuple[float, ...]:
@@ -139,11 +185,12 @@ def infer_seasons(calendar: Calendar, panel: Panel) -> tuple[float, ...]:
         years = calendar.stride == 1 and ticks[0] >= 1500 and ticks[1] <= 2200
         return () if years else _seasons_from_values(panel)
     if calendar.unit == "month":
-        cycles = [12 / calendar.stride]
+        cycles = [len(calendar.open_slots) or 12 / calendar.stride]
     else:
         week = len(calendar.open_slots) or (7 if calendar.unit == "day" else WEEK) / calendar.stride
-        days = len({slot * 7 // calendar.slots_per_week for slot in calendar.open_slots}) or 7
-        cycles = [week / days, week] if calendar.unit == "second" else [week, week * YEAR / 7]
+        cycles = (
+            [week / calendar.days_per_week, week] if calendar.unit == "second" else [week, week * YEAR / 7]
+        )
     cycles = [float(cycle) for cycle in cycles if 2 <= cycle <= LONGEST_SEASON]
     return tuple(
         cycles[:1] + [cycle for cycle in cycles[1:] if panel.lengths.max() >= 1.5 * cycle > 2 * cycles[0]]
@@ -162,6 +209,6 @@ def _seasons_from_values(panel: Panel) -> tuple[float, ...]:
         before, after = ((each**2).sum(axis=(1, 2)) for each in (swings, (swings - means) * known))
         total = counts.sum(axis=(1, 2))
         gain = (total - period) * np.log((before + TINY**2) / (after + 1e-6 * before + TINY**2))
-        gains[period] = float(((gain - PHASE_COST * (period - 1)) * (total >= 2 * period)).sum())
+        gains[period] = float((gain - PHASE_COST * (period - 1))[total >= 2 * period].sum())
     best = max(gains, key=gains.__getitem__, default=0)
     return (float(best),) if best and gains[best] > PHASE_COST else ()

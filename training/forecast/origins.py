@@ -10,12 +10,17 @@ from giveortake.models.forecast.series.panel import Origins, Panel, spans
 MOST_ORIGINS, MOST_STEPS, MOST_PLACES = 16_000, 250_000, 3_000_000
 # Each series offers its latest origins: this many horizons' worth, or more when series are few.
 HORIZONS = 4
+MOST_YEARS = 2
 
 
-def choose_origins(panel: Panel, base: Base, rng: np.random.Generator) -> Origins:
-    width = np.minimum(panel.lengths, base.width).mean() * (1 + panel.drivers.shape[1] / 4)
+def choose_origins(panel: Panel, base: Base, steps_per_year: int, rng: np.random.Generator) -> Origins:
+    """`steps_per_year` is 0 where times are plain numbers."""
+    width = np.minimum(panel.lengths, base.width).mean() * (1 + min(panel.drivers.shape[1], 8) / 8)
     budget = max(int(min(MOST_ORIGINS, MOST_STEPS / base.horizon, MOST_PLACES / width)), 200)
-    recent = max(HORIZONS * base.horizon, 24, min(budget // len(panel), 12 * max(base.horizon, base.season)))
+    least = max(HORIZONS * base.horizon, 24, min(budget // len(panel), 12 * max(base.horizon, base.season)))
+    # Errors differ with the time of year, so origins span whole years if enough is left to learn from.
+    years = np.clip(panel.lengths // max(3 * steps_per_year, 1), 1, MOST_YEARS) * steps_per_year
+    recent = np.maximum(least, np.minimum(years, 0.6 * panel.lengths).astype(np.int64))
     # A season cannot be seen before it has come round, so origins wait for that where the series allows.
     earliest = np.maximum(FEW, np.minimum(base.season + 4, panel.lengths // 2))
     first = np.maximum(earliest, panel.lengths - recent)

@@ -1,6 +1,7 @@
 """Understanding a training table of series."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +17,10 @@ from giveortake.models.inputs.columns import CategoryColumn, NumberColumn
 from giveortake.training.forecast.frequency import infer_calendar
 from giveortake.training.forecast.settings import ForecastSettings
 from giveortake.training.inputs.columns import LeftOut, infer_column
+from giveortake.training.inputs.layouts import to_long_form
 from giveortake.training.inputs.rules import infer_numbers, infer_times
 
-RESULTS = re.compile(r"step|(total_)?(estimate|lower|upper)|(quantile|above)_[-\d].*")
+RESULTS = re.compile(r"step|median|(total_)?(estimate|lower|upper|quantile_\d.*)|above_[-\d].*|why_.*")
 MOST_LABELS = 20  # of one driver; the rarer ones share the usual label's effect
 MOST_TERMS = 60  # the regression's cost grows with their square
 # With fewer rows than this share of the grid, the times are taken to be irregular.
@@ -29,11 +31,20 @@ def read_series(
     table: Table, settings: ForecastSettings, notices: list[Notice]
 ) -> tuple[SeriesSchema, History]:
     check_rows(table)
-    target, time = find_column(table, settings.target), find_column(table, settings.time)
-    keyed, known = (
-        tuple(dict.fromkeys(find_column(table, n) for n in ns)) for ns in (settings.series, settings.known)
+    time_parts = settings.time_parts or (settings.time,)
+    table, reshaping, keys = to_long_form(
+        table, settings.target, time_parts, settings.series, settings.wide, notices
     )
-    _check_roles([target, time, *keyed, *known], [time, *keyed])
+    settings = replace(settings, series=keys, time=reshaping.time if reshaping else settings.time)
+    target, time = find_column(table, settings.target), find_column(table, settings.time)
+    keyed, known, past, static = (
+        tuple(dict.fromkeys(find_column(table, name) for name in names))
+        for names in (settings.series, settings.known, settings.past, settings.static)
+    )
+    static = tuple(name for name in static if name not in keyed)  # A key's values are kinds already.
+    stockout = None if settings.stockout is None else find_column(table, settings.stockout)
+    roles = [target, time, *keyed, *known, *past, *static, *filter(None, [stockout])]
+    _check_roles(roles, [time, *keyed, *static])
     target_rule, values = infer_numbers(table, target, notices)
     if np.isnan(values).all():
         raise Refusal(
@@ -46,24 +57,44 @@ def read_series(
     offsets = time_rule.offsets(table, time) if time_rule.zoned else None
     calendar = infer_calendar(time, times, values, series, time_rule.calendar, offsets, settings.gaps)
 
-    drivers = tuple(
-        driver for name in sorted(known, key=fold) if (driver := _driver(table, name, series, notices))
+    # A plan's values must not count as seen, or a price that never varied would pass for a known one.
+    valued = np.flatnonzero(~np.isnan(values))
+    seen = table.take(valued) if (known or past) and len(valued) < len(table) else table
+    drivers, past_drivers = (
+        tuple(
+            driver
+            for name in sorted(names, key=fold)
+            if (driver := _driver(seen, name, series[valued], notices))
+        )
+        for names in (known, past)
     )
-    if (terms := sum(driver.terms for driver in drivers)) > MOST_TERMS:
-        message = f"The known columns come to {terms} terms, and the limit is {MOST_TERMS}. Give fewer."
-        raise Refusal("too_many_drivers", message)
-    used = {target, time, *keyed, *(driver.column.name for driver in drivers)}
-    unused = tuple(sorted(name for name in table.columns if name not in used))
-    if others := [name for name in unused if name not in known]:
-        advice = "Pass --known for one whose future is known, or --series for one that names a series."
+    left_out = {*known, *past} - {driver.column.name for driver in (*drivers, *past_drivers)}
+    unused = tuple(sorted(name for name in table.columns if name not in roles or name in left_out))
+    if others := [name for name in unused if name not in left_out]:
+        advice = "Pass --known for one whose future is known, --past for one whose is not, or --static."
         notices.append(Notice("unused_column", f"Not used: {listing(others)}. {advice}", others[0]))
     schema = SeriesSchema(
-        target, target_rule, time, time_rule, keyed, drivers, calendar, settings.gaps, unused
+        target,
+        target_rule,
+        time,
+        time_rule,
+        keyed,
+        drivers,
+        calendar,
+        settings.gaps,
+        unused,
+        past_drivers,
+        stockout,
+        static,
+        reshaping,
     )
+    if schema.terms > MOST_TERMS:
+        message = f"The drivers come to {schema.terms} terms, and the limit is {MOST_TERMS}. Give fewer."
+        raise Refusal("too_many_drivers", message)
 
     rows = _with_values(schema.read(table, lambda key: None, notices, times), schema, notices)
     rows = _padded(rows, schema, notices) if settings.gaps == "zero" else rows
-    history, _ = History.empty(terms).overlaid(rows, schema, 0, settings.horizon)
+    history, _ = History.empty(schema.terms).overlaid(rows, schema, 0, settings.horizon)
     if settings.gaps != "zero" and len(rows.ticks) < FILLED * history.panel.lengths.sum():
         empty = f"over {1 - FILLED:.0%} of their steps ({calendar.name}) have no row"
         found = f"The times in {quote(time)} are irregular: {empty}."
@@ -111,7 +142,7 @@ def _driver(table: Table, name: str, series: Ints, notices: list[Notice]) -> Dri
         )
     if not isinstance(column, NumberColumn):
         raise Refusal(
-            "bad_option", f"Column {quote(name)} holds dates. A known driver is a number or a label.", name
+            "bad_option", f"Column {quote(name)} holds dates. A driver is a number or a label.", name
         )
     values, series = values[given], np.unique(series[given], return_inverse=True)[1]
     distinct = len(np.unique(values))
@@ -124,8 +155,7 @@ def _driver(table: Table, name: str, series: Ints, notices: list[Notice]) -> Dri
     logged = bool(column.low > 0 and means(values).max() > 2 * means(values).min())
     values = np.log(values) if logged else values
     centre, scale = float(np.median(values)), 2 * float(np.std(values - means(values)[series]))
-    kinked = distinct > 10 and not logged and column.low < centre < column.high
-    return NumberDriver(column, logged, centre, max(scale, 0.01 * float(np.ptp(values))), kinked)
+    return NumberDriver(column, logged, centre, max(scale, 0.01 * float(np.ptp(values))), kinked=False)
 
 
 def _with_values(rows: SeriesRows, schema: SeriesSchema, notices: list[Notice]) -> SeriesRows:
@@ -135,28 +165,19 @@ def _with_values(rows: SeriesRows, schema: SeriesSchema, notices: list[Notice]) 
     first = schema.name(rows.keys[valued.argmin()])
     found = f"Left out {(~valued).sum():,} series with no values, first {first}."
     notices.append(Notice("empty_series", found, schema.target))
-    kept, keys = valued[rows.series], [key for key, has in zip(rows.keys, valued, strict=True) if has]
-    series = (np.cumsum(valued) - 1)[rows.series[kept]]
-    return SeriesRows(
-        keys, rows.phases[valued], series, rows.ticks[kept], rows.values[kept], rows.drivers[kept]
-    )
+    kept, places = rows.take(valued[rows.series]), np.flatnonzero(valued).tolist()
+    keys, attributes = ([each[at] for at in places] for each in (rows.keys, rows.attributes))
+    series = (np.cumsum(valued) - 1)[kept.series]
+    return replace(kept, keys=keys, phases=rows.phases[valued], series=series, attributes=attributes)
 
 
 def _padded(rows: SeriesRows, schema: SeriesSchema, notices: list[Notice]) -> SeriesRows:
     """An export that omits days without sales omits the latest ones too, so all series end together."""
-    end = rows.ticks[~np.isnan(rows.values)].max()
-    early = np.setdiff1d(np.arange(len(rows.keys)), rows.series[rows.ticks == end])
+    rows, early = rows.run_on()
     if len(early):
-        when = schema.calendar.times(np.array([end]), rows.phases[early[:1]])[0]
+        when = schema.calendar.times(rows.ticks[-1:], rows.phases[early[:1]])[0]
         message = (
             f"{len(early):,} series have no row for the latest time, {when}. They count as zero up to it."
         )
         notices.append(Notice("trailing_zeros", message, schema.target))
-    return SeriesRows(
-        rows.keys,
-        rows.phases,
-        np.append(rows.series, early),
-        np.append(rows.ticks, np.full(len(early), end)),
-        np.append(rows.values, np.zeros(len(early))),
-        np.vstack([rows.drivers, np.full((len(early), rows.drivers.shape[1]), np.nan)]),
-    )
+    return rows

@@ -19,6 +19,12 @@ class ForecastSettings(Settings):
     known: tuple[str, ...] = ()
     gaps: str = "missing"
     recipe: str = "pooled"
+    holidays: str | None = None  # a country or region, or the path of a file
+    static: tuple[str, ...] = ()
+    past: tuple[str, ...] = ()
+    stockout: str | None = None
+    time_parts: tuple[str, ...] = ()  # every --time, if it was given more than once
+    wide: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,8 +40,9 @@ class ForecastSettings(Settings):
             raise Refusal("bad_option", f"Gaps are missing or zero, but got {self.gaps}.")
         if self.recipe not in ("pooled", "paper"):
             raise Refusal("bad_option", f"The recipe is pooled or paper, but got {self.recipe}.")
-        if self.recipe == "paper" and self.known:
-            message = (
-                "The paper's recipe uses a series' own lags alone. Drop --known, or use --recipe pooled."
-            )
-            raise Refusal("bad_option", message)
+        if self.static and not self.series:
+            raise Refusal("bad_option", "--static describes each of several series. Name them with --series.")
+        for option in ("known", "holidays", "static", "past", "stockout"):
+            if self.recipe == "paper" and getattr(self, option):
+                found = "The paper's recipe uses a series' own lags alone."
+                raise Refusal("bad_option", f"{found} Drop --{option}, or use --recipe pooled.")

@@ -34,10 +34,15 @@ def _windows(cases: Cases | None, horizon: int) -> int:
 
 def _measure(tested: HeldOutForecasts, rows: Ints, level: float) -> dict[str, Any]:
     truth, unit = tested.truth[rows], tested.naive_error[rows]
+    volume = float(np.abs(truth).sum())
 
-    def errors(forecast: Floats, prefix: str) -> dict[str, float | None]:
-        error, size = np.abs(truth - forecast), np.abs(truth) + np.abs(forecast)
+    def errors(median: Floats, mean: Floats, prefix: str) -> dict[str, float | None]:
+        """Absolute errors are those of the median, which is what makes them least."""
+        error, size = np.abs(truth - median), np.abs(truth) + np.abs(median)
         return {
+            f"{prefix}rmse": float(np.sqrt(np.mean((mean - truth) ** 2))),
+            f"{prefix}bias": float((mean - truth).sum() / volume) if volume else None,
+            f"{prefix}wape": float(100 * error.sum() / volume) if volume else None,
             f"{prefix}mae": float(error.mean()),
             f"{prefix}smape": float(np.mean(200 * error / np.where(size > 0, size, 1))),
             f"{prefix}mase": float(np.mean(error[unit > 0] / unit[unit > 0])) if unit.any() else None,
@@ -45,4 +50,5 @@ def _measure(tested: HeldOutForecasts, rows: Ints, level: float) -> dict[str, An
 
     measured = summarise(truth, tested.lower[rows], tested.upper[rows], level)
     kept = {name: measured[name] for name in ("rows", "covered", "coverage", "width", "interval_score")}
-    return kept | errors(tested.estimate[rows], "") | errors(tested.naive[rows], "naive_")
+    naive = tested.naive[rows]
+    return kept | errors(tested.median[rows], tested.estimate[rows], "") | errors(naive, naive, "naive_")

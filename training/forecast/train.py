@@ -9,19 +9,15 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.ranks import rows_needed
-from giveortake.models.forecast.base.effects import Effects
-from giveortake.models.forecast.base.forecast import FEW, Base
-from giveortake.models.forecast.calibration import Calibration
+from giveortake.models.forecast.base.forecast import FEW
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
-from giveortake.models.forecast.pipeline import Pipeline
-from giveortake.models.forecast.recipes.pooled import Pooled
 from giveortake.models.forecast.series.panel import Panel
 from giveortake.models.forecast.series.selection import Selection
 from giveortake.training.forecast.backtest import forecast_from, run_backtest
+from giveortake.training.forecast.blank import blank_pipeline
 from giveortake.training.forecast.calibration import rescored
 from giveortake.training.forecast.cases import Cases
-from giveortake.training.forecast.frequency import infer_seasons
 from giveortake.training.forecast.schema import read_series
 from giveortake.training.forecast.settings import ForecastSettings
 from giveortake.training.forecast.summary import summarise_backtest
@@ -47,21 +43,17 @@ def fit_forecast(
     notices = list(table.notices)
     schema, history = read_series(table, settings, notices)
     panel, horizon = history.panel, settings.horizon
-    given = tuple(sorted({float(season) for season in settings.season if season > 1}))
-    periods = given if settings.season else infer_seasons(schema.calendar, panel)
-    base = Base(periods, horizon, Effects.unknown(panel.drivers.shape[1]), linear=(settings.floor or 0) < 0)
-    blank = Calibration.blank(horizon)
-    cap = math.inf if settings.cap is None else settings.cap
-    method = Pipeline(base, Pooled(), blank, blank, settings.floor, cap, schema.calendar.clock_steps)
+    blank, step = blank_pipeline(schema, history, settings, notices), schema.calendar.step_days
+    steps_per_year = round(365 / step if step > 1 else 52.2 * schema.calendar.steps_per_week)
 
-    backtest = run_backtest(panel, method, settings, progress or (lambda stage, done: None))
-    model = Forecaster(
-        schema, backtest.method, replace(history, panel=panel.tail(base.width)), settings.level
-    )
+    backtest = run_backtest(history, blank, steps_per_year, settings, progress or (lambda stage, done: None))
+    stored = replace(history, panel=panel.tail(blank.memory))
+    model = Forecaster(schema, backtest.method, stored, settings.level, shares_present=True)
     if _varies(panel):
         _require_scores(model)
-    everything, counts = np.arange(len(panel)), np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1])
-    notices += model.simple_notices(Selection.of(schema, history), counts, everything)
+    everything = Selection.of(schema, history)
+    notices += everything.without_ended(max(horizon, blank.base.season))[1]
+    notices += model.simple_notices(everything, everything.series)
     notices += _floor_notices(panel, settings) + _untested_notices(backtest.cases, horizon)
     tested = HeldOutForecasts.join(backtest.tested) if backtest.tested else None
     evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings
@@ -77,15 +69,13 @@ def recalibrate_forecast(bundle: Bundle, table: Table) -> TrainedForecaster:
     old = bundle.model_as(Forecaster)
     history, places, notices = old.read(table, keep_all=True)
     origins = old.later_origins(history, places)
-    cases, _ = forecast_from(old.method, history.panel, origins, places, old.level, 0)
+    cases, _ = forecast_from(old.method, history, origins, places, old.level, 0)
     steps, totals = rescored(old.method.steps.spread, old.method.totals.spread, cases, old.horizon)
-    past = replace(history, panel=history.panel.tail(old.method.base.width))
+    past = replace(history, panel=history.panel.tail(old.method.memory))
     model = replace(old, method=replace(old.method, steps=steps, totals=totals), past=past)
     _require_scores(model)
     notices += _untested_notices(cases, old.horizon)
-    tested = HeldOutForecasts.join(
-        forecast_from(model.method, history.panel, origins, places, old.level, 0)[1]
-    )
+    tested = HeldOutForecasts.join(forecast_from(model.method, history, origins, places, old.level, 0)[1])
     evaluation = summarise_backtest(tested, cases, old.level, old.horizon)
     evaluation["recalibrated_on"] = cases.distinct_values()
     evaluation["notices"] = [asdict(notice) for notice in notices]
@@ -102,7 +92,7 @@ def _require_scores(model: Forecaster) -> None:
     count, needed = model.calibration_rows, rows_needed(model.level)
     if count < needed:
         found = f"Level {model.level:g} needs {needed:,} backtest errors, and this history gives {count:,}."
-        lower = f", or use a level up to {math.floor(100 * count / (count + 1)) / 100:g}" * (count > 0)
+        lower = f", or use a level up to {math.floor(100 * count / (count + 1)) / 100:g}" if count else ""
         raise Refusal("unsupported_level", f"{found} Give longer series or more of them{lower}.")
 
 

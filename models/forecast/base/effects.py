@@ -1,4 +1,4 @@
-"""What known drivers do to a series: its own regression, drawn towards what they do to all series."""
+"""How a series responds to known drivers: its own regression, drawn towards what they do to all series."""
 
 from dataclasses import dataclass
 
@@ -6,23 +6,21 @@ import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
-from giveortake.models.forecast.base.scaling import Traits
+from giveortake.models.forecast.base.scaling import Traits, additive
 from giveortake.models.forecast.base.seasons import Cycles
-from giveortake.models.forecast.base.windows import TINY, known_or_zero, moving_mean
+from giveortake.models.forecast.base.windows import TINY, known_or_zero, moving_mean, where_known
 
 # Effects are read from departures from a moving mean of this span, which a trend cannot fake.
 SPAN = 13
 # A phase's mean is taken out only when this many cycles show it, or it would take the effects with it.
 CYCLES_NEEDED = 3
-# The doubt about an effect before any series has shown it, as a variance.
-VAGUE = 0.25
-# A rare zero in a positive series counts as this share of the mean, so that it has a logarithm.
-NEAR_ZERO = 0.05
+# How far a series' effect may lie from the shared one before any has shown it, as a variance.
+VAGUE = 0.005
 
 
 def departures(windows: Floats, drivers: Floats) -> Floats:
     """Each driver less its mean beside the window's values. A driver that was not given is at that mean."""
-    past = drivers[:, : windows.shape[1]] + 0 * windows[:, :, None]
+    past = where_known(drivers[:, : windows.shape[1]], windows[:, :, None])
     counts = np.maximum((~np.isnan(past)).sum(axis=1, keepdims=True), 1)
     return known_or_zero(drivers - known_or_zero(past).sum(axis=1, keepdims=True) / counts)
 
@@ -35,11 +33,12 @@ class Evidence:
     pull: Floats  # (origins, drivers)
 
     @staticmethod
-    def of(windows: Floats, drivers: Floats, traits: Traits, periods: tuple[float, ...]) -> "Evidence":
-        """`drivers` is (origins, width, drivers), beside the windows."""
-        relative = windows / traits.unit
-        response = np.where(traits.curved, np.log(np.maximum(relative, NEAR_ZERO)), relative)
-        both = np.concatenate([drivers.transpose(0, 2, 1), response[:, None]], axis=1) + 0 * response[:, None]
+    def of(
+        windows: Floats, lift: Floats, drivers: Floats, traits: Traits, periods: tuple[float, ...]
+    ) -> "Evidence":
+        """Of what the drivers do beyond `lift`. They are (origins, width, drivers), beside the windows."""
+        response = (additive(windows, traits.unit, traits.bend) - lift)[:, None]
+        both = where_known(np.concatenate([drivers.transpose(0, 2, 1), response], axis=1), response)
         rows = np.ascontiguousarray(both.reshape(-1, windows.shape[1]))
         rows -= moving_mean(rows, SPAN)
         for period in periods:
@@ -73,7 +72,7 @@ class Effects:
 
     def given(self, evidence: Evidence, traits: Traits) -> tuple[Floats, Floats]:
         """Each origin's own effects (origins, drivers, 1), and their covariance."""
-        kind = traits.curved[:, 0].astype(np.int64)
+        kind = (traits.bend[:, 0] > 0).astype(np.int64)
         firmness = 1 / self.variances[kind]
         precision = evidence.precision + firmness[:, :, None] * np.eye(firmness.shape[1])
         covariance = np.asarray(np.linalg.inv(precision), np.float64)

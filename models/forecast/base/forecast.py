@@ -4,13 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from giveortake.models.arrays import Floats, Singles
+from giveortake.models.arrays import Flags, Floats, Singles
 from giveortake.models.bundle.stored import stored
+from giveortake.models.forecast.base.demand import Demand
 from giveortake.models.forecast.base.effects import Effects, Evidence, departures
-from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits
+from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits, additive
 from giveortake.models.forecast.base.seasons import Pattern, remove_seasons
 from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, REVERTING, Smoothed, smooth
-from giveortake.models.forecast.base.windows import line, mean
+from giveortake.models.forecast.base.surroundings import Surroundings
+from giveortake.models.forecast.base.windows import (
+    TINY,
+    known_or_zero,
+    last_known,
+    line,
+    mean,
+    moving_mean,
+    quantile,
+    ramp,
+    seasonal_naive,
+    where_known,
+)
+from giveortake.models.forecast.base.zeros import without_idle_zeros
 
 # The base forecast's blend: Theta, the damped and the reverting family, and all filters by their likelihood.
 BLEND = (0.4, 0.1, 0.05, 0.45)
@@ -29,6 +43,8 @@ PRECISION = 1e-7
 # A last value is a shock when it lies further from the forecast than 1.5 large moves: the upper quartile of
 # the latest 24. For 4 values after a jump, a fifth of the jump counts as such a distance too.
 SHOCK, MOVES, UNSETTLED, AFTERSHOCK = 1.5, 24, 4, 0.2
+# A run of values is a shift in level from the first of these standard errors, and surely so from the second.
+SHIFT_ERRORS = (3.0, 5.0)
 
 
 @dataclass(frozen=True)
@@ -38,11 +54,26 @@ class Outlook:
     traits: Traits
     scaling: Scaling
     centre: Floats
-    error: Floats  # the expected size of the error; 0 for a constant
+    trend: Floats  # the centre without the series' own seasons
+    naive: Floats  # the seasonal naive forecast
+    slopes: Floats  # (origins, drivers): the series' own response to them
+    error: Floats  # the expected size of the error; 0 for a constant and at a closed time
     shock: Floats  # (origins, 1): the least spread that a recent jump calls for; mostly 0
+    closed: Flags
     leads: Singles  # features that change sign when the series is turned upside down, in expected errors
     context: Singles  # features that do not
     risks: Singles  # further features, for the size of the error alone
+    demand: Demand | None  # for the origins whose demand is at all intermittent
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """Windows that hold only values that show demand, and the lift that their surroundings account for."""
+
+    windows: Floats
+    traits: Traits
+    lift: Floats  # (origins, width + horizon)
+    closed: Flags  # (origins, steps)
 
 
 @stored("base_forecast")
@@ -52,6 +83,7 @@ class Base:
     horizon: int
     effects: Effects
     linear: bool = False  # a Box-Cox scale never reaches below zero, so a lower floor rules it out
+    gradual: bool = False  # whether idle zeros are set aside and the scale is judged without thresholds
 
     @property
     def season(self) -> int:
@@ -63,81 +95,155 @@ class Base:
         longest = max(self.periods, default=1)
         return int(max(RECENT, 3 * self.horizon, min(8 * longest, max(1500, 3 * longest))))
 
-    def outlook(self, windows: Floats, drivers: Floats) -> Outlook:
-        """`drivers` is (origins, width + horizon, drivers). Each window's last value is known."""
-        traits, width = Traits.of(windows, self.linear), windows.shape[1]
-        drivers = departures(windows, drivers)
-        lift, lift_variance = self._lift(windows, drivers, traits)
-        modelled = Scaling(traits.unit, traits.curved, lift[:, :width]).to_model(windows)
-        adjusted, patterns = remove_seasons(modelled, self.periods, self.horizon, traits.sparse)
-        recent = np.ascontiguousarray(adjusted[:, -max(RECENT, 3 * self.horizon) :])
-        smoothed = smooth(recent, self.horizon, traits.sparse)
-
-        steps, level = np.arange(1, self.horizon + 1), smoothed.paths[LEVEL, :, :1]
-        lag = (1 - (1 - smoothed.rate) ** traits.count) / smoothed.rate
-        slope = line(recent, memory=THETA_MEMORY)[1]
-        theta = level + THETA_SHARE * slope * (steps - 1 + lag)
-        likeliest = (smoothed.beliefs * smoothed.paths).sum(axis=0)
-        members = (theta, smoothed.paths[DAMPED], smoothed.paths[REVERTING], likeliest)
-        few = traits.count < FEW
-        likely_variance = (smoothed.beliefs * smoothed.variances).sum(axis=0)
-        plain = slope**2 / (slope**2 + PLAIN_SLOPE**2 * likely_variance[:, :1] + PRECISION**2)
-        trend = np.where(few, level, plain * likeliest + (1 - plain) * np.tensordot(BLEND, members, 1))
-
-        variance = (likely_variance + smoothed.variances[LEVEL]) / 2
-        variance += (
-            sum(p.variance for p in patterns) + lift_variance + few * steps * (GUESS / traits.count) ** 2
+    def clean(self, windows: Floats, around: Surroundings | None) -> Cleaned:
+        width = windows.shape[1]
+        lift, closed = (
+            np.zeros((len(windows), width + self.horizon)),
+            np.zeros((len(windows), self.horizon), np.bool_),
         )
-        error = np.sqrt(variance) + PRECISION
+        if not self.gradual:
+            return Cleaned(windows, Traits.by_thresholds(windows, self.linear), lift, closed)
+        if around is not None:
+            shown = np.where(around.sold_out | (around.closed[:, :width] & (windows == 0)), np.nan, windows)
+            windows = np.where(np.isnan(shown).all(axis=1, keepdims=True), windows, shown)
+        windows, closed = without_idle_zeros(windows, self.periods, self.horizon)
+        traits = Traits.of(windows, self.linear, self.season)
+        if around is not None:
+            lift = around.lift_with_seasons(additive(windows, traits.unit, traits.bend), self.periods)
+            closed |= around.closed[:, width:]
+        return Cleaned(windows, traits, lift, closed)
+
+    def evidence(self, cleaned: Cleaned, drivers: Floats) -> Evidence:
+        """`drivers` are departures from their means."""
+        width = cleaned.windows.shape[1]
+        return Evidence.of(
+            cleaned.windows, cleaned.lift[:, :width], drivers[:, :width], cleaned.traits, self.periods
+        )
+
+    def outlook(self, values: Floats, drivers: Floats, around: Surroundings | None = None) -> Outlook:
+        """`values` is (origins, width), and `drivers` is (origins, width + horizon, drivers)."""
+        cleaned, width = self.clean(values, around), values.shape[1]
+        windows, traits = cleaned.windows, cleaned.traits
+        drivers = departures(windows, drivers)
+        lift, lift_variance, slopes = self._lift(cleaned, drivers)
+        past = Scaling(traits.unit, traits.bend, lift[:, :width])
+        adjusted, patterns = remove_seasons(
+            past.to_model(windows), self.periods, self.horizon, traits.intermittent
+        )
+        seasons = sum((pattern.past for pattern in patterns), np.zeros((1, 1)))
+        if around is not None and around.sold_out.any():
+            adjusted = _with_lost_demand(
+                adjusted, np.where(around.sold_out, past.to_model(values) - seasons, np.nan)
+            )
+        recent = np.ascontiguousarray(adjusted[:, -max(RECENT, 3 * self.horizon) :])
+        recent[:, -1:] = np.where(
+            np.isnan(recent).all(axis=1, keepdims=True), last_known(adjusted), recent[:, -1:]
+        )
+        smoothed = smooth(recent, self.horizon, traits.intermittent)
+        trend, members, variance = _trend(recent, smoothed, traits)
+        variance += sum(pattern.variance for pattern in patterns) + lift_variance
+        error = np.sqrt(variance if around is None else variance + around.variance) + PRECISION
+
+        level = smoothed.paths[LEVEL, :, :1]
         span = 13 if self.season > 30 else max(self.season, 4)  # the stretch that counts as lately
-        leads = [member - trend for member in members[:3]] + _leads(recent, level, trend, patterns, span)
+        leads = [member - trend for member in members] + _leads(recent, level, trend, patterns, span)
         context = _context(smoothed, traits, error)
         risks = _risks(recent, smoothed, traits, trend, error, patterns, span)
         step, rate, _, noise, *_ = context
         risks += [step * rate, noise**2]
         coming = list(np.arcsinh(drivers[:, width:]).transpose(2, 0, 1))
-        if coming:
-            change = lift[:, width:] - mean(lift[:, :width] + 0 * windows, span)
+        if coming or around is not None:
+            change = lift[:, width:] - mean(where_known(lift[:, :width], windows), span)
             leads.append(change)
             risks += [np.log1p(np.abs(change) / error), lift_variance / error**2, *coming]
+        if around is not None:
+            risks += around.risks
 
         # A steady series stays put even where a driver would move others: its own past outweighs theirs.
-        constant = traits.steady & ~few
-        still = windows[:, -1:] / traits.unit - 1
+        constant = traits.steady & (traits.count >= FEW)
+        still = last_known(windows) / traits.unit - 1
+        scaling = Scaling(traits.unit, traits.bend, np.where(constant, 0, lift[:, width:]))
+        coming_seasons = sum((pattern.future for pattern in patterns), np.zeros((1, 1)))
+        centre = np.where(constant, still, trend + coming_seasons)
+        shock, demand = _shock(recent, level, trend), None
+        if self.gradual:
+            shock = np.maximum(shock, _shift(recent, level))
+        if self.gradual and traits.intermittent.any():
+            usual = mean(adjusted)
+            shapes = past.to_values(usual + seasons), scaling.to_values(usual + coming_seasons)
+            demand = Demand.of(windows, *shapes, scaling.to_values(centre), traits)
         return Outlook(
             traits,
-            Scaling(traits.unit, traits.curved, np.where(constant, 0, lift[:, width:])),
-            np.where(constant, still, trend + sum(p.future for p in patterns)),
-            np.where(constant, 0, error),
-            np.where(constant | traits.sparse, 0, _shock(recent, level, trend)),
+            scaling,
+            centre,
+            np.where(constant, still, trend),
+            np.where(constant, still, scaling.to_model(seasonal_naive(values, self.season, self.horizon))),
+            slopes,
+            np.where(constant | cleaned.closed, 0, error),
+            np.where(constant, 0, shock * (1 - traits.intermittent)),
+            cleaned.closed,
             _stack([1.5 * np.arcsinh(lead / error / 1.5) for lead in leads] + [np.ones(1), *coming], error),
             _stack(context, error),
             _stack(risks, error),
+            demand,
         )
 
-    def _lift(self, windows: Floats, drivers: Floats, traits: Traits) -> tuple[Floats, Floats]:
-        """The drivers' effect at each past and future place, and its variance at the future ones."""
-        width = windows.shape[1]
-        if not drivers.shape[2]:
-            return np.zeros(drivers.shape[:2]), np.zeros((1, 1))
-        own, covariance = self.effects.given(
-            Evidence.of(windows, drivers[:, :width], traits, self.periods), traits
-        )
-        lift, coming = (drivers @ own)[:, :, 0], drivers[:, width:]
-        reach = np.where(traits.curved, MOST_LIFT, np.inf)
-        return np.clip(lift, -reach, reach), ((coming @ covariance) * coming).sum(axis=2)
+    def _lift(self, cleaned: Cleaned, drivers: Floats) -> tuple[Floats, Floats, Floats]:
+        """The whole lift at each place, its variance at the future ones, and the drivers' own slopes."""
+        lift, variance, own = cleaned.lift, np.zeros((1, 1)), np.zeros((len(drivers), 0, 1))
+        if drivers.shape[2]:
+            own, covariance = self.effects.given(self.evidence(cleaned, drivers), cleaned.traits)
+            coming = drivers[:, -self.horizon :]
+            lift, variance = lift + (drivers @ own)[:, :, 0], ((coming @ covariance) * coming).sum(axis=2)
+        reach = MOST_LIFT / np.maximum(cleaned.traits.bend, TINY)
+        return np.clip(lift, -reach, reach), variance, own[:, :, 0]
+
+
+def _trend(recent: Floats, smoothed: Smoothed, traits: Traits) -> tuple[Floats, list[Floats], Floats]:
+    """The blend of Theta and the filters, three of its members, and its variance."""
+    steps, level = np.arange(1, smoothed.paths.shape[2] + 1), smoothed.paths[LEVEL, :, :1]
+    lag = (1 - (1 - smoothed.rate) ** traits.count) / smoothed.rate
+    slope = line(recent, memory=THETA_MEMORY)[1]
+    theta = level + THETA_SHARE * slope * (steps - 1 + lag)
+    likeliest = (smoothed.beliefs * smoothed.paths).sum(axis=0)
+    members = [theta, smoothed.paths[DAMPED], smoothed.paths[REVERTING], likeliest]
+    few = traits.count < FEW
+    likely_variance = (smoothed.beliefs * smoothed.variances).sum(axis=0)
+    plain = slope**2 / (slope**2 + PLAIN_SLOPE**2 * likely_variance[:, :1] + PRECISION**2)
+    trend = np.where(few, level, plain * likeliest + (1 - plain) * np.tensordot(BLEND, members, 1))
+    variance = (likely_variance + smoothed.variances[LEVEL]) / 2
+    return trend, members[:3], variance + np.where(few, steps * (GUESS / traits.count) ** 2, 0)
+
+
+def _with_lost_demand(adjusted: Floats, sales: Floats) -> Floats:
+    """Demand at a stock-out was at least the `sales`. Where that says something, it gets its expected value."""
+    local = moving_mean(adjusted, 2 * MOVES + 1)
+    noise = np.sqrt(mean((adjusted - local) ** 2)) + PRECISION
+    edge = (sales - local) / noise
+    beyond = (edge + np.sqrt(edge**2 + 8 / np.pi)) / 2  # close to the mean of a normal value above the edge
+    return np.where(edge > -1, local + noise * beyond, adjusted)
 
 
 def _shock(recent: Floats, level: Floats, trend: Floats) -> Floats:
     """After a jump the filters stand between the old level and the new, where no later value will be.
     A backtest has too few such origins to learn that from."""
-    moves = np.abs(np.diff(recent[:, -MOVES - 1 :], prepend=np.nan))
-    quartile = (~np.isnan(moves)).sum(axis=1, keepdims=True) * 3 // 4
-    large = np.take_along_axis(np.sort(moves), quartile, axis=1)  # NaN sorts last
-    gap = np.minimum(np.abs(recent[:, -1:] - level), np.abs(recent[:, -1:] - trend[:, :1]))
+    moves, last = np.abs(np.diff(recent[:, -MOVES - 1 :], prepend=np.nan)), last_known(recent)
+    gap = np.minimum(np.abs(last - level), np.abs(last - trend[:, :1]))
     jump = np.fmax.reduce(moves[:, -UNSETTLED:], axis=1, keepdims=True)
-    shock: Floats = np.fmax(np.fmax(gap, AFTERSHOCK * jump) - SHOCK * large, 0)
+    shock: Floats = np.fmax(np.fmax(gap, AFTERSHOCK * jump) - SHOCK * quantile(moves, 0.75), 0)
     return shock
+
+
+def _shift(recent: Floats, level: Floats) -> Floats:
+    """The spread that reaches the latest values, if they all lie well to one side of the level."""
+    noise = np.nan_to_num(quantile(np.abs(np.diff(recent, prepend=np.nan)), 0.75), nan=np.inf) / 1.63
+    shift = np.zeros(level.shape)
+    for count in range(2, UNSETTLED + 1):
+        gaps = known_or_zero(recent[:, -count:] - level)
+        nearest = np.maximum(gaps.min(axis=1, keepdims=True), -gaps.max(axis=1, keepdims=True))
+        belief = ramp(nearest * np.sqrt(count) / (noise + PRECISION), *SHIFT_ERRORS)
+        shift = np.maximum(shift, belief * np.abs(gaps.mean(axis=1, keepdims=True)))
+    return shift
 
 
 def _leads(recent: Floats, level: Floats, trend: Floats, patterns: list[Pattern], span: int) -> list[Floats]:
@@ -181,7 +287,7 @@ def _risks(
         *(np.log(mean(moves, last) / usual + 0.1) for last in (span, 3 * span)),
         np.log(usual / error[:, :1] + 0.05),
         np.log(np.sqrt(mean((recent - mean(recent)) ** 2)) / error + 0.1),
-        np.log(np.abs(recent[:, -1:] - smoothed.paths[LEVEL, :, :1]) / error + 0.5),
+        np.log(np.abs(last_known(recent) - smoothed.paths[LEVEL, :, :1]) / error + 0.5),
         np.log(np.maximum(1 + POWER * trend, 0.05)),
         np.log(np.sqrt(mean(moves**2)) / usual + 0.1),
         np.log(smoothed.paths.std(axis=0) / error + 0.1),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from giveortake.models.arrays import Flags, Floats, Ints
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.base.windows import TINY, known_or_zero, line, moving_mean
 
 # How much a cycle weighs against the next one. The memories are averaged by how well they foretell a cycle.
@@ -53,7 +53,7 @@ class Cycles:
 
 
 def remove_seasons(
-    windows: Floats, periods: tuple[float, ...], horizon: int, sparse: Flags
+    windows: Floats, periods: tuple[float, ...], horizon: int, intermittent: Floats
 ) -> tuple[Floats, list[Pattern]]:
     """Backfit: fixed patterns first, so that a short season's drift cannot swallow a longer season."""
     layouts = [Cycles.of(windows.shape[1], period) for period in periods]
@@ -64,14 +64,19 @@ def remove_seasons(
             swings, known = cycles.fold(_detrended(windows, int(period)) + pasts[i])
             if drifting:
                 phases = np.round(np.arange(horizon) % period).astype(np.int64) % int(period)
-                patterns.append(_drifting(swings, known, cycles, phases, sparse))
+                patterns.append(_drifting(swings, known, cycles, phases, intermittent))
                 past = patterns[-1].past
             else:
-                fixed, residuals, freedom = _fixed(swings, known, sparse)
-                gains, _ = _gains(fixed, residuals, freedom, known.sum(axis=(1, 2)) / int(period))
-                past = cycles.unfold(_filtered(fixed, gains))
+                past = cycles.unfold(shrunk_pattern(swings, known, intermittent))
             windows, pasts[i] = windows + pasts[i] - past, past
     return windows, patterns
+
+
+def shrunk_pattern(swings: Floats, known: Floats, intermittent: Floats) -> Floats:
+    """From (origins, cycles, phases), the (origins, 1, phases) pattern that does not drift."""
+    fixed, residuals, freedom = _fixed(swings, known, intermittent)
+    gains, _ = _gains(fixed, residuals, freedom, known.sum(axis=(1, 2)) / swings.shape[2])
+    return _filtered(fixed, gains)
 
 
 def _detrended(windows: Floats, span: int) -> Floats:
@@ -80,7 +85,7 @@ def _detrended(windows: Floats, span: int) -> Floats:
     return level - moving_mean(level, span)
 
 
-def _fixed(swings: Floats, known: Floats, sparse: Flags) -> tuple[Floats, Floats, Floats]:
+def _fixed(swings: Floats, known: Floats, intermittent: Floats) -> tuple[Floats, Floats, Floats]:
     """Each phase's mean, the clipped residuals, and their degrees of freedom."""
     counts = known.sum(axis=1, keepdims=True)
     means = swings.sum(axis=1, keepdims=True) / np.maximum(counts, 1)
@@ -88,14 +93,14 @@ def _fixed(swings: Floats, known: Floats, sparse: Flags) -> tuple[Floats, Floats
     total = counts.sum(axis=(1, 2))
     freedom = total - (counts > 0).sum(axis=(1, 2))
     typical = np.abs(residuals).sum(axis=(1, 2)) / np.maximum(np.sqrt(total * freedom), 1)
-    reach = np.where(sparse[:, 0], np.inf, OUTLIER * typical)[:, None, None]
+    reach = (OUTLIER * typical[:, None] / np.maximum(1 - intermittent, TINY))[:, None]
     residuals = np.minimum(np.maximum(residuals, -reach), reach)
     shift = residuals.sum(axis=1, keepdims=True) / np.maximum(counts, 1)
     return means + shift, (residuals - shift) * known, freedom
 
 
-def _drifting(swings: Floats, known: Floats, cycles: Cycles, phases: Ints, sparse: Flags) -> Pattern:
-    fixed, residuals, freedom = _fixed(swings, known, sparse)
+def _drifting(swings: Floats, known: Floats, cycles: Cycles, phases: Ints, intermittent: Floats) -> Pattern:
+    fixed, residuals, freedom = _fixed(swings, known, intermittent)
     swings, counts = (fixed + residuals) * known, known.sum(axis=1, keepdims=True)
     order = np.arange(swings.shape[1])
     nearness = MEMORIES[:, None, None, None] ** np.abs(

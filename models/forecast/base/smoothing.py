@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from giveortake.models.arrays import Flags, Floats
+from giveortake.models.arrays import Floats
 from giveortake.models.forecast.base.windows import TINY
 from giveortake.models.jit import kernel
 
@@ -43,14 +43,14 @@ class Smoothed:
     rate: Floats  # (origins, 1): the level family's smoothing rate
 
 
-def smooth(windows: Floats, horizon: int, sparse: Flags) -> Smoothed:
+def smooth(windows: Floats, horizon: int, intermittent: Floats) -> Smoothed:
     """Errors count by their size, and outliers are tamed. Where zeros are the rule, that would forecast
-    zero for ever, so `sparse` windows count squares instead."""
-    reach = np.where(sparse[:, 0], np.inf, OUTLIER)
+    zero for ever, so `intermittent` windows count squares instead."""
+    reach = OUTLIER / np.maximum(1 - intermittent[:, 0], TINY**2)
     level, slope, swing, doubt, slope_doubt, sizes, squares, log_spread, count = run_filters(
         np.ascontiguousarray(windows), GRID[1:], reach
     )
-    scale = np.where(sparse, squares, np.pi / 2 * sizes**2)
+    scale = intermittent * squares + (1 - intermittent) * np.pi / 2 * sizes**2
     fit = -(count * np.log(scale + TINY**2) + log_spread) / 2
     likelihood = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -600))
     weights = FAMILIES[:, None] * likelihood

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from giveortake.models.arrays import Floats
+from giveortake.models.arrays import Flags, Floats
 from giveortake.models.jit import kernel
 
 TINY = 1e-12
@@ -63,3 +63,38 @@ def moving_mean(windows: Floats, span: int) -> Floats:
 
 def known_or_zero(values: Floats) -> Floats:
     return np.where(np.isnan(values), 0.0, values)
+
+
+def last_known(windows: Floats) -> Floats:
+    """(origins, 1): each window's latest value."""
+    back = np.argmax(~np.isnan(windows[:, ::-1]), axis=1, keepdims=True)
+    return np.take_along_axis(windows, windows.shape[1] - 1 - back, axis=1)
+
+
+def where_known(values: Floats, windows: Floats) -> Floats:
+    """`values`, with NaN where the window has none."""
+    return np.where(np.isnan(windows), np.nan, values)
+
+
+def are_whole(windows: Floats) -> Flags:
+    """(origins, 1)."""
+    whole: Flags = ~np.any(np.floor(windows) < windows, axis=1, keepdims=True)
+    return whole
+
+
+def quantile(windows: Floats, share: float) -> Floats:
+    """(origins, 1): the known value that this share of them lies below, or NaN."""
+    places = ((~np.isnan(windows)).sum(axis=1, keepdims=True) * share).astype(np.int64)
+    return np.take_along_axis(np.sort(windows), places, axis=1)  # NaN sorts last
+
+
+def ramp(values: Floats, start: float, end: float) -> Floats:
+    """0 at `start` and before it, 1 at `end` and past it, and a straight line between."""
+    return np.clip((values - start) / (end - start), 0.0, 1.0)
+
+
+def seasonal_naive(windows: Floats, season: int, horizon: int) -> Floats:
+    """(origins, steps): the last season again, and the latest value where that has none."""
+    places = windows.shape[1] - season + np.arange(horizon) % season
+    repeated = np.where(places >= 0, windows[:, np.maximum(places, 0)], np.nan)
+    return np.where(np.isnan(repeated), last_known(windows), repeated)

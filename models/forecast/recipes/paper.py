@@ -1,7 +1,7 @@
 """Corzo and Hong's recipe: for each series, the mean of a network and a model tree on lags, fed back."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class LagModel:
 @stored("paper_recipe")
 @dataclass(frozen=True)
 class Paper:
+    gives_means: ClassVar[bool] = True
+
     models: tuple[LagModel | None, ...]  # one per series; None where it was too short
 
     def correction(self, outlook: Outlook, windows: Floats, series: Ints) -> Floats:

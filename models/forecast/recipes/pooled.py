@@ -1,11 +1,11 @@
 """The pooled recipe: networks and model trees, trained across series, foretell the base forecast's error."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from giveortake.models.arrays import Flags, Floats, Ints, Singles
+from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.base.forecast import FEW, Outlook
 from giveortake.models.learners.networks import Networks
@@ -26,13 +26,15 @@ def mirrored(leads: Singles, context: Singles, signs: Singles | float) -> Single
 class Pooled:
     """With too little to learn from, there are no members, and the base forecast stands."""
 
+    gives_means: ClassVar[bool] = False
+
     networks: Networks | None = None
     trees: Trees | None = None
     tree_share: float = 0.0
     trust: float = 0.0  # the share of the committee's opinion that is applied
 
     def correction(self, outlook: Outlook, windows: Floats, series: Ints) -> Floats:
-        if self.networks is None or self.trees is None:
+        if self.networks is None or self.trees is None or outlook.traits.sparse.all():
             return np.zeros(outlook.centre.shape)
         opinion: Floats = np.zeros(outlook.centre.size)
         for sign in (1.0, -1.0):
@@ -40,7 +42,7 @@ class Pooled:
             networks = np.clip(self.networks.predict(inputs).mean(axis=1), -REACH, REACH)
             trees = np.clip(self.trees.predict(inputs)[:, 0], -REACH, REACH)
             opinion += sign * (networks + self.tree_share * (trees - networks)) / 2
-        return self.trust * opinion.reshape(outlook.centre.shape) * corrected(outlook)
+        return self.trust * opinion.reshape(outlook.centre.shape) * correction_share(outlook)
 
     def lacks(self, series: Ints) -> Ints:
         return np.zeros(0, np.int64)
@@ -51,6 +53,6 @@ class Pooled:
         return {"recipe": "pooled", "networks": networks, "trees": trees, "trust": self.trust}
 
 
-def corrected(outlook: Outlook) -> Flags:
+def correction_share(outlook: Outlook) -> Floats:
     """(origins, 1). A robust loss would pull intermittent demand to zero, so it keeps the base's mean."""
-    return ~outlook.traits.sparse & (outlook.traits.count >= FEW)
+    return np.where(outlook.traits.count >= FEW, 1 - outlook.traits.intermittent, 0.0)

@@ -23,6 +23,7 @@ class History:
     keys: tuple[Key, ...]
     phases: Floats
     panel: Panel
+    attributes: tuple[Key, ...] = ()  # each series' static labels, if there are static columns
 
     @staticmethod
     def empty(terms: int) -> "History":
@@ -34,9 +35,33 @@ class History:
     def _index(self) -> dict[Key, int]:
         return {tuple(map(label_key, key)): at for at, key in enumerate(self.keys)}
 
+    @cached_property
+    def descriptions(self) -> tuple[Key, ...]:
+        """Each series' key, and then its static labels."""
+        return tuple(map(tuple.__add__, self.keys, self.attributes)) if self.attributes else self.keys
+
+    def matching(self, columns: tuple[int, ...]) -> dict[Key, list[int]]:
+        """The series that have each combination of values in these columns of their descriptions."""
+        if columns not in self._matches:
+            matches: dict[Key, list[int]] = {}
+            for at, described in enumerate(self.descriptions):
+                matches.setdefault(tuple(label_key(described[column]) for column in columns), []).append(at)
+            self._matches[columns] = matches
+        return self._matches[columns]
+
+    @cached_property
+    def _matches(self) -> dict[tuple[int, ...], dict[Key, list[int]]]:
+        return {}
+
     def find(self, key: Key) -> int:
         """The series' place, or -1."""
         return self._index.get(tuple(map(label_key, key)), -1)
+
+    def take(self, series: Ints) -> "History":
+        panel, places = self.panel, series.tolist()
+        taken = panel.cut(series, np.zeros_like(series), np.diff(panel.offsets)[series])
+        attributes = tuple(self.attributes[at] for at in places) if self.attributes else ()
+        return History(tuple(self.keys[at] for at in places), self.phases[series], taken, attributes)
 
     def phase_of(self, key: Key) -> float | None:
         return None if (at := self.find(key)) < 0 else float(self.phases[at])
@@ -47,14 +72,17 @@ class History:
         new = np.flatnonzero(places < 0)
         places[new] = len(self.keys) + np.arange(len(new))
         keys, phases = [*self.keys, *(rows.keys[at] for at in new)], np.append(self.phases, rows.phases[new])
-        return replace(rows, keys=keys, phases=phases, series=places[rows.series])
+        given = dict(zip(places.tolist(), rows.attributes, strict=True))
+        attributes = [given.get(at, ("",) * len(rows.attributes[0])) for at in range(len(keys))]
+        return replace(rows, keys=keys, phases=phases, series=places[rows.series], attributes=attributes)
 
     def overlaid(
         self, rows: SeriesRows, schema: SeriesSchema, width: int, horizon: int, keep_later: bool = False
     ) -> tuple["History", Ints]:
         """The series of `rows`, each ending at its last fresh value, and their stored places or -1.
 
-        Stored values over `width` before the fresh ones are left behind, as are drivers past the horizon.
+        Stored values over `width` before the fresh ones are left behind, as are drivers past the horizon
+        of the series that ends last, or past two of their own.
         With `keep_later`, a series runs on to its last stored value.
         """
         places = np.array([self.find(key) for key in rows.keys])
@@ -73,7 +101,7 @@ class History:
         if schema.drivers:
             for layer in (stored, rows):
                 np.maximum.at(ends, layer.series, layer.ticks)
-        sizes = np.minimum(ends, last + horizon) - first + 1
+        sizes = np.minimum(ends, np.minimum(last + horizon, last.max()) + horizon) - first + 1
         _check_size(sizes, len(rows.ticks) + len(stored.ticks), rows.keys, schema)
 
         offsets = np.append(0, np.cumsum(sizes))
@@ -98,7 +126,19 @@ class History:
         keys = tuple(
             key if at < 0 else self.keys[at] for key, at in zip(rows.keys, places.tolist(), strict=True)
         )
-        return History(keys, rows.phases, Panel(values, drivers, offsets, first, lengths, signed)), places
+        panel = Panel(values, drivers, offsets, first, lengths, signed)
+        return History(
+            keys, rows.phases, panel, self._attributes(rows, places) if schema.static else ()
+        ), places
+
+    def _attributes(self, rows: SeriesRows, places: Ints) -> tuple[Key, ...]:
+        """The fresh static labels, and the stored ones where none is given."""
+        return tuple(
+            fresh
+            if at < 0
+            else tuple(new or old for new, old in zip(fresh, self.attributes[at], strict=True))
+            for fresh, at in zip(rows.attributes, places.tolist(), strict=True)
+        )
 
     def gap_notices(self, schema: SeriesSchema) -> list[Notice]:
         panel = self.panel
@@ -109,12 +149,14 @@ class History:
         if not gaps.any():
             return []
         series, places = series[gaps], places[gaps]
-        count = f"{len(series):,} gap{'s' * (len(series) > 1)}"
+        count = "1 gap" if len(series) == 1 else f"{len(series):,} gaps"
         first = self.time(schema, series[0], panel.first_ticks[series[0]] + places[0])
         if schema.series:
             count += f" in {len(np.unique(series)):,} series"
             first += f" in {schema.name(self.keys[series[0]])}"
-        advice = " If a time without a row means zero, train with --gaps zero." * (schema.gaps != "zero")
+        advice = (
+            "" if schema.gaps == "zero" else " If a time without a row means zero, train with --gaps zero."
+        )
         message = f"The history has {count}, first {first}. Later values keep their times.{advice}"
         return [Notice("gaps", message, schema.target)]
 

@@ -35,11 +35,11 @@ class Panel:
 
     def values_at(self, series: Ints, starts: Ints, count: int) -> Floats:
         """(len(series), count): the values from each of `starts`, and NaN outside the series."""
-        places, inside = self._places(series, starts, count)
+        places, inside = self.cells(series, starts[:, None] + np.arange(count))
         return np.where(inside, self.values[places], np.nan)
 
     def drivers_at(self, series: Ints, starts: Ints, count: int) -> Floats:
-        places, inside = self._places(series, starts, count)
+        places, inside = self.cells(series, starts[:, None] + np.arange(count))
         return np.where(inside[:, :, None], self.drivers[places], np.nan)
 
     @property
@@ -55,11 +55,26 @@ class Panel:
         ticks, lengths = self.first_ticks + dropped, self.lengths - dropped
         return Panel(self.values[kept], self.drivers[kept], offsets, ticks, lengths, self.signed)
 
-    def _places(self, series: Ints, starts: Ints, count: int) -> tuple[Ints, Flags]:
-        first = self.offsets[series, None]
-        places = first + starts[:, None] + np.arange(count)
-        inside = (places >= first) & (places < self.offsets[series + 1, None])
-        return places * inside, inside
+    def cut(self, series: Ints, starts: Ints, ends: Ints) -> "Panel":
+        """These series' places from `starts` up to `ends`, with NaN past their own end."""
+        sizes = ends - starts
+        cells = spans(self.offsets[series] + starts, sizes)
+        inside = cells < np.repeat(self.offsets[series + 1], sizes)
+        cells = np.where(inside, cells, 0)
+        values, drivers = (
+            np.where(inside, self.values[cells], np.nan),
+            np.where(inside[:, None], self.drivers[cells], np.nan),
+        )
+        offsets, lengths = np.append(0, np.cumsum(sizes)), np.minimum(self.lengths[series], ends) - starts
+        return Panel(
+            values, drivers, offsets, self.first_ticks[series] + starts, lengths, self.signed[series]
+        )
+
+    def cells(self, series: Ints, places: Ints) -> tuple[Ints, Flags]:
+        """For (len(series), count) `places`: where they lie in the flat arrays, and which are in the series."""
+        cells = self.offsets[series, None] + places
+        inside = (places >= 0) & (cells < self.offsets[series + 1, None])
+        return np.where(inside, cells, 0), inside
 
 
 @dataclass(frozen=True)
@@ -83,12 +98,6 @@ class Origins:
         """The past alone: this is all of the target that a forecast is ever given."""
         width = min(width, int(self.lengths.max()))
         return panel.values_at(self.series, self.lengths - width, width)
-
-    def inputs(self, panel: Panel, width: int, horizon: int) -> tuple[Floats, Floats]:
-        """The windows, and the drivers beside them and on through the horizon."""
-        windows = self.windows(panel, width)
-        width = windows.shape[1]
-        return windows, panel.drivers_at(self.series, self.lengths - width, width + horizon)
 
     def batches(self, width: int, horizon: int, drivers: int) -> Iterator[Ints]:
         """Indices of origins with pasts of like length, so that short series never pay for a long one."""

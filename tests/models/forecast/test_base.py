@@ -63,7 +63,7 @@ def test_window_statistics_skip_what_is_unknown(holed):
 @pytest.mark.parametrize("curved", [False, True])
 def test_scaling_goes_there_and_back(curved):
     scaling, values = (
-        Scaling(np.array([[7.0]]), np.array([[curved]]), np.array([[0.0, 0.9, -0.4]])),
+        Scaling(np.array([[7.0]]), np.array([[float(curved)]]), np.array([[0.0, 0.9, -0.4]])),
         [[0, 3, 500.0]],
     )
     np.testing.assert_allclose(scaling.to_values(scaling.to_model(np.array(values))), values, atol=1e-12)

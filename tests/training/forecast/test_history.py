@@ -57,7 +57,7 @@ def test_series_are_keyed_by_several_columns(series):
     }
     trained = series.train(table, 2, series=("shop", "sku"))
     answer = trained.bundle.model.forecast(None, Query(), [{"sku": "007", "shop": 2.0}])
-    assert list(answer.columns) == ["shop", "sku", "month", "step", "estimate", "lower", "upper"]
+    assert list(answer.columns) == ["shop", "sku", "month", "step", "estimate", "lower", "upper", "median"]
     assert (answer.columns["shop"], answer.columns["sku"]) == (["2", "2"], ["007", "007"])
     np.testing.assert_allclose(answer.columns["estimate"], series.ask(trained)["estimate"][2], rtol=1e-6)
 
@@ -142,4 +142,4 @@ def test_a_jump_in_the_last_value_is_covered_whether_or_not_it_lasts(series, tra
 
 def test_a_model_of_constants_asks_to_be_trained_again_when_they_move(series):
     with pytest.raises(Refusal, match="trained on constant series"):
-        series.ask(series.train(np.zeros((1, 30))), series.table(np.ones((1, 1)), start=30))
+        series.ask(series.train(np.full((1, 30), 20.5)), series.table(np.full((1, 1), 30.5), start=30))

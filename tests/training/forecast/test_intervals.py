@@ -156,7 +156,7 @@ def test_a_constant_series_is_forecast_as_the_constant(series, recipe):
 def test_very_short_and_constant_series_leave_the_rest_alone(series):
     values = list(series.seasonal(10, 48))
     without, together = series.train(values), series.train([*values, [50.0, 54.0], [7.0]])
-    answer = series.ask(together)
+    answer = series.ask(together, series=together.bundle.model.keys())
     assert 'Series "s010" has fewer than 13 values, like 1 more' in answer["warnings"]["short_series"]
     assert (answer["estimate"][10] >= 50).all() and (answer["estimate"][10] <= 54).all()
     np.testing.assert_allclose(answer["estimate"][11], 7)

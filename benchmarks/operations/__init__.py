@@ -1,0 +1,1 @@
+"""Forecasts of series that businesses run on: with weather, holidays, promotions and small counts."""

@@ -1,0 +1,1 @@
+"""Answering a request: series by series or summed, and explained."""

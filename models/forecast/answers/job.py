@@ -1,0 +1,118 @@
+"""A forecast that has been checked and sized, and is worked out as it is read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from giveortake.errors import Notice
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.forecast.answers.explanation import Explainer
+from giveortake.models.forecast.answers.sums import Sums
+from giveortake.models.forecast.distribution import Distribution
+from giveortake.models.forecast.mean_distribution import MeanDistribution
+from giveortake.models.forecast.pipeline import Pipeline
+from giveortake.models.forecast.series.panel import Origins, spans
+from giveortake.models.forecast.series.selection import Selection
+from giveortake.models.query import Answer, Query, quantile_column, threshold_column
+
+NUMBERS_PER_BATCH = 1_000_000
+
+Columns = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class ForecastJob:
+    """Iterating gives the answer in batches of series. Sums come as one."""
+
+    method: Pipeline
+    chosen: Selection
+    trained: Ints  # each series' place in training, or -1
+    query: Query
+    level: float
+    horizon: int
+    sums: Sums | None
+    warnings: list[Notice]
+
+    @property
+    def series(self) -> int:
+        """How many are forecast."""
+        return len(self.chosen.series)
+
+    @property
+    def rows(self) -> int:
+        return (self.series if self.sums is None else len(self.sums.labels)) * self.horizon
+
+    @property
+    def columns(self) -> int:
+        """About how many the answer has."""
+        query, schema = self.query, self.chosen.schema
+        results = (4 + len(query.quantiles)) * (2 if query.total else 1) + len(query.thresholds)
+        return (
+            len(schema.series)
+            + 2
+            + results
+            + (3 + len(schema.drivers) + len(schema.past) if query.explain else 0)
+        )
+
+    def __iter__(self) -> Iterator[Answer]:
+        if self.sums is not None:
+            yield self._summed(self.sums)
+            return
+        for at, rows in enumerate(self._batches()):
+            chosen = replace(self.chosen, series=self.chosen.series[rows])
+            results = self._work_out(
+                chosen.origins, lambda believed: _results(believed, self.level, self.query)
+            )
+            labels = chosen.labels(chosen.origins.lengths, np.full(len(rows), self.horizon))
+            yield self._answer(labels, results, [] if at else self.warnings)
+
+    def _summed(self, sums: Sums) -> Answer:
+        totals: Columns = defaultdict(lambda: np.zeros((len(sums.labels), self.horizon)))
+        for rows in self._batches():
+            for name, values in self._work_out(sums.origins[rows], sums.terms).items():
+                np.add.at(totals[name], sums.groups[rows], values)
+        return self._answer(sums.label_columns(self.horizon), sums.results(totals), self.warnings)
+
+    def _batches(self) -> list[Ints]:
+        size = max(NUMBERS_PER_BATCH // (self.horizon * self.columns), 1)
+        return np.split(np.arange(self.series), range(size, self.series, size))
+
+    def _work_out(self, origins: Origins, columns_of: Callable[[Distribution], Columns]) -> Columns:
+        """Each column as (origins, steps)."""
+        history, method = self.chosen.history, self.method
+        results: Columns = defaultdict(lambda: np.empty((len(origins), self.horizon)))
+        explainer = (
+            Explainer(method, self.chosen.schema, history, self.trained, origins)
+            if self.query.explain
+            else None
+        )
+        for inputs in method.inputs(history, self.trained, origins):
+            believed = method.distribution(inputs, history.panel.signed[origins.series[inputs.rows]])
+            columns = columns_of(believed) | ({} if explainer is None else explainer.parts(inputs, believed))
+            for name, values in columns.items():
+                results[name][inputs.rows] = values[:, : self.horizon]
+        return results
+
+    def _answer(self, labels: dict[str, list[object]], results: Columns, warnings: list[Notice]) -> Answer:
+        counts = np.full(len(results["estimate"]), self.horizon)
+        steps = {"step": spans(np.ones_like(counts), counts)}
+        return Answer(
+            {**labels, **steps, **{name: each.ravel() for name, each in results.items()}},
+            self.level,
+            warnings=warnings,
+        )
+
+
+def _results(believed: Distribution, level: float, query: Query) -> Columns:
+    results, is_mean = {"estimate": believed.estimate}, isinstance(believed, MeanDistribution)
+    results["lower"], results["upper"] = believed.bounds(level)
+    if is_mean:
+        results["median"] = np.clip(believed.quantile(0.5), results["lower"], results["upper"])
+    if query.total:
+        results["total_estimate"], results["total_lower"], results["total_upper"] = believed.total(level)
+    results |= {quantile_column(p): believed.quantile(p) for p in query.quantiles}
+    if query.total and is_mean:
+        results |= {f"total_{quantile_column(p)}": believed.total_quantile(p) for p in query.quantiles}
+    return results | {threshold_column(x): believed.chance_above(x) for x in query.thresholds}

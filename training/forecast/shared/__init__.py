@@ -1,0 +1,1 @@
+"""Fitting what the calendar, holidays and drivers do across series."""
