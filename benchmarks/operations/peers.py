@@ -55,7 +55,7 @@ class LagFeatures:
         self.calendar = np.column_stack([clock.hour(), clock.weekday(), clock.day(), clock.ordinal_day()])
 
     def at(self, series, origins, targets):
-        """The features of each target step as seen from its origin, and the level that they are relative to."""
+        """The features of each target step as seen from its origin, and the level they are relative to."""
 
         def lagged(array, places):
             return np.where(places >= 0, array[series, np.maximum(places, 0)], np.nan)

@@ -93,8 +93,8 @@ class Distribution:
 
     @cached_property
     def _chance_of_any(self) -> Floats:
-        """Pooled scores smear the point mass at zero. Where zero is within an error of the estimate, the series'
-        own share of zeros caps the chance of more, as if sales came at a rate that follows the estimate."""
+        """Pooled scores smear the point mass at zero. Where zero is within an error of the estimate,
+        the series' own share of zeros caps the chance of more, as if sales followed the estimate."""
         traits = self.outlook.traits
         lumpy = traits.sparse & (traits.grain > 0) & (self.estimate < self.scale * traits.unit)
         return np.where(lumpy, 1 - traits.zeros ** np.maximum(self.estimate / traits.unit, LEAST_RATE), 1.0)

@@ -119,7 +119,7 @@ class MeanDistribution(Distribution):
         return self.outlook.traits.intermittent[self.outlook.demand.rows]
 
     def _with_counts(self, smooth: Floats, in_grains: Callable[[], Floats]) -> Floats:
-        """A figure of the smooth distribution, moved to that of the counts as far as demand is intermittent."""
+        """A figure of the smooth distribution, moved to the counts' as far as demand is intermittent."""
         if (demand := self.outlook.demand) is None:
             return smooth
         blended, share = smooth.copy(), self._count_share

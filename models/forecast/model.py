@@ -218,7 +218,8 @@ class Forecaster(Model):
         ).max()
         if last // DAY <= self._holidays.last_day:
             return []
-        found = f"The holidays of {quote(self._holidays.source)} end with {np.datetime64(self._holidays.last_day, 'D')}."
+        end = np.datetime64(self._holidays.last_day, "D")
+        found = f"The holidays of {quote(self._holidays.source)} end with {end}."
         return [
             Notice("holidays_ended", f"{found} Later days count as ordinary. Train again with a longer list.")
         ]

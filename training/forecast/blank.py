@@ -78,7 +78,8 @@ def _kinds(schema: SeriesSchema, history: History, notices: list[Notice]) -> Kin
     ):
         counts = Counter(label_key(label) for label in column if label)
         if name in schema.static and max(counts.values(), default=0) < 2:
-            message = f"No two series share a value of {quote(name)}, so none can borrow from another. Group its values."
+            found = f"No two series share a value of {quote(name)}, so none can borrow from another."
+            message = f"{found} Group its values into a few kinds."
             notices.append(Notice("static_unshared", message, name))
         # Among many series, one alone has too few of the rows to be told apart.
         fewest = 1 if len(column) <= MOST_KINDS else 2

@@ -19,7 +19,7 @@ PRIOR, PRIOR_PAIRS = 0.3, 20
 
 @dataclass(frozen=True)
 class Misses:
-    """Arrays are (2, origins, steps), for steps and running totals, in the target's units; 0 where unknown."""
+    """Arrays are (2, origins, steps), for steps and running totals, in the target's units; 0 if unknown."""
 
     errors: Floats
     deviations: Floats

@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from giveortake.models.query import Answer
+from giveortake.models.forecast.series.history import History
 from giveortake.errors import Notice, Refusal
-from giveortake.formats.table import Table
+from giveortake.formats.table import Column, Table
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.forecast.base.forecast import FEW
@@ -31,6 +33,27 @@ class TrainedForecaster:
     bundle: Bundle
     tested: HeldOutForecasts | None  # None if the history was too short for a backtest with intervals
     notices: list[Notice]
+    history: History  # all of it, where the bundle holds only the latest values
+
+    def backtest_rows(self) -> Answer:
+        """Each forecast of the backtest, beside what then happened."""
+        model, tested = self.bundle.model_as(Forecaster), self.tested
+        if tested is None:
+            raise Refusal("no_backtest", "There is no backtest to write: the history is too short, or constant.")
+        schema, phases = model.schema, self.history.phases[tested.series]
+        columns: dict[str, Column] = {
+            name: [self.history.keys[at][part] for at in tested.series.tolist()] for part, name in enumerate(schema.series)
+        }
+        columns[schema.time] = schema.calendar.times(tested.origin + tested.step, phases)
+        results: dict[str, Column] = {
+            "step": tested.step,
+            **{name: getattr(tested, name) for name in ("estimate", "lower", "upper", "median")},
+            "actual": tested.truth,
+            "naive": tested.naive,
+            "origin": schema.calendar.times(tested.origin, phases),
+        }
+        named = {f"{name}_" if name in columns else name: values for name, values in results.items()}
+        return Answer(columns | named, model.level)
 
 
 def train_forecast(table: Table, settings: ForecastSettings, progress: Progress | None = None) -> Bundle:
@@ -58,7 +81,7 @@ def fit_forecast(
     tested = HeldOutForecasts.join(backtest.tested) if backtest.tested else None
     evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings
     evaluation["notices"] = [asdict(notice) for notice in notices]
-    return TrainedForecaster(Bundle(model, settings.describe(), evaluation), tested, notices)
+    return TrainedForecaster(Bundle(model, settings.describe(), evaluation), tested, notices, history)
 
 
 def recalibrate_forecast(bundle: Bundle, table: Table) -> TrainedForecaster:
@@ -79,7 +102,7 @@ def recalibrate_forecast(bundle: Bundle, table: Table) -> TrainedForecaster:
     evaluation = summarise_backtest(tested, cases, old.level, old.horizon)
     evaluation["recalibrated_on"] = cases.distinct_values()
     evaluation["notices"] = [asdict(notice) for notice in notices]
-    return TrainedForecaster(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices)
+    return TrainedForecaster(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices, history)
 
 
 def _varies(panel: Panel) -> bool:

@@ -13,14 +13,24 @@ def inputs(described: dict[str, Any]) -> list[Block]:
         f"{history['series']:,} series, {described['frequency']}, up to {history['last']}; {season}; "
         f"{described['recipe']} recipe."
     ]
-    if known := ", ".join(column["name"] for column in described["schema"]["known"]):
-        lines.append(f"Known in advance: {known}.")
+    schema = described["schema"]
+    for role, names in (
+        ("Known in advance", [column["name"] for column in schema["known"]]),
+        ("Known up to the origin", [column["name"] for column in schema["past"]]),
+        ("Static", schema["static"]),
+        ("Stock-outs", [schema["stockout"]]),
+        ("Holidays", [described["holidays"]]),
+    ):
+        if any(names):
+            lines.append(f"{role}: {', '.join(names)}.")
     return ["\n".join(lines)]
 
 
 def scores(described: dict[str, Any]) -> list[Block]:
     evaluation = described["evaluation"]
     blocks = [_backtest(evaluation)]
+    if evaluation["rows"]:
+        blocks.append(_against_naive(evaluation))
     if evaluation.get("paper"):
         blocks.append(_paper(evaluation["paper"]))
     return blocks
@@ -36,6 +46,8 @@ def _backtest(evaluation: dict[str, Any]) -> Block:
         [
             str(step["step"]),
             *(figure(step[key]) for key in ("smape", "naive_smape", "mase", "naive_mase")),
+            _percent(step.get("wape"), ".1f", 1),
+            _percent(step.get("bias"), "+.1f", 100),
             f"{step['coverage']:.1%}",
             figure(step["width"]),
         ]
@@ -43,11 +55,23 @@ def _backtest(evaluation: dict[str, Any]) -> Block:
     ]
     source = ", on the values that recalibrated it" if "recalibrated_on" in evaluation else ""
     return Grid(
-        ["Step", "sMAPE", "Naive sMAPE", "MASE", "Naive MASE", "Coverage", "Mean width"],
+        ["Step", "sMAPE", "Naive sMAPE", "MASE", "Naive MASE", "WAPE", "Bias", "Coverage", "Mean width"],
         rows,
         above=f"Backtest at level {evaluation['level']:g} from {evaluation['origins']:,} origins{source}, "
         "beside the seasonal naive forecast:",
     )
+
+
+def _percent(value: float | None, style: str, factor: int) -> str:
+    return figure(None) if value is None else f"{factor * value:{style}}%"
+
+
+def _against_naive(evaluation: dict[str, Any]) -> str:
+    own, naive = evaluation["mae"], evaluation["naive_mae"]
+    if not naive or abs(own / naive - 1) < 0.005:
+        return f"The mean absolute error was {figure(own)}, and the naive forecast's {figure(naive)}."
+    side = "lower" if own < naive else "higher"
+    return f"The mean absolute error was {abs(own / naive - 1):.0%} {side} than the naive forecast's."
 
 
 def _paper(table: dict[str, Any]) -> Grid:

@@ -216,7 +216,7 @@ def _trend(recent: Floats, smoothed: Smoothed, traits: Traits) -> tuple[Floats, 
 
 
 def _with_lost_demand(adjusted: Floats, sales: Floats) -> Floats:
-    """Demand at a stock-out was at least the `sales`. Where that says something, it gets its expected value."""
+    """Demand at a stock-out was at least the `sales`. Where that tells, it gets its expected value."""
     local = moving_mean(adjusted, 2 * MOVES + 1)
     noise = np.sqrt(mean((adjusted - local) ** 2)) + PRECISION
     edge = (sales - local) / noise

@@ -14,8 +14,8 @@ WEEK = 7 * DAY
 # How far from the grid a time may lie, in steps. A weekly figure may come a day late.
 SLACK = 0.25
 _NAMES: dict[tuple[str, float], str] = {
-    ("month", 12): "yearly", ("month", 3): "quarterly", ("month", 1): "monthly", ("month", 0.5): "twice monthly",
-    ("day", 7): "weekly", ("day", 1): "daily", ("second", 3600): "hourly",
+    ("month", 12): "yearly", ("month", 3): "quarterly", ("month", 1): "monthly",
+    ("month", 0.5): "twice monthly", ("day", 7): "weekly", ("day", 1): "daily", ("second", 3600): "hourly",
 }  # fmt: skip
 
 

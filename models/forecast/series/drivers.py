@@ -99,7 +99,8 @@ def read_stockouts(table: Table, name: str) -> Floats:
     for code, key in enumerate(keys):
         if key not in STOCKOUT_WORDS:
             row = int(np.argmax(codes == code))
-            reason = f"{quote(table.cell(name, row))} is neither yes nor no. Write 1 for a stock-out, and 0 otherwise."
+            found = f"{quote(table.cell(name, row))} is neither yes nor no."
+            reason = f"{found} Write 1 for a stock-out, and 0 otherwise."
             raise table.refusal("not_a_flag", name, row, reason)
     return np.array([*(STOCKOUT_WORDS[key] for key in keys), np.nan])[codes, None]
 

@@ -71,7 +71,7 @@ class Panel:
         )
 
     def cells(self, series: Ints, places: Ints) -> tuple[Ints, Flags]:
-        """For (len(series), count) `places`: where they lie in the flat arrays, and which are in the series."""
+        """For (len(series), count) `places`: their cells in the flat arrays, and which exist."""
         cells = self.offsets[series, None] + places
         inside = (places >= 0) & (cells < self.offsets[series + 1, None])
         return np.where(inside, cells, 0), inside

@@ -162,7 +162,8 @@ class SeriesSchema:
         np.maximum.at(own, series, codes)
         if (differs := (codes >= 0) & (codes != own[series])).any():
             row = int(differs.argmax())
-            found = f"{self.name(keys[series[row]])} has both {quote(labels[codes[row]])} and {quote(labels[own[series[row]]])}."
+            both = f"{quote(labels[codes[row]])} and {quote(labels[own[series[row]]])}"
+            found = f"{self.name(keys[series[row]])} has both {both}."
             raise table.refusal(
                 "not_static", name, row, f"{found} Give a series one value, or train with it as --known."
             )

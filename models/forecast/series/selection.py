@@ -50,7 +50,7 @@ class Selection:
         return columns | {self.schema.time: self.schema.calendar.times(ticks, phases)}
 
     def without_ended(self, patience: int) -> tuple["Selection", list[Notice]]:
-        """If most series run up to the latest time, those that ended over `patience` steps before are left out."""
+        """If most series run up to the latest time, leave out those over `patience` steps behind."""
         behind = self.history.panel.last_ticks[self.series]
         behind = behind.max() - behind
         ended = np.flatnonzero(behind > patience)
@@ -102,7 +102,8 @@ class Selection:
         for driver, terms in driver_terms(self.schema.drivers, planned.reshape(len(origins) * horizon, -1)):
             if isinstance(driver, NumberDriver) and (beyond := driver.beyond_range(terms)).any():
                 row, step = divmod(int(beyond.argmax()), horizon)
-                found = f"Column {quote(driver.column.name)}, step {step + 1} of {self._name(row)}, {driver.column.why_unfamiliar()}."
+                where = f"Column {quote(driver.column.name)}, at step {step + 1} of {self._name(row)},"
+                found = f"{where} {driver.column.why_unfamiliar()}."
                 yield Notice(
                     "out_of_range",
                     f"{found} It counts as a value just outside that range.",

@@ -33,7 +33,7 @@ class Closures:
 
 
 def brief_gaps(places: Places, columns: Floats) -> Flags:
-    """The places where all of the `columns` are empty, for a few days at most, between places that are not."""
+    """The places where all `columns` are empty, for a few days at most, between places that are not."""
     empty, at = np.asarray(np.isnan(columns).all(axis=1)), np.arange(len(places))
     before = np.maximum.accumulate(np.where(empty, 0, at))
     after = np.minimum.accumulate(np.where(empty, len(at) - 1, at)[::-1])[::-1]

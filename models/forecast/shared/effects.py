@@ -21,7 +21,7 @@ from giveortake.models.learners.trees import Trees
 @stored("series_profiles")
 @dataclass(frozen=True)
 class Profiles:
-    """What tells series apart. Each array ends with a row for the series and kinds that training never saw."""
+    """What tells series apart. Each array ends with a row for series and kinds that training never saw."""
 
     week: Singles  # (series + 1, steps of a week): the usual lift at each time of the week
     to_rest: Singles  # the same shape: what it would take to make that day like the week's day of rest

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from giveortake.models.arrays import Floats, Singles
+from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.forecast.series.calendar import Calendar
 from giveortake.models.forecast.series.drivers import Driver, driver_terms
 from giveortake.models.forecast.shared.holidays import Holidays, distances

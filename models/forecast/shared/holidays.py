@@ -1,4 +1,4 @@
-"""The holidays that a bundle was trained with. It keeps their dates, so no later calendar changes an answer."""
+"""A bundle's holidays. It keeps their dates, so no later calendar changes an answer."""
 
 from dataclasses import dataclass
 from functools import cached_property

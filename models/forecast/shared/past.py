@@ -19,7 +19,7 @@ class PastEffects:
     season: int
 
     def lift(self, drivers: Floats, horizon: int) -> tuple[Floats, Floats]:
-        """`drivers` is (origins, width, terms). The lift through the horizon, and the variance of each step."""
+        """`drivers` is (origins, width, terms). The lift through the horizon, and each step's variance."""
         count, width, _ = drivers.shape
         lift, variance = np.zeros((count, width + horizon)), np.zeros(horizon)
         for term, slopes in enumerate(self.slopes):

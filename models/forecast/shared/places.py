@@ -58,7 +58,7 @@ class Places:
         return np.where(inside, values[sources], np.nan)
 
     def rolling_mean(self, values: Floats, before: int, after: int = 0) -> Floats:
-        """Of the known values from `before` places back to `after` places on. With none, the last such mean."""
+        """Of the known values from `before` places back to `after` places on. With none, the last mean."""
         return rolling_means(np.ascontiguousarray(values, np.float64), self.panel.offsets, before, after)
 
 

@@ -16,7 +16,7 @@ PRIOR_OCCASIONS = 2
 
 @dataclass(frozen=True)
 class Occasions:
-    """The places of a family's events. Those of one event on one day are one occasion: series err together."""
+    """A family's places. Those of one event on one day are one occasion: series err together."""
 
     family: Family
     rows: Ints

@@ -1,4 +1,4 @@
-"""The values that shared effects are fitted on: on the additive scale, without each series' level and week."""
+"""The values that shared effects are fitted on: on the additive scale, less each series' level and week."""
 
 from dataclasses import dataclass
 from functools import cached_property
