@@ -15,7 +15,9 @@ from giveortake.api.progress import progress_bar
 from giveortake.api.summaries import forecast as summaries
 from giveortake.api.summaries.layout import Summary
 from giveortake.batch import BatchScoring
+from giveortake.formats import result_table, save_tables
 from giveortake.formats.atomic import check_output
+from giveortake.formats.writing import output_format
 from giveortake.models.query import Query, kept_names
 from giveortake.training.forecast.settings import ForecastSettings
 
@@ -33,6 +35,9 @@ class SeriesForecaster(TrainedModel):
         quantiles: Sequence[float] = (),
         thresholds: Sequence[float] = (),
         total: bool = False,
+        explain: bool = False,
+        sum: bool = False,
+        by: Names = (),
         series: Sequence[Mapping[str, Any]] | None = None,
         output: FilePath | None = None,
         raw_text: bool = False,
@@ -47,15 +52,18 @@ class SeriesForecaster(TrainedModel):
             horizon: Steps ahead. The default is the trained horizon, which is also the most.
             level, quantiles, thresholds: As in `TablePredictor.predict`.
             total: Add the running total, with its own interval.
-            series: The series to forecast, each as a dict of its keys. The default is all.
+            explain: Add the `why_` parts of the estimate: its level, season, holidays and each driver.
+            sum: Give the sum over the series, with an interval that allows for their erring together.
+            by: Give one sum for each value of these series or static columns.
+            series: The series to forecast, each as a dict of some or all of its keys. The default is all.
             output: Write the answer to this file, and return None.
             raw_text: In a CSV or TSV output, do not escape text that a spreadsheet would run.
             sheet, dates, encoding: How to read the history, as in `train`.
 
         Returns:
-            One row for each series and step: its keys, time, `step`, `estimate`, `lower` and `upper`.
-            It is the kind of frame that `history` is, or else the kind that was trained on. A path gives
-            a polars frame.
+            One row for each series and step: its keys, time, `step`, `estimate` (a mean), `lower`, `upper`
+            and `median`. It is the kind of frame that `history` is, or else the kind that was trained on.
+            A path gives a polars frame.
 
         Examples:
             >>> import giveortake as got
@@ -99,6 +107,10 @@ def train_forecast(
     wide: bool = False,
     season: float | Sequence[float] = (),
     known: Names = (),
+    past: Names = (),
+    static: Names = (),
+    holidays: FilePath | None = None,
+    stockout: str | None = None,
     gaps: str = "missing",
     recipe: str = "pooled",
     level: float = 0.9,
@@ -107,6 +119,7 @@ def train_forecast(
     seed: int = 0,
     output: FilePath | None = None,
     report: FilePath | None = None,
+    backtest: FilePath | None = None,
     jobs: int | None = None,
     dask: str | None = None,
     sheet: str | None = None,
@@ -126,6 +139,11 @@ def train_forecast(
         wide: The columns named like times hold the values. `target` and `time` then name new columns.
         season: Steps in each cycle, or 1 for none. Inferred by default.
         known: Drivers whose future is known, such as a price.
+        past: Drivers that are known only up to the origin, such as web visits.
+        static: Columns that describe a series, such as its category. A new series borrows from its kind.
+        holidays: A country or region, such as "US" or "DE-BY", or a file of dates and names.
+        stockout: A yes-or-no column that marks the steps when sales did not show demand.
+        backtest: Write each forecast of the backtest to this file, beside the actual value.
         gaps: What a time without a row means: "missing" or "zero".
         recipe: "pooled", or "paper" for Corzo and Hong's procedure, which is slower and less accurate.
         level, floor, cap, seed, output, report, jobs, dask, sheet, dates, encoding, progress: As in `train`.
@@ -142,6 +160,9 @@ def train_forecast(
     settings = from_keywords(ForecastSettings, locals() | parts)
     check_jobs(jobs)
     check_training_outputs(data, output, report)
+    if rows_path := path_of(backtest):
+        check_output(rows_path, *map(path_of, (data, output, report, holidays)))
+        output_format(rows_path)
     source = open_data(data, tuple(named_columns(*astuple(settings))), ReadOptions(sheet, dates, encoding))
     with progress_bar("Reading the series", progress) as on_progress:
         from giveortake.parallel.local import workers
@@ -152,6 +173,9 @@ def train_forecast(
     model = SeriesForecaster(trained.bundle, trained.notices, source.style)
     if output is not None:
         model.save(output)
+    if rows_path:
+        rows = trained.backtest_rows().columns
+        save_tables([result_table(rows, None, kept_names(rows))], rows_path)
     if path := path_of(report):
         from giveortake.training.report.forecast import write_training_report
 

@@ -9,7 +9,9 @@ import click
 from giveortake.commands.shared import options
 
 
-def _chosen_series(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> list[dict[str, str]] | None:
+def _chosen_series(
+    context: click.Context, option: click.Parameter, pairs: tuple[str, ...]
+) -> list[dict[str, str]] | None:
     """Values of one column are alternatives. Different columns must all match."""
     values: dict[str, list[str]] = {}
     for pair in pairs:

@@ -31,6 +31,16 @@ from giveortake.commands.shared import options
 )
 @click.option("--known", multiple=True, metavar="COL", help="A driver whose future is known. Repeatable.")
 @click.option(
+    "--past", multiple=True, metavar="COL", help="A driver known only up to the origin. Repeatable."
+)
+@click.option(
+    "--static", multiple=True, metavar="COL", help="What kind a series is, such as its category. Repeatable."
+)
+@click.option(
+    "--holidays", metavar="US|DE-BY|FILE", help="A country or region, or a file of dates and names."
+)
+@click.option("--stockout", metavar="COL", help="Marks the steps when sales did not show demand.")
+@click.option(
     "--gaps",
     type=click.Choice(["missing", "zero"]),
     default="missing",
@@ -43,6 +53,9 @@ from giveortake.commands.shared import options
     default="pooled",
     show_default=True,
     help="paper is Corzo and Hong's procedure, which is slower and less accurate.",
+)
+@click.option(
+    "--backtest", type=options.PATH, metavar="FILE", help="Also write the backtest's forecasts as rows."
 )
 @options.training
 def command(**keywords: Any) -> None:

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from giveortake.models.query import Answer
-from giveortake.models.forecast.series.history import History
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Column, Table
 from giveortake.models.bundle.file import Bundle
@@ -14,8 +12,10 @@ from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.forecast.base.forecast import FEW
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
+from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.series.panel import Panel
 from giveortake.models.forecast.series.selection import Selection
+from giveortake.models.query import Answer
 from giveortake.training.forecast.backtest import forecast_from, run_backtest
 from giveortake.training.forecast.blank import blank_pipeline
 from giveortake.training.forecast.calibration import rescored
@@ -39,10 +39,13 @@ class TrainedForecaster:
         """Each forecast of the backtest, beside what then happened."""
         model, tested = self.bundle.model_as(Forecaster), self.tested
         if tested is None:
-            raise Refusal("no_backtest", "There is no backtest to write: the history is too short, or constant.")
+            raise Refusal(
+                "no_backtest", "There is no backtest to write: the history is too short, or constant."
+            )
         schema, phases = model.schema, self.history.phases[tested.series]
         columns: dict[str, Column] = {
-            name: [self.history.keys[at][part] for at in tested.series.tolist()] for part, name in enumerate(schema.series)
+            name: [self.history.keys[at][part] for at in tested.series.tolist()]
+            for part, name in enumerate(schema.series)
         }
         columns[schema.time] = schema.calendar.times(tested.origin + tested.step, phases)
         results: dict[str, Column] = {

@@ -28,6 +28,7 @@ class Family:
     events: Ints  # for each place, from 1; 0 for none
     proof: Floats  # for each event and 0
     closable: tuple[int, ...] | range = ()  # the events that may mean that a series is closed
+    fewest: int = 1  # the occasions that it takes to show that
     ahead: bool = False  # whether it looks at the next step's drivers
 
 
@@ -71,7 +72,7 @@ def _of_dates(places: Places) -> Iterator[Family]:
         (np.where(day < 28, 1 + weekday * 4 + day // 7, 0), 12 * 7 * 4),  # such as November's fourth Thursday
         (np.where(left < 7, 1 + weekday, 0), 12 * 7),  # such as May's last Monday
     ):
-        yield Family("date", events[rows], np.full(count + 1, UNLIKELY), range(1, count + 1))
+        yield Family("date", events[rows], np.full(count + 1, UNLIKELY), range(1, count + 1), 2)
     yield Family("date", np.where(left < 3, 31 - left, 1 + day)[rows], np.full(32, UNLIKELY))
 
 
@@ -88,7 +89,7 @@ def _around_holidays(places: Places, holidays: Holidays) -> Iterator[Family]:
         DAY_AFTER: since == 1,
     }
     yield Family(
-        "holiday", np.select(list(kinds.values()), list(kinds))[rows], np.full(6, EXPECTED), (DAY_OFF,)
+        "holiday", np.select(list(kinds.values()), list(kinds))[rows], np.full(6, EXPECTED), (DAY_OFF,), 5
     )
     proof = np.where(np.arange(2 * AROUND + 2) == AROUND + 1, EXPECTED, POSSIBLE)
     for own in holidays.by_name:

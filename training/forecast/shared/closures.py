@@ -60,7 +60,7 @@ def _closing(
 ) -> tuple[Flags, tuple[Ints, Ints]]:
     """Whether each event closes most series, and the series and events that go the other way."""
     count, limit = len(family.proof), np.log(CHANCES[family.source])
-    fewest = 2 if family.source == "date" else 1
+    fewest = family.fewest
     rows = np.flatnonzero(events)
     pairs, pair = np.unique(series[rows] * count + events[rows], return_inverse=True)
     own, event = np.divmod(pairs, count)

@@ -12,6 +12,8 @@ from giveortake.training.forecast.shared.response import sums_by
 
 # The noise of an ordinary day counts as this many occasions, beside an event's own.
 PRIOR_OCCASIONS = 2
+# However large an effect, this many occasions without it are added, since it may be a fluke.
+FLUKES = 0.15
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,12 @@ class Occasions:
         return Occasions(family, rows, occasion, pairs % count)
 
     def effects(
-        self, residuals: Floats, feature: Floats, weights: Floats, noise: tuple[float, float]
+        self,
+        residuals: Floats,
+        feature: Floats,
+        weights: Floats,
+        noise: tuple[float, float],
+        least_square: float,
     ) -> Floats:
         """Each event's slope on `feature`, by a non-negative garrote. The arrays hold the `rows` alone."""
         count = len(self.family.proof)
@@ -47,7 +54,10 @@ class Occasions:
         variance = (own * occasions + PRIOR_OCCASIONS * usual) / (occasions - 1 + PRIOR_OCCASIONS) / size**2
         kept = np.maximum(1 - self.family.proof * variance / (slopes**2 + TINY), 0)
         # One odd day says nothing of that date next year.
-        return np.where(occasions >= (2 if self.family.source == "date" else 1), slopes * kept, 0.0)
+        shown = (occasions >= (2 if self.family.source == "date" else 1)) & (
+            size >= least_square * by_event(totals)
+        )
+        return np.where(shown, slopes * kept * occasions / (occasions + FLUKES), 0.0)
 
 
 def refit_events(
@@ -60,13 +70,15 @@ def refit_events(
 ) -> EventEffects:
     """One pass of backfitting. `residuals` are what is left after the present `effects`."""
     residuals, tables, noise = residuals.copy(), [], _noise(places, residuals, weights)
+    # An event that fell on a day like the day of rest cannot show how far it moves a working day.
+    least_squares = float(weights @ to_rest**2 / weights.sum()) / 3, 0.0
     for each, table in zip(occasions, effects.tables, strict=True):
         rows, table = each.rows, table.copy()
         events = each.family.events[rows]
         for part, feature in enumerate((to_rest[rows], np.ones(len(rows)))):
             if feature.any():
                 partial = residuals[rows] + table[part, events] * feature
-                table[part] = each.effects(partial, feature, weights[rows], noise)
+                table[part] = each.effects(partial, feature, weights[rows], noise, least_squares[part])
                 residuals[rows] = partial - table[part, events] * feature
         tables.append(table)
     return EventEffects(tuple(tables))
