@@ -130,7 +130,12 @@ def further_sets() -> Iterator[OperationsSet]:
     yield tested("late_flights", late, ("origin",), ("precip", "visib"), "1h", 24, 72, 2400, "US")
 
     hotel = table("modeldata", "hotel_rates").with_columns(ds=pl.col("arrival_date").str.to_date())
-    hotel = hotel.drop_nulls("country").filter(pl.len().over("country") > 150).group_by("country", "ds").agg(y=pl.len())
+    hotel = (
+        hotel.drop_nulls("country")
+        .filter(pl.len().over("country") > 150)
+        .group_by("country", "ds")
+        .agg(y=pl.len())
+    )
     hotel = (
         hotel.select("country")
         .unique()

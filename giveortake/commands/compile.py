@@ -44,3 +44,4 @@ def rehearse() -> None:
         train(shops, "sales", effort="fast").predict(shops)
         for recipe in "pooled", "paper":
             examples.turnover(recipe=recipe).forecast(quantiles=[0.75], thresholds=[100], total=True)
+        examples.turnover(holidays="AU").forecast()

@@ -18,12 +18,26 @@ def test_training_ends_with_a_backtest_and_its_bundle_forecasts(giveortake, turn
     done = giveortake("train-forecast", turnover_csv, *TRAIN, cwd=tmp_path)
     assert "monthly" in done.stderr and "never negative" in done.stderr
     assert [line.split()[0] for line in done.stdout.splitlines()[1:]] == ["Step", "1", "2", "3", "4", "All"]
-    assert all(word in done.stdout for word in ("sMAPE", "Naive MASE", "Coverage", "width"))
+    assert all(
+        word in done.stdout
+        for word in ("sMAPE", "Naive MASE", "WAPE", "Bias", "Coverage", "than the seasonal naive")
+    )
 
     asked = ["--horizon", 2, "--total", "--quantile", 0.8, "--threshold", 100]
     header, *rows = csv.reader(run("forecast", tmp_path / "model.joblib", *asked).stdout.splitlines())
     totals = ["total_estimate", "total_lower", "total_upper"]
-    assert header == ["month", "step", "estimate", "lower", "upper", *totals, "quantile_0.8", "above_100"]
+    assert header == [
+        "month",
+        "step",
+        "estimate",
+        "lower",
+        "upper",
+        "median",
+        *totals,
+        "quantile_0.8",
+        "total_quantile_0.8",
+        "above_100",
+    ]
     assert [row[:2] for row in rows] == [["2016-06-01", "1"], ["2016-07-01", "2"]]
 
 

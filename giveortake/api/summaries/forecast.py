@@ -29,8 +29,6 @@ def inputs(described: dict[str, Any]) -> list[Block]:
 def scores(described: dict[str, Any]) -> list[Block]:
     evaluation = described["evaluation"]
     blocks = [_backtest(evaluation)]
-    if evaluation["rows"]:
-        blocks.append(_against_naive(evaluation))
     if evaluation.get("paper"):
         blocks.append(_paper(evaluation["paper"]))
     return blocks
@@ -57,8 +55,8 @@ def _backtest(evaluation: dict[str, Any]) -> Block:
     return Grid(
         ["Step", "sMAPE", "Naive sMAPE", "MASE", "Naive MASE", "WAPE", "Bias", "Coverage", "Mean width"],
         rows,
-        above=f"Backtest at level {evaluation['level']:g} from {evaluation['origins']:,} origins{source}, "
-        "beside the seasonal naive forecast:",
+        above=f"Backtest at level {evaluation['level']:g} from {evaluation['origins']:,} origins{source}. "
+        f"{_against_naive(evaluation)}:",
     )
 
 
@@ -69,9 +67,9 @@ def _percent(value: float | None, style: str, factor: int) -> str:
 def _against_naive(evaluation: dict[str, Any]) -> str:
     own, naive = evaluation["mae"], evaluation["naive_mae"]
     if not naive or abs(own / naive - 1) < 0.005:
-        return f"The mean absolute error was {figure(own)}, and the naive forecast's {figure(naive)}."
+        return f"The mean error is {figure(own)}, and the seasonal naive forecast's {figure(naive)}"
     side = "lower" if own < naive else "higher"
-    return f"The mean absolute error was {abs(own / naive - 1):.0%} {side} than the naive forecast's."
+    return f"The mean error is {abs(own / naive - 1):.0%} {side} than the seasonal naive forecast's"
 
 
 def _paper(table: dict[str, Any]) -> Grid:

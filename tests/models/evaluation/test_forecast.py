@@ -16,7 +16,7 @@ from tests.sales import forecaster, walks
 def test_forecasts_of_h_steps_count_once_in_h_origins():
     origin, step = (each.ravel() for each in np.meshgrid(np.arange(60), np.arange(1, 5), indexing="ij"))
     zeros = np.zeros(len(step))
-    overlap = Overlap.of(Forecasts(zeros.astype(int), origin, step, *[zeros] * 6))
+    overlap = Overlap.of(Forecasts(zeros.astype(int), origin, step, *[zeros] * 7))
     assert overlap.by_step.tolist() == [1, 2, 3, 4] and overlap.across == 1
     # Four steps' means that move as one have the mean of their standard deviations.
     assert overlap.overall == pytest.approx(np.sqrt([1, 2, 3, 4]).sum() ** 2 / 4)

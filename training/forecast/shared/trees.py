@@ -1,12 +1,12 @@
 """Boosted trees for what drivers and the calendar do together, and for how noisy they make a step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from giveortake.models.arrays import Floats, Singles
 from giveortake.models.forecast.shared.effects import EffectTrees
-from giveortake.models.learners.trees import Trees
+from giveortake.training.learners.boosting import Rows, Shape, SquaredError, boost
 
 FEWEST_ROWS = 400
 # Rows for the trees, in a backtest and in the model that is kept.
@@ -44,34 +44,30 @@ def fit_trees(
         return None
     inputs, sizes = inputs[rows], sizes[rows]
     target = np.clip(residuals[rows], -LARGEST * sizes, LARGEST * sizes)
-    rounds = int(np.clip(np.sqrt(len(rows)) * (1.2 if final else 0.6), 20, 250))
-    leaves = int(np.clip(len(rows) // 300, 4, 31))
-    lift = _boost(
-        inputs, target, seed, max_iter=rounds, learning_rate=0.06 if final else 0.11, max_leaf_nodes=leaves
+    rounds = int(np.clip(np.sqrt(len(rows)) * (1.5 if final else 0.8), 20, 300))
+    shape = Shape(
+        rounds,
+        int(np.clip(len(rows) // 300, 4, 31)),
+        7,
+        0.05 if final else 0.09,
+        leaf_rows=20,
+        input_share=0.5,
     )
-    left = (
-        np.minimum(np.abs(residuals[rows] - trust * lift.predict(inputs)[:, 0] / 2) / sizes, LARGEST) + 0.01
+    fitted = Rows(inputs, target, weights[rows], np.zeros(len(rows)))
+    lift = boost(fitted, SquaredError(), shape, seed)
+    # Later values will be fitted less closely than these, so only half of the lift is taken off.
+    left = np.minimum(np.abs(residuals[rows] - trust * lift.predict(inputs)[:, 0] / 2) / sizes, LARGEST)
+    shape = replace(shape, rounds=25, leaves=min(shape.leaves, 10), rate=0.15, leaf_rows=40)
+    return EffectTrees(
+        lift, trust, boost(replace(fitted, target=left / left.mean()), _SizeLoss(), shape, seed)
     )
-    noise = _boost(
-        inputs, left, seed, loss="poisson", max_iter=20, learning_rate=0.15, max_leaf_nodes=min(leaves, 10)
-    )
-    return EffectTrees(lift, trust, noise)
 
 
-def _boost(inputs: Singles, target: Floats, seed: int, **shape: float | str) -> Trees:
-    # Slow to import, and series without drivers or days need no trees.
-    from sklearn.ensemble import HistGradientBoostingRegressor
+class _SizeLoss:
+    """The gamma deviance of a size, whose score is a logarithm."""
 
-    from giveortake.training.table.members.boosting import flatten
+    def value(self, target: Floats, score: Floats) -> Floats:
+        return target * np.exp(-score) + score
 
-    booster = HistGradientBoostingRegressor(
-        max_depth=7,
-        min_samples_leaf=20,
-        max_features=0.4,
-        max_bins=127,
-        l2_regularization=10.0,
-        early_stopping=False,
-        random_state=seed,
-        **shape,
-    )
-    return flatten(booster.fit(inputs, target), inputs.shape[1])
+    def descent(self, target: Floats, score: Floats) -> tuple[Floats, float]:
+        return target * np.exp(-score) - 1, 1.0
