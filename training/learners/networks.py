@@ -76,6 +76,8 @@ def jacobian(fed: list[Singles], slopes: list[Singles], count: int) -> Singles:
     return out
 
 
+# OpenBLAS can flag a correct product of five float32 columns as invalid. A step to a real NaN is rejected.
+@np.errstate(invalid="ignore")
 def fit_network(
     inputs: Singles,
     target: Floats,
