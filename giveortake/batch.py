@@ -71,7 +71,7 @@ class BatchScoring:
         batches = iter(self.batches)
         first = list(islice(batches, 1 if self.jobs == 1 else 2))
         if self.query.keep == ("*",) and first[0] is not None:
-            self.query = replace(self.query, keep=tuple(first[0].columns))
+            self.query = replace(self.query, keep=tuple(first[0].columns), keep_all=True)
         is_serial, batches = len(first) == 1 and self.dask is None, chain(iter(first), batches)
         del first  # so that these batches are freed once they are answered
         if is_serial:

@@ -25,6 +25,7 @@ class Query:
     # Tables only.
     methods: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    keep_all: bool = False  # whether `keep` was "*", before it became the table's names
     on_error: str = "refuse"
     # Forecasts only.
     horizon: int | None = None

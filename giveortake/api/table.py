@@ -90,7 +90,10 @@ class TablePredictor(TrainedModel):
         answer = gather_answers(scoring)
         if isinstance(scoring.last, Sums):
             return source.sum_answers(answer, kept_names(answer.columns), scoring.last.first_rows)
-        return source.row_answers(answer, kept_names(answer.columns))
+        kept = kept_names(answer.columns)
+        if scoring.query.keep_all:  # A column that was renamed is not found in the source under its new name.
+            kept = [name for name in kept if name in scoring.query.keep]
+        return source.row_answers(answer, kept)
 
     def input_summary(self) -> Summary:
         return Summary(summaries.inputs(self.describe()))

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from giveortake.errors import Notice, Refusal
-from giveortake.formats.names import find_column, fold
 from giveortake.formats.table import Column, Table, quote
 from giveortake.models.arrays import Flags, Floats
 from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.contract import Model
+from giveortake.models.kept import kept_columns
 from giveortake.models.query import Answer, Query, quantile_column, threshold_column
 from giveortake.models.table.explanation.columns import Explanation
 from giveortake.models.table.explanation.explainer import Explainer
@@ -134,7 +134,7 @@ class TableModel(Model):
             found = f"{table.place(stray).capitalize()} combines its values as no training row did."
             warnings.append(Notice("unusual_row", f"{found} Such rows are flagged unfamiliar."))
         if query.keep:
-            columns = _kept(table, query, columns) | columns
+            columns = kept_columns(table, query, columns) | columns
         return Answer(columns, level, self._leading(methods), methods, warnings, errors)
 
     def estimates_and_widths(self, features: Floats, level: float, method: str) -> Floats:
@@ -211,15 +211,3 @@ class TableModel(Model):
             explained = partial(self.estimates_and_widths, level=level, method=chosen)
             columns |= self.explanation.columns(explained, features)
         return columns, distances
-
-
-def _kept(table: Table, query: Query, results: dict[str, Column]) -> dict[str, Column]:
-    taken = {fold(name) for name in results}
-    if query.on_error == "flag":
-        taken.add("error")
-    names = [find_column(table, name) for name in query.keep]
-    for name in names:
-        if fold(name) in taken:
-            message = f"Column {quote(name)} cannot be kept, because a result has that name. Rename it."
-            raise Refusal("reserved_column", message, name)
-    return {name: table.columns[name] for name in names}

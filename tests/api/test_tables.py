@@ -62,6 +62,15 @@ def test_the_index_and_the_kept_columns_come_back_unchanged(predictor, orders):
     assert answer.filter(like="_lower").min().min() > 0
 
 
+def test_keeping_all_columns_renames_those_that_a_result_would_hide(predictor, orders):
+    once = predictor.predict(orders, keep="*")
+    thrice = predictor.predict(predictor.predict(once.assign(estimate=-1.0), keep="*"), keep="*")
+    assert (thrice["input_estimate"] == -1).all()
+    assert thrice["input_input_estimate"].equals(once["estimate"]) and thrice["estimate"].equals(
+        once["estimate"]
+    )
+
+
 def test_an_index_is_a_column_only_where_it_is_named(orders):
     dated = orders.set_index("placed")
 
