@@ -26,15 +26,15 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 # Accents and the vowel signs of Hebrew, Arabic and the Indic scripts, which `\w` does not match.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
 _WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+|[^\\w\\s]")
-_ASCII_WORD = re.compile(r"[a-z0-9]+|[^a-z0-9_ ]")
+_ASCII_WORD = re.compile(r"[a-z0-9]+|[^\w\s]")
 _NUMBER = re.compile(r"\d{1,15}")
 # What is measured of a text, after its length.
 MEASURES = ("words", "capitals", "first number")
 
 
-def words_of(tidied: str) -> list[str]:
-    """Words and punctuation marks."""
-    return (_ASCII_WORD if tidied.isascii() else _WORD).findall(tidied)
+def words_of(text: str) -> list[str]:
+    """Words and punctuation marks, without their case."""
+    return _ASCII_WORD.findall(text.lower()) if text.isascii() else _WORD.findall(tidy(text))
 
 
 def pairs_of(words: list[str]) -> Iterator[str]:
@@ -43,7 +43,7 @@ def pairs_of(words: list[str]) -> Iterator[str]:
 
 def pieces_of(word: str) -> list[str]:
     """Runs of letters, by which "directors" resembles "director". A leading space tells them from words."""
-    if len(word) < PIECE_LETTERS or any(map(str.isdigit, word)):
+    if len(word) < PIECE_LETTERS or _NUMBER.search(word):
         return []
     marked = f"<{word}>"
     return [" " + marked[at : at + PIECE_LETTERS] for at in range(len(marked) - PIECE_LETTERS + 1)]
@@ -128,7 +128,7 @@ class TextColumn(InputColumn):
         whole = self.whole.encode_one(value) if self.whole else []
         if not text:
             return [math.nan] * (1 + len(MEASURES)) + whole, [math.nan]
-        words = words_of(tidy(text))
+        words = words_of(text)
         found = [at for at in map(index, chain(words, pairs_of(words))) if at is not None]
         if self.with_pieces:
             for word in words:

@@ -69,8 +69,10 @@ class Tails:
         moves = trust * np.minimum(4 * distance, 1) * (followed - own)
         # The relation may level off, go on, or steepen.
         steeper = unlimited + (unlimited - near) * np.minimum(0.3 + distance / 4, 1)
-        offsets = np.column_stack([own, near, steeper]) - (own + moves)[:, None]
-        reaches = caution[:, None] * np.column_stack([offsets.min(1).clip(max=0), offsets.max(1).clip(min=0)])
+        offsets = caution[:, None] * (np.column_stack([near, steeper]) - (own + moves)[:, None])
+        # Whichever of the two answers is not taken stays inside the interval.
+        offsets = np.column_stack([offsets, -moves, followed - own - moves])
+        reaches = np.column_stack([offsets.min(1).clip(max=0), offsets.max(1).clip(min=0)])
         middles = np.maximum(warp.undo(centres) + moves, floor)[:, None]
         spans = np.abs(warp.apply(np.maximum(middles + reaches, floor)) - warp.apply(middles))
         return moves, np.hypot(spans / 1.5, noise[:, None])

@@ -39,6 +39,7 @@ class Shape:
     rate: float
     leaf_rows: float = 15
     row_share: float = 0.7  # that each tree sees
+    most_rows: int = 2_000_000  # that each tree sees
     input_share: float = 0.6
     bins: int = BINS
 
@@ -93,7 +94,7 @@ class _Booster:
         np.multiply(self.weights, slope, out=self.pulls[:, 0])
         np.multiply(self.weights, curvature, out=self.pulls[:, 1])
         # The rows are in random order, so a run of them is a sample, and is read faster than any other.
-        first, size = int(self.rng.integers(count)), max(int(shape.row_share * count), 1)
+        first, size = int(self.rng.integers(count)), min(max(int(shape.row_share * count), 1), shape.most_rows)
         sample = np.concatenate([np.arange(first + size - count), np.arange(first, min(first + size, count))])
         columns = np.sort(self.rng.permutation(width)[: self.columns])
         nodes, values, depth = grow_tree(

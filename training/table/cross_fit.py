@@ -27,6 +27,8 @@ from giveortake.training.table.target import choose_warp, fit_warp, network_cent
 PILOT_HELD_OUT, PILOT_MOST_ROWS = 500, 30_000
 # A process takes a second to start, which fast effort repays only from here.
 PROCESS_ROWS = 100_000
+# With effects, the warp is chosen on at most this many rows.
+WARP_ROWS = {"fast": 10_000, "standard": 40_000}
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ def fit_all(
     ]
     warp, effects = _choose_warp_and_effects(data, pilots, settings)
     learned = _learn(data, warp, effects)
-    pilot = Pilot(_pilot_folds(data, learned, pilots, warp), len(data.target), settings.fast, settings.seed)
+    # At fast effort, the members' sizes on a baseline are fixed.
+    folds = [] if effects and settings.fast else _pilot_folds(data, learned, pilots, warp)
+    pilot = Pilot(folds, len(data.target), settings.fast, settings.seed, effects is not None)
     prefer = "threads" if settings.fast and pilot.rows < PROCESS_ROWS else None
     with Parallel(return_as="generator", prefer=prefer) as run:
         plans = list(run(delayed(plan)(pilot) for plan in PLANS.values()))
@@ -108,8 +112,10 @@ def _choose_warp_and_effects(
 ) -> tuple[Warp, Plan | None]:
     planner = Planner(data, settings.fast)
     if planner.needed:
-        truth = planner.data.target
-        warp = choose_warp(data.target, truth, lambda warp: planner.held_out(warp.apply(truth)))
+        most = WARP_ROWS[settings.effort]
+        trial = planner if len(data.target) <= most else Planner(data.head(most), settings.fast)
+        truth = trial.data.target
+        warp = choose_warp(data.target, truth, lambda warp: trial.held_out(warp.apply(truth)))
         return warp, planner.plan(warp.apply(data.target))
     plain = fit_warp(data.target, 1.0)
     folds = _pilot_folds(data, _learn(data, plain, None), pilots, plain)

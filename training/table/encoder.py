@@ -25,6 +25,9 @@ FLAG_ROWS = 8
 INDICATORS_PER_FEATURE, INDICATORS = 12, 96
 # From this many categories, a row's own target would show in its category's mean.
 CROSS_FIT_LEVELS = 8
+# A derived column that hardly varies is not blown up: the served effects know a few more rows than the
+# cross-fitted ones, and that small step would look like a large one.
+LEAST_DERIVED_SCALE = 0.3
 PLAIN = (0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 1.0)
 UNCUT = (-np.inf, np.inf, *PLAIN[2:])
 
@@ -80,6 +83,8 @@ def fit_encoder(
     centre, scale = inputs.mean(0, dtype=np.float64), inputs.std(0, dtype=np.float64)
     # Flags keep their size: a rare one, standardised, would swamp the rest.
     scale[features.shape[1] :] = 0.5
+    derived = slice(len(levels), features.shape[1])
+    scale[derived] = np.maximum(scale[derived], LEAST_DERIVED_SCALE)
     scale[scale < 1e-6] = 1
     final = rough.shapes.copy()
     final[:, CENTRE] += centre * final[:, SCALE]

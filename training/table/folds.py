@@ -81,6 +81,8 @@ def make_folds(rows: int, groups: Ints | None, times: Floats | None, fast: bool)
     """The rows are in random order."""
     # Small tables get more folds, so that the folds' models are nearly the final one.
     count = 3 if rows >= (2500 if fast else 25_000) else 5 if fast or rows >= 1500 else 9
+    if fast and rows >= 20_000 and groups is None:
+        count = 2
     if times is None:
         lanes = count if rows <= MOST_HELD_OUT else max(3 * count, count * rows // MOST_HELD_OUT + 1)
         return Folds(_lanes(rows, groups, lanes), None, count)

@@ -13,11 +13,11 @@ from giveortake.training.table.folds import Folds
 
 # Ridge penalties to try, for (the committee's signals, the inputs), on standardised error features.
 PENALTIES = ((20, 60), (20, 400), (60, 4000), (400, 40_000))
-MOST_ROWS = 20_000
+MANY_ROWS, MOST_ROWS = 12_000, 20_000
 # A row's error counts as at most this many times its scale, so that one outlier cannot set the slopes.
 GAMMA = Tweedie(power=2.0, largest_ratio=8.0)
-SHAPE = Shape(rounds=120, leaves=12, depth=5, rate=0.08, leaf_rows=40, input_share=0.5, bins=48)
-FAST_SHAPE = replace(SHAPE, rounds=25, rate=0.25)
+SHAPE = Shape(rounds=120, leaves=12, depth=5, rate=0.08, leaf_rows=40, input_share=0.5, bins=48, most_rows=20_000)
+FAST_SHAPE = replace(SHAPE, rounds=20, rate=0.3, most_rows=10_000)
 
 
 def choose_error_scale(
@@ -35,7 +35,7 @@ def choose_error_scale(
         return folds.cross_fit(lambda fitting, held: fit(fitting, pair).apply(clues[held]), len(sizes))
 
     # With so many rows, the penalty hardly matters.
-    trials = {pair: cross_fit(pair) for pair in (PENALTIES[1:2] if len(sizes) > MOST_ROWS else PENALTIES)}
+    trials = {pair: cross_fit(pair) for pair in (PENALTIES[1:2] if len(sizes) > MANY_ROWS else PENALTIES)}
     pair = min(trials, key=lambda pair: GAMMA.value(sizes, np.log(trials[pair])).mean())
     model, scales = fit(np.arange(len(sizes)), pair), trials[pair]
     if shape and (

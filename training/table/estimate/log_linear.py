@@ -47,7 +47,7 @@ def fit_log_linear(
     offset: bool = False,
 ) -> LogLinear:
     """By Fisher scoring. The penalties are for the first `signals` columns and for the inputs after them.
-    With `offset`, column 0 is a rough logarithm of the target: its slope starts at 1, and is left free."""
+    With `offset`, column 0 is a rough logarithm of the target: its slope starts at 1, and it is not cut."""
     width, columns = clues.shape[1], np.arange(clues.shape[1])
     if width > signals + MOST_INPUTS:
         columns = np.append(
@@ -63,7 +63,7 @@ def fit_log_linear(
     unit = np.where(is_input, 1.0, np.maximum(spread, 1e-6))  # the inputs have their own unit
     penalty, slopes = np.where(is_input, penalties[1], penalties[0]).astype(np.float64), np.zeros(len(centre))
     if offset:
-        reach[0], penalty[0], slopes[0] = np.inf, 1.0, unit[0]
+        reach[0], slopes[0] = np.inf, unit[0]
     low, high = np.maximum(clues.min(0), centre - reach), np.minimum(clues.max(0), centre + reach)
     np.clip(design, (low - centre).astype(np.float32), (high - centre).astype(np.float32), out=design)
     design = np.column_stack([np.ones(len(design), np.float32), design / unit.astype(np.float32)])

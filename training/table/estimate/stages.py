@@ -14,7 +14,7 @@ from giveortake.models.table.regressor import RowEstimator
 from giveortake.training.table.committee import CrossFitted
 from giveortake.training.table.data import Data
 from giveortake.training.table.estimate.error_scale import FAST_SHAPE, SHAPE, choose_error_scale
-from giveortake.training.table.estimate.mean import choose_mean, fit_smearing
+from giveortake.training.table.estimate.mean import Smeared, choose_mean, fit_smearing
 from giveortake.training.table.estimate.unknowns import fit_unknowns
 from giveortake.training.table.folds import Folds
 from giveortake.training.table.held_out import HeldOut
@@ -68,7 +68,8 @@ def fit_stages(
     estimate, variance = smearing.apply(centre, scale, crossed.spread)
     mean = None
     if crossed.committee.members:
-        mean, estimate = choose_mean(estimate, smearing.sizes(centre, scale), clues, target, weights, folds)
+        smeared = Smeared(estimate, smearing.sizes(centre, scale), clues, weighing.signals, target, weights, folds)
+        mean, estimate = choose_mean(smeared, warp.power != 1, fast)
     else:
         estimate = data.features[crossed.rows, 0]
     if anchors is not None:

@@ -1,5 +1,6 @@
 """Find what the held-out rows were too few to teach: missing values, new and rare categories, far tails."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +28,8 @@ TAIL_ROWS, TAIL_SHARE = 12, 0.0025
 # The tail's rows were missed if their errors were this many times their scale, or leaned so clearly one way.
 TOO_LARGE, CLEAR_LEAN = 1.5, 3.0
 CAUTION_IF_BORNE_OUT = 0.35
-PILE_SHARE = 0.015
+CLEARLY_BETTER = 0.8
+POINT_MASS_SHARE = 0.015
 
 
 def fit_unknowns(estimator: RowEstimator, data: Data, folds: Folds, held: HeldOut, rows: Ints) -> Unknowns:
@@ -87,58 +89,56 @@ def _rare_doubts(column: Floats, levels: int, rows: Ints, errors: Floats, scales
 
 def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -> Tails:
     shape, truth = (2, data.features.shape[1]), held.truth
-    ends = [
-        end if np.mean(truth == end) > max(PILE_SHARE, 2 / len(truth)) else None
-        for end in (truth.min(), truth.max())
-    ]
-    lowest, highest = (
-        -np.inf if ends[0] is None else float(ends[0]),
-        np.inf if ends[1] is None else float(ends[1]),
-    )
     nowhere = np.full(shape, np.inf) * [[-1], [1]]
-    tails = Tails(nowhere, np.ones(shape), np.ones(shape), np.ones(shape), np.zeros(shape), lowest, highest)
-    fitted = replace(tails, starts=nowhere.copy())
-    error = np.mean(np.abs(truth - held.rows.estimate))
+    limits = _point_mass(truth, truth.min(), -np.inf), _point_mass(truth, truth.max(), np.inf)
+    tails = Tails(nowhere.copy(), np.ones(shape), np.ones(shape), np.ones(shape), np.zeros(shape), *limits)
+    least_move = DRIVES * np.mean(np.abs(truth - held.rows.estimate))
     errors = (held.warp.apply(truth) - held.rows.centre) / held.rows.scale
     for j in _numbers(data):
-        values = np.sort(data.features[:, j])
-        values = values[~np.isnan(values)]
-        middle = (np.median(values) + values.mean()) / 2
-        if len(np.unique(values[:: len(values) // 1000 + 1])) < FEWEST_VALUES:
-            continue
-        count = min(max(TAIL_ROWS, int(TAIL_SHARE * len(values))), len(values) // 10)
-        for side, sign, end, inner in (
-            (0, -1, values[0], values[count]),
-            (1, 1, values[-1], values[-1 - count]),
-        ):
-            # Halfway to the middle; but the short side of a skewed feature needs more to show a slope.
-            step = max(abs(inner - middle) / 2, (values[-1 - count] - values[count]) / 20)
+        for side, sign, end, inner, step in _ends(data.features[:, j]):
             probes = np.repeat(data.features[None, :PROBED_ROWS], 2, axis=0)
             probes[:, :, j] = [[inner], [inner - sign * step]]
             near, further_in = estimator.as_given(probes.reshape(-1, shape[1])).estimate.reshape(2, -1)
-            drives = step > 0 and abs(np.mean(near - further_in)) > DRIVES * error
+            drives = abs(np.mean(near - further_in)) > least_move
             beyond = np.flatnonzero(sign * data.features[rows, j] > sign * inner)
-            missed = len(beyond) >= TAIL_ROWS // 2 and _were_missed(errors[beyond])
-            if step > 0 and missed and (drives or _were_missed(errors[beyond] / 1.5)):
-                fitted.starts[side, j], fitted.steps[side, j] = inner, step
-                alone = replace(tails, starts=np.where(np.arange(shape[1]) == j, fitted.starts, nowhere))
-                _, followed, _, _ = alone.continued(
-                    data.features[rows[beyond]], estimator.as_given, held.floor
-                )
-                own, warp = held.rows.take(beyond), held.warp
-                better = (
-                    np.abs(truth[beyond] - followed).mean()
-                    < 0.8 * np.abs(truth[beyond] - own.estimate).mean()
-                )
-                left = warp.apply(truth[beyond]) - (warp.apply(followed) if better else own.centre)
-                fitted.trusts[side, j], fitted.cautions[side, j] = (
-                    better,
-                    CAUTION_IF_BORNE_OUT if better else 1,
-                )
-                fitted.noises[side, j] = np.sqrt(np.mean(left**2 - VARIANCE * own.scale**2).clip(0))
+            judged = len(beyond) >= TAIL_ROWS // 2
+            # A feature that does not drive the target needs more evidence, since there are many such.
+            missed = judged and _were_missed(errors[beyond] / (1 if drives else 1.5))
+            if missed or (judged and drives and abs(end - inner) > step):
+                tails.starts[side, j], tails.steps[side, j] = inner, step
+                alone = replace(tails, starts=np.where(np.arange(shape[1]) == j, tails.starts, nowhere))
+                followed = alone.continued(data.features[rows[beyond]], estimator.as_given, held.floor)[1]
+                better, tails.noises[side, j] = _judge_continuation(held.take(beyond), followed)
+                tails.trusts[side, j] = better
+                tails.cautions[side, j] = 1 if missed and not better else CAUTION_IF_BORNE_OUT
             elif drives:
-                fitted.starts[side, j], fitted.steps[side, j] = end, step + abs(end - inner)
-    return fitted
+                tails.starts[side, j], tails.steps[side, j] = end, step + abs(end - inner)
+    return tails
+
+
+def _point_mass(truth: Floats, end: float, otherwise: float) -> float:
+    return float(end) if np.mean(truth == end) > max(POINT_MASS_SHARE, 2 / len(truth)) else otherwise
+
+
+def _ends(column: Floats) -> Iterator[tuple[int, int, float, float, float]]:
+    """For each side: its index and sign, the last value, where the rows thin out, and a step inwards."""
+    values = np.sort(column[~np.isnan(column)])
+    if len(np.unique(values[:: len(values) // 1000 + 1])) < FEWEST_VALUES:
+        return
+    count = min(max(TAIL_ROWS, int(TAIL_SHARE * len(values))), len(values) // 10)
+    low, middle, high = values[count], (np.median(values) + values.mean()) / 2, values[-1 - count]
+    for side, sign, end, inner in (0, -1, values[0], low), (1, 1, values[-1], high):
+        # Halfway to the middle; but the short side of a skewed feature needs more to show a slope.
+        if step := max(abs(inner - middle) / 2, (high - low) / 20):
+            yield side, sign, end, inner, step
+
+
+def _judge_continuation(tail: HeldOut, followed: Floats) -> tuple[bool, float]:
+    """Whether it beats the model's own estimates, and the noise that the winner leaves beyond its scale."""
+    truth, own, warp = tail.truth, tail.rows, tail.warp
+    better = np.sum((truth - followed) ** 2) < CLEARLY_BETTER * np.sum((truth - own.estimate) ** 2)
+    left = warp.apply(truth) - (warp.apply(followed) if better else own.centre)
+    return bool(better), float(np.sqrt(np.mean(left**2 - VARIANCE * own.scale**2).clip(0)))
 
 
 def _were_missed(errors: Floats) -> bool:

@@ -22,6 +22,7 @@ MOST_INPUTS = 20
 LEAF_ROWS = 20
 # How much of a profile comes from the forest; the rest is the same for all rows, which keeps the knots apart.
 TRUSTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.97)
+COMMON_POINT_MASS = 0.15
 JITTERS = (0.1, 0.2, 0.3, 0.4, 0.5)
 # A pile at an end of the target's range is at least this many rows, and this share of them.
 PILE_ROWS, PILE_SHARE = 10, 0.015
@@ -40,8 +41,11 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
     # but not the noise between one fold's tail quantiles and another's.
     even = np.quantile(errors, PROBABILITIES) + 1e-6 * np.array(KNOTS)
 
+    landed = (held.truth == support.lowest).astype(float) - (held.truth == support.highest)
+
     def grow(fitting: Ints) -> Trees:
-        return _quantile_forest(rows.clues[fitting], errors[fitting], held.signals, settings)
+        fitting = fitting[: (FAST_FOREST if settings.fast else FOREST)[2]]
+        return _quantile_forest(rows.clues[fitting], errors[fitting], landed[fitting], held.signals, settings)
 
     shaped = held.folds.cross_fit(lambda fitting, new: grow(fitting).predict(rows.clues[new]), len(errors))
     trust = min(TRUSTS, key=lambda trust: _pinball(even + trust * (shaped - even), errors))
@@ -81,13 +85,15 @@ def find_support(held: HeldOut) -> DiscreteTarget:
     return support if matters and support.holds(values) else replace(support, step=0.0)
 
 
-def _quantile_forest(clues: Singles, errors: Floats, signals: int, settings: TableSettings) -> Trees:
-    count, depth, most_rows = FAST_FOREST if settings.fast else FOREST
-    clues, errors = clues[:most_rows], errors[:most_rows]
+def _quantile_forest(clues: Singles, errors: Floats, landed: Floats, signals: int, settings: TableSettings) -> Trees:
+    count, depth, _ = FAST_FOREST if settings.fast else FOREST
     # A split should tell apart rows that land in either tail, and errors of different sizes.
     low, under, over, high = np.quantile(errors, PROBABILITIES[[1, 2, 4, 5]])
     size = np.minimum(np.abs(errors), np.quantile(np.abs(errors), 0.98))
     goals = np.column_stack([errors < low, errors < under, errors > over, errors > high, size])
+    if np.mean(landed != 0) > COMMON_POINT_MASS:
+        # Which rows land on it matters most, and the order of their stand-ins is noise.
+        goals = np.column_stack([goals, landed, landed])
     columns = np.append(np.arange(signals), signals + most_related(clues[:, signals:], size, MOST_INPUTS))
     order, rng = np.argsort(errors), np.random.default_rng(settings.seed)
     ordered = np.ascontiguousarray(clues[:, columns][order])

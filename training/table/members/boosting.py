@@ -12,13 +12,16 @@ from giveortake.training.table.sample import Sample
 
 SHAPES = (Shape(rounds=350, leaves=6, depth=3, rate=0.08), Shape(rounds=350, leaves=40, depth=8, rate=0.06))
 FAST_SHAPE = Shape(rounds=50, leaves=32, depth=7, rate=0.2, row_share=0.9, input_share=0.8)
+FAST_SHAPE_ON_BASELINE = Shape(rounds=32, leaves=24, depth=7, rate=0.15, most_rows=30_000, bins=128)
 FEWEST_ROUNDS = 10
 MOST_ROWS = 2_000_000
 
 
 def plan(pilot: Pilot) -> Fit:
+    if pilot.fast:
+        return partial(fit, shape=FAST_SHAPE_ON_BASELINE if pilot.has_baseline else FAST_SHAPE)
     trials = []
-    for shape in [FAST_SHAPE] if pilot.fast else SHAPES:
+    for shape in SHAPES:
         stopped = [
             stop_early(_rows(fitting), _rows(held), SquaredError(), _sized(shape, fitting), pilot.seed)
             for fitting, held in pilot.folds
@@ -28,7 +31,7 @@ def plan(pilot: Pilot) -> Fit:
         trials.append((error, replace(shape, rounds=int(np.clip(rounds, FEWEST_ROUNDS, shape.rounds)))))
     _, shape = min(trials, key=lambda trial: trial[0])
     # The pilot saw a part of a large table. The whole repays larger trees.
-    growth = 0 if pilot.fast else int(np.clip(np.log(pilot.rows / len(pilot.folds[0][0])) / np.log(3), 0, 2))
+    growth = int(np.clip(np.log(pilot.rows / len(pilot.folds[0][0])) / np.log(3), 0, 2))
     return partial(fit, shape=replace(shape, leaves=shape.leaves * 2**growth, depth=shape.depth + growth))
 
 

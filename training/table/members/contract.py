@@ -20,6 +20,7 @@ class Pilot:
     rows: int  # in the whole table
     fast: bool
     seed: int
+    has_baseline: bool = False  # whether effects have explained much of the target already
 
     def error(self, fit: Fit) -> float:
         """Of the first output: between the absolute and the squared error, as the interval score is."""

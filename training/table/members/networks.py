@@ -18,6 +18,8 @@ FIRST_LAYER_WEIGHTS = 240
 
 def plan(pilot: Pilot) -> Fit:
     """Climb a ladder of sizes while each rung cuts the error enough to repay its cost."""
+    if pilot.fast and pilot.has_baseline:
+        return partial(fit, hidden=(4,), iterations=10, rows=FAST_ROWS, count=3)
     small = pilot.rows < 2500
     first = int(np.clip(FIRST_LAYER_WEIGHTS // (pilot.folds[0][0].projection.shape[1] + 1), 12, 22))
     # hidden layers, iterations, networks
