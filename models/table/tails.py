@@ -22,6 +22,7 @@ class Tails:
 
     starts: Floats  # where a tail begins; infinite for a feature that does not drive the target
     steps: Floats  # the distance, inwards from there, over which the slope is measured
+    gains: Floats  # how much steeper than that slope the held-out rows were
     trusts: Floats  # 1 where the slope is followed, and 0 where held-out rows favoured the model's own answer
     cautions: Floats  # the share of what is in doubt that the interval spans: under 1 if rows bore it out
     noises: Floats  # the further standard deviation, on the warped scale, that held-out rows showed
@@ -40,7 +41,10 @@ class Tails:
             2, -1
         )
 
-        def line(steps: Floats) -> Floats:
+        gain = self._chosen(self.gains, excess, 0.0).max(1)
+
+        def line(distances: Floats) -> Floats:
+            steps = gain * distances
             values = near + steps * (near - inner)
             if floor >= 0:
                 # An amount that falls towards zero never reaches it.

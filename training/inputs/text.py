@@ -106,7 +106,9 @@ def _fit_text(table: Table, name: str, whole: CategoryColumn | None) -> FittedCo
     repeats = [own for own, (_, count) in zip(phrases, counted, strict=True) for _ in range(min(count, 3))]
     uses = Counter(chain.from_iterable(map(set, repeats)))
     if with_pieces:
-        uses.update(chain.from_iterable(pieces_of(word) * min(count, 3) for word, count in list(uses.items())))
+        uses.update(
+            chain.from_iterable(pieces_of(word) * min(count, 3) for word, count in list(uses.items()))
+        )
     uses.update(chain.from_iterable(set(pairs_of(words)) for words in repeats))
     kept = sorted((term for term, count in uses.items() if count > 1), key=lambda term: (-uses[term], term))
     if not kept:

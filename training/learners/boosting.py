@@ -94,7 +94,10 @@ class _Booster:
         np.multiply(self.weights, slope, out=self.pulls[:, 0])
         np.multiply(self.weights, curvature, out=self.pulls[:, 1])
         # The rows are in random order, so a run of them is a sample, and is read faster than any other.
-        first, size = int(self.rng.integers(count)), min(max(int(shape.row_share * count), 1), shape.most_rows)
+        first, size = (
+            int(self.rng.integers(count)),
+            min(max(int(shape.row_share * count), 1), shape.most_rows),
+        )
         sample = np.concatenate([np.arange(first + size - count), np.arange(first, min(first + size, count))])
         columns = np.sort(self.rng.permutation(width)[: self.columns])
         nodes, values, depth = grow_tree(

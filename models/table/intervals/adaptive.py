@@ -11,14 +11,11 @@ from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.ranks import central_scores, quantile_score
 from giveortake.models.jit import kernel
 from giveortake.models.learners.trees import Trees
-from giveortake.models.table.intervals.contract import ABOVE, BELOW, IntervalMethod, RowEstimates
+from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
 from giveortake.models.table.intervals.discrete_target import DiscreteTarget, settle
 from giveortake.models.table.intervals.point_mass import PointMass
+from giveortake.models.table.intervals.profile import KNOTS, SHARES, add_doubt, from_references, references
 from giveortake.models.table.target import Warp, unwarp
-
-# A profile holds a row's error quantiles at these normal scores: 1, 5, 16, 50, 84, 95 and 99%.
-KNOTS = (-2.326, -1.645, -1.0, 0.0, 1.0, 1.645, 2.326)
-MEDIAN = KNOTS.index(0.0)
 
 
 @stored("adaptive")
@@ -33,21 +30,18 @@ class Adaptive(IntervalMethod):
     warp: Warp
     support: DiscreteTarget
     piles: tuple[PointMass, ...] = ()
+    anchors: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.trees.values.shape[1] != len(KNOTS):
+        if self.trees.values.shape[1] not in (len(KNOTS), len(KNOTS) + 2 * SHARES):
             raise ValueError(f"Expected {len(KNOTS)} quantiles in a leaf, got {self.trees.values.shape[1]}.")
 
     def profile(self, rows: RowEstimates) -> Floats:
         profile = self.trees.predict(rows.clues)
+        if profile.shape[1] > len(KNOTS):
+            profile = from_references(profile, references(rows, self.grain, self.anchors))
         if rows.doubt is not None:
-            # A row's doubt is one more error, independent of the usual one, so their squares add up.
-            at = np.flatnonzero(rows.doubt[:, BELOW] + rows.doubt[:, ABOVE])
-            knots, medians = np.array(KNOTS), profile[at, MEDIAN, None]
-            doubts = rows.doubt[at][:, np.where(knots < 0, BELOW, ABOVE)] / (
-                rows.scale[at, None] + self.grain
-            )
-            profile[at] = medians + np.sign(knots) * np.hypot(profile[at] - medians, knots * doubts)
+            add_doubt(profile, rows.doubt, rows.scale + self.grain)
         return profile
 
     def errors(self, rows: RowEstimates, truth: Floats) -> Floats:

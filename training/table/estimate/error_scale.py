@@ -16,7 +16,9 @@ PENALTIES = ((20, 60), (20, 400), (60, 4000), (400, 40_000))
 MANY_ROWS, MOST_ROWS = 12_000, 20_000
 # A row's error counts as at most this many times its scale, so that one outlier cannot set the slopes.
 GAMMA = Tweedie(power=2.0, largest_ratio=8.0)
-SHAPE = Shape(rounds=120, leaves=12, depth=5, rate=0.08, leaf_rows=40, input_share=0.5, bins=48, most_rows=20_000)
+SHAPE = Shape(
+    rounds=120, leaves=12, depth=5, rate=0.08, leaf_rows=40, input_share=0.5, bins=48, most_rows=20_000
+)
 FAST_SHAPE = replace(SHAPE, rounds=20, rate=0.3, most_rows=10_000)
 
 

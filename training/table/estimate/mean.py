@@ -72,7 +72,7 @@ def choose_mean(rows: Smeared, bent: bool, fast: bool) -> tuple[MeanModel | None
     # Members that fit the target as it is estimate a mean already, unless a few huge errors are discounted.
     if not bent and errors.max() < HEAVY_TAIL * truth.std():
         return None, smeared
-    noise = weights @ errors / max(weights @ np.abs(truth), 1e-300)
+    noise = float(weights @ errors) / max(float(weights @ np.abs(truth)), 1e-300)
     if noise > NOISY and truth.min() >= 0 and np.count_nonzero(truth) >= FEWEST_POSITIVE:
         model, estimates = _log_link(rows, shape)
         mostly_noise = noise > 1

@@ -6,6 +6,7 @@ import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.table.clusters import Clusters
+from giveortake.models.table.effects.model import QUANTILES
 from giveortake.models.table.error_scale import LogLinear, with_anchors
 from giveortake.models.table.exposure import Exposure, total_features
 from giveortake.models.table.intervals.contract import RowEstimates
@@ -68,12 +69,16 @@ def fit_stages(
     estimate, variance = smearing.apply(centre, scale, crossed.spread)
     mean = None
     if crossed.committee.members:
-        smeared = Smeared(estimate, smearing.sizes(centre, scale), clues, weighing.signals, target, weights, folds)
+        smeared = Smeared(
+            estimate, smearing.sizes(centre, scale), clues, weighing.signals, target, weights, folds
+        )
         mean, estimate = choose_mean(smeared, warp.power != 1, fast)
     else:
         estimate = data.features[crossed.rows, 0]
+    ends: tuple[int, ...] = ()
     if anchors is not None:
-        clues = with_anchors(clues, anchors, centre, scale)
+        last = clues.shape[1] + anchors.shape[1] - 1
+        clues, ends = with_anchors(clues, anchors, centre, scale), (last - len(QUANTILES) + 1, last)
     estimate = estimate.clip(smearing.floor, smearing.cap)
     rows = RowEstimates(estimate, variance, np.zeros(len(truth), np.int64), centre, scale, clues)
 
@@ -92,7 +97,7 @@ def fit_stages(
         rows = RowEstimates(
             estimate.clip(*limits), variance * exposures**2, rows.cluster, centre, scale, clues
         )
-    held = HeldOut(rows, truth, folds, warp, weighing.signals, *limits)
+    held = HeldOut(rows, truth, folds, warp, weighing.signals, *limits, anchors=() if exposure else ends)
     return Stages(
         crossed, error_scale, replace(smearing, floor=limits[0], cap=limits[1]), mean, exposure, held
     )

@@ -28,7 +28,7 @@ TAIL_ROWS, TAIL_SHARE = 12, 0.0025
 # The tail's rows were missed if their errors were this many times their scale, or leaned so clearly one way.
 TOO_LARGE, CLEAR_LEAN = 1.5, 3.0
 CAUTION_IF_BORNE_OUT = 0.35
-CLEARLY_BETTER = 0.8
+CLEARLY_BETTER, GAIN_SPREAD = 0.8, 0.5
 POINT_MASS_SHARE = 0.015
 
 
@@ -91,7 +91,15 @@ def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -
     shape, truth = (2, data.features.shape[1]), held.truth
     nowhere = np.full(shape, np.inf) * [[-1], [1]]
     limits = _point_mass(truth, truth.min(), -np.inf), _point_mass(truth, truth.max(), np.inf)
-    tails = Tails(nowhere.copy(), np.ones(shape), np.ones(shape), np.ones(shape), np.zeros(shape), *limits)
+    tails = Tails(
+        nowhere.copy(),
+        np.ones(shape),
+        np.ones(shape),
+        np.ones(shape),
+        np.ones(shape),
+        np.zeros(shape),
+        *limits,
+    )
     least_move = DRIVES * np.mean(np.abs(truth - held.rows.estimate))
     errors = (held.warp.apply(truth) - held.rows.centre) / held.rows.scale
     for j in _numbers(data):
@@ -107,7 +115,11 @@ def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -
             if missed or (judged and drives and abs(end - inner) > step):
                 tails.starts[side, j], tails.steps[side, j] = inner, step
                 alone = replace(tails, starts=np.where(np.arange(shape[1]) == j, tails.starts, nowhere))
-                followed = alone.continued(data.features[rows[beyond]], estimator.as_given, held.floor)[1]
+                near, followed, _, _ = alone.continued(
+                    data.features[rows[beyond]], estimator.as_given, held.floor
+                )
+                tails.gains[side, j] = _gain(truth[beyond] - near, followed - near)
+                followed = near + tails.gains[side, j] * (followed - near)
                 better, tails.noises[side, j] = _judge_continuation(held.take(beyond), followed)
                 tails.trusts[side, j] = better
                 tails.cautions[side, j] = 1 if missed and not better else CAUTION_IF_BORNE_OUT
@@ -131,6 +143,12 @@ def _ends(column: Floats) -> Iterator[tuple[int, int, float, float, float]]:
         # Halfway to the middle; but the short side of a skewed feature needs more to show a slope.
         if step := max(abs(inner - middle) / 2, (high - low) / 20):
             yield side, sign, end, inner, step
+
+
+def _gain(rises: Floats, expected: Floats) -> float:
+    """The slope of the true rises on the expected ones, drawn towards 1 the noisier they are."""
+    noise = np.var(rises - expected) / GAIN_SPREAD**2 + 1e-300
+    return float(np.clip((rises @ expected + noise) / (expected @ expected + noise), 0.1, 4))
 
 
 def _judge_continuation(tail: HeldOut, followed: Floats) -> tuple[bool, float]:

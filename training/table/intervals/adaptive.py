@@ -1,28 +1,31 @@
 """Learn the shape of each row's error: a forest whose leaves hold quantiles of the scaled errors."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
-from scipy.special import ndtr
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.evaluation.scores import interval_scores
 from giveortake.models.learners.trees import Trees
-from giveortake.models.table.intervals.adaptive import KNOTS, Adaptive
+from giveortake.models.table.intervals.adaptive import Adaptive
 from giveortake.models.table.intervals.discrete_target import DiscreteTarget
-from giveortake.training.learners.random_trees import random_tree
+from giveortake.models.table.intervals.profile import KNOTS, from_references, references
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.held_out import HeldOut
-from giveortake.training.table.sample import most_related
+from giveortake.training.table.intervals.quantile_forest import (
+    KNOT_WEIGHTS,
+    PROBABILITIES,
+    fit_quantile_forest,
+)
 
-PROBABILITIES = ndtr(KNOTS)
 # (trees, depth, most rows)
 FOREST, FAST_FOREST = (28, 12, 25_000), (6, 6, 5000)
-MOST_INPUTS = 20
-LEAF_ROWS = 20
+JUDGED_ROWS = 20_000
 # How much of a profile comes from the forest; the rest is the same for all rows, which keeps the knots apart.
 TRUSTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.97)
-COMMON_POINT_MASS = 0.15
+# How much of the forest's part is measured from its leaves' references.
+MIXES = (0.0, 0.5, 1.0)
 JITTERS = (0.1, 0.2, 0.3, 0.4, 0.5)
 # A pile at an end of the target's range is at least this many rows, and this share of them.
 PILE_ROWS, PILE_SHARE = 10, 0.015
@@ -43,16 +46,38 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
 
     landed = (held.truth == support.lowest).astype(float) - (held.truth == support.highest)
 
-    def grow(fitting: Ints) -> Trees:
-        fitting = fitting[: (FAST_FOREST if settings.fast else FOREST)[2]]
-        return _quantile_forest(rows.clues[fitting], errors[fitting], landed[fitting], held.signals, settings)
+    reference, (*shape, most_rows) = (
+        references(rows, grain, held.anchors),
+        FAST_FOREST if settings.fast else FOREST,
+    )
 
-    shaped = held.folds.cross_fit(lambda fitting, new: grow(fitting).predict(rows.clues[new]), len(errors))
-    trust = min(TRUSTS, key=lambda trust: _pinball(even + trust * (shaped - even), errors))
+    def grow(fitting: Ints) -> Trees:
+        own = fitting[:most_rows]
+        arrays = rows.clues[own], errors[own], landed[own], reference[own]
+        return fit_quantile_forest(*arrays, held.signals, (shape[0], shape[1]), settings.seed)
+
+    def profile_at(outputs: Floats, trust: float, mix: float) -> Floats:
+        shaped = _mixed(outputs, mix) * trust
+        shaped[:, : len(KNOTS)] += (1 - trust) * even
+        return from_references(shaped, reference[: len(shaped)]) if mix else shaped
+
+    outputs = held.folds.cross_fit(lambda fitting, new: grow(fitting).predict(rows.clues[new]), len(errors))
+    # Errors count in the user's units, as they do in the interval score; but no row counts for very many.
+    sizes = (rows.scale + grain) / warp.slope(warp.undo(rows.centre))
+    sizes = np.minimum(sizes, np.quantile(sizes, 0.95))[:JUDGED_ROWS]
+
+    def loss(trust: float, mix: float) -> float:
+        return _pinball(profile_at(outputs[:JUDGED_ROWS], trust, mix), errors[:JUDGED_ROWS], sizes)
+
+    # References cost time in scoring, so they must gain a little.
+    trust, mix = min(product(TRUSTS, MIXES), key=lambda pair: loss(*pair) * (1.002 if pair[1] else 1))
     trees = _constant(even, blank.inputs)
     if trust:
-        trees = Trees.join([trees, grow(np.arange(len(errors)))], [1 - trust, trust])
-    method, profile = replace(method, trees=trees), even + trust * (shaped - even)
+        grown = grow(np.arange(len(errors)))
+        grown = replace(grown, values=_mixed(grown.values, mix).astype(np.float32, order="C"))
+        start = _constant(np.pad(even, (0, grown.values.shape[1] - len(even))), blank.inputs)
+        trees = Trees.join([start, grown], [1 - trust, trust])
+    method, profile = replace(method, trees=trees, anchors=held.anchors), profile_at(outputs, trust, mix)
     return _choose_jitter(method, held, profile, settings.level) if support.step else method, profile
 
 
@@ -85,45 +110,20 @@ def find_support(held: HeldOut) -> DiscreteTarget:
     return support if matters and support.holds(values) else replace(support, step=0.0)
 
 
-def _quantile_forest(clues: Singles, errors: Floats, landed: Floats, signals: int, settings: TableSettings) -> Trees:
-    count, depth, _ = FAST_FOREST if settings.fast else FOREST
-    # A split should tell apart rows that land in either tail, and errors of different sizes.
-    low, under, over, high = np.quantile(errors, PROBABILITIES[[1, 2, 4, 5]])
-    size = np.minimum(np.abs(errors), np.quantile(np.abs(errors), 0.98))
-    goals = np.column_stack([errors < low, errors < under, errors > over, errors > high, size])
-    if np.mean(landed != 0) > COMMON_POINT_MASS:
-        # Which rows land on it matters most, and the order of their stand-ins is noise.
-        goals = np.column_stack([goals, landed, landed])
-    columns = np.append(np.arange(signals), signals + most_related(clues[:, signals:], size, MOST_INPUTS))
-    order, rng = np.argsort(errors), np.random.default_rng(settings.seed)
-    ordered = np.ascontiguousarray(clues[:, columns][order])
-    goals = (goals / np.maximum(goals.std(0), 1e-9))[order].astype(np.float32)
-    leaf_rows, weights = max(LEAF_ROWS, int(0.5 * np.sqrt(len(errors)))), np.ones(len(errors), np.float32)
-    trees = []
-    for _ in range(count):
-        tree = random_tree(ordered, goals, weights, rng, input_share=0.8, leaf_rows=leaf_rows, depth=depth)
-        quantiles = _leaf_quantiles(tree.leaves, errors[order])
-        trees.append(
-            Trees.from_nodes(len(columns), tree.left, tree.left + 1, tree.feature, tree.threshold, quantiles)
-        )
-    return Trees.join(trees, [1 / count] * count).widened(columns, clues.shape[1])
-
-
-def _leaf_quantiles(leaves: Ints, errors: Floats) -> Floats:
-    """(nodes, knots), from sorted `errors`. The i-th of n sits at probability i / (n + 1)."""
-    counts = np.bincount(leaves)[:, None]
-    places = (
-        np.cumsum(counts)[:, None] - counts + (PROBABILITIES * (counts + 1) - 1).clip(0, (counts - 1).clip(0))
-    )
-    quantiles: Floats = np.interp(places, np.arange(len(errors)), errors[np.argsort(leaves, kind="stable")])
-    return quantiles
-
-
 def _constant(quantiles: Floats, inputs: int) -> Trees:
     return Trees.from_nodes(inputs, [-1], [-1], [0], [0], [quantiles])
 
 
-def _pinball(profile: Floats, errors: Floats) -> float:
-    """Over the knots that leaves have enough rows for, with the tails counted as the interval score does."""
-    misses, probabilities = errors[:, None] - profile[:, 1:-1], PROBABILITIES[1:-1]
-    return float(np.mean(misses * (probabilities - (misses < 0)) @ np.array([3, 1, 0.5, 1, 3])))
+def _mixed(outputs: Floats | Singles, mix: float) -> Floats:
+    """A forest's outputs, with this share of the quantiles measured from references."""
+    plain = outputs[:, : len(KNOTS)].astype(np.float64)
+    if not mix:
+        return plain
+    mixed = mix * outputs[:, len(KNOTS) :].astype(np.float64)
+    mixed[:, : len(KNOTS)] += (1 - mix) * plain
+    return mixed
+
+
+def _pinball(profile: Floats, errors: Floats, sizes: Floats) -> float:
+    misses = errors[:, None] - profile
+    return float(sizes @ (misses * (PROBABILITIES - (misses < 0)) @ KNOT_WEIGHTS))
