@@ -25,13 +25,25 @@ def sales(count, seed, noise=1.0, shift=0.0):
 def fit(table, **settings):
     from giveortake.training.table.train import fit_table
 
-    ignore = () if "prediction" in settings else ("mean",)
+    ignore = (*settings.pop("ignore", ()), *(() if "prediction" in settings else ("mean",)))
     return fit_table(table, TableSettings("sales", "fast", ignore=ignore, **settings))
 
 
 @cache
 def trained():
     return fit(sales(3000, seed=0))
+
+
+def team_sales(count, seed, wild=3.0):
+    """Each team has its own noise, which no other column shows."""
+    team = np.random.default_rng([seed, 5]).choice(4, count, p=[0.3, 0.5, 0.19, 0.01])
+    table = sales(count, seed, np.array([0.4, 1, wild, 1])[team])
+    return Table(table.columns | {"team": np.array(["calm", "usual", "wild", "tiny"])[team].tolist()})
+
+
+@cache
+def by_team():
+    return fit(team_sales(4000, 0), ignore=("team",), calibrate_by="team")
 
 
 def walks(later=0, seed=0, noise=1.0, shops=SHOPS):

@@ -107,7 +107,13 @@ def _measure(
     rows, smearing = regressor.rows(features)[0], regressor.smearing
     signals = regressor.committee.weighing.signals
     held = HeldOut(rows, truth, folds, smearing.warp, signals, smearing.floor, smearing.cap)
-    examiner = Examiner(held, [(m, m.profile(rows)) for m in model.intervals], np.arange(len(truth)))
+    examiner = Examiner(
+        held,
+        [(m, m.profile(rows)) for m in model.intervals],
+        np.arange(len(truth)),
+        model.level,
+        np.full(len(truth), -1),
+    )
     tested = examiner.tested
     lower, upper = examiner.bounds(model.recommended, model.level)
     covered, errors = (lower <= examiner.truth) & (examiner.truth <= upper), (truth - rows.estimate)[tested]

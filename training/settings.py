@@ -52,6 +52,7 @@ class TableSettings(Settings):
     clusters: int | None = None
     bias: float | None = None
     cluster_on: tuple[str, ...] = ()
+    calibrate_by: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -133,6 +133,7 @@ def train(
     clusters: int | None = None,
     bias: float | None = None,
     cluster_on: Names = (),
+    calibrate_by: str | None = None,
     floor: float | str | None = None,
     cap: float | None = None,
     seed: int = 0,
@@ -161,6 +162,7 @@ def train(
         prediction: Your own model's out-of-sample estimates. Only the intervals are then fitted.
         clusters, bias: The cluster method's count and its share of even width. Cross-validated by default.
         cluster_on: The columns to cluster on. The default is all.
+        calibrate_by: A column within each of whose values the level is to hold. It need not be a feature.
         floor: The lowest possible value, or "none". The default is 0 if the target is never negative.
         cap: The highest possible value.
         seed: The random seed.

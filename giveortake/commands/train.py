@@ -45,6 +45,7 @@ from giveortake.commands.shared import options
     help="The share of width that all rows get alike.  [default: cross-validated]",
 )
 @click.option("--cluster-on", multiple=True, metavar="COL", help="Cluster on this column only. Repeatable.")
+@click.option("--calibrate-by", metavar="COL", help="Make the level hold within each value of this column.")
 @options.training
 def command(**keywords: Any) -> None:
     """Train a table into a bundle."""

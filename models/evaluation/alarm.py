@@ -70,7 +70,10 @@ class Expectation:
     def of(cls, bundle: Bundle, level: float) -> "Expectation":
         held_out, rows, worth = bundle.evaluation, bundle.model.calibration_rows, bundle.calibration_worth
         spread = held_out.get("error_spread") or held_out.get("rmse") or held_out.get("mae") or 0.0
-        error_worth = min(worth, rows / design_effect(held_out.get("error_dependence", {})))
+        # Recalibration changes the rows behind the bounds but not the estimates, so it records this worth.
+        error_worth = held_out.get("error_worth") or min(
+            worth, rows / design_effect(held_out.get("error_dependence", {}))
+        )
         coverage = ExpectedCoverage.around(level, worth + 1)
         return cls(level, rows, coverage, ExpectedErrors(spread, max(error_worth, 1)))
 

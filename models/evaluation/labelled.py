@@ -8,6 +8,7 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
+from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import TIME_ROLES
 from giveortake.models.inputs.columns import DateColumn, NumberColumn
 from giveortake.models.inputs.labels import read_labels
@@ -58,6 +59,12 @@ class TruthReader:
             return []
         found = f"Left out {self.dropped:,} of {self.rows:,} rows that have no {quote(name)}"
         return [Notice("rows_dropped", f"{found}, first {self.first_dropped}.", name)]
+
+
+def role_columns(bundle: Bundle, schema: Schema) -> tuple[str | None, str | None]:
+    """The group and the time of new rows. Without --time, the first column of dates may still tie them."""
+    dates = (column.name for column in schema.columns if isinstance(column, DateColumn))
+    return bundle.settings["group"], bundle.settings["time"] or next(dates, None)
 
 
 def read_roles(

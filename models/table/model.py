@@ -10,7 +10,7 @@ import numpy as np
 
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Column, Table, quote
-from giveortake.models.arrays import Flags, Floats
+from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.contract import Model
@@ -20,7 +20,8 @@ from giveortake.models.table.explanation.columns import Explanation
 from giveortake.models.table.explanation.explainer import Explainer
 from giveortake.models.table.fingerprints import Fingerprints
 from giveortake.models.table.intervals import Adaptive
-from giveortake.models.table.intervals.contract import IntervalMethod
+from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
+from giveortake.models.table.intervals.local import LocalCalibration, LocalMethods, Methods
 from giveortake.models.table.regressor import RowEstimator
 from giveortake.models.table.schema import Encoded, Schema
 from giveortake.models.table.sums.errors import SumErrors
@@ -47,10 +48,15 @@ class TableModel(Model):
     horizon: tuple[int, float] | None  # under --time: its feature, and how far ahead a trend is followed
     explainer: Explainer | None = None  # None only until training has fitted it
     sum_errors: SumErrors | None = None  # None in a format 1 bundle
+    local: LocalCalibration | None = None  # None if all rows share their conformal scores
 
     @cached_property
     def by_name(self) -> dict[str, IntervalMethod]:
         return {method.name: method for method in self.intervals}
+
+    @cached_property
+    def local_methods(self) -> LocalMethods:
+        return LocalMethods(self.local or LocalCalibration(), self.by_name, self.schema)
 
     @cached_property
     def methods(self) -> tuple[str, ...]:
@@ -119,11 +125,15 @@ class TableModel(Model):
             )
         if errors:
             features[list(errors), 0] = 0  # a user's own prediction may not be missing
+        segments = self.local.segments(table, warnings) if self.local else None
         if len(features) <= CHUNK:
-            columns, distances = self._answer(features, unfamiliar, level, methods, query)
+            columns, distances = self._answer(features, unfamiliar, segments, level, methods, query)
         else:
             chunks = [slice(start, start + CHUNK) for start in range(0, len(features), CHUNK)]
-            parts = [self._answer(features[at], unfamiliar[at], level, methods, query) for at in chunks]
+            parts = [
+                self._answer(features[at], unfamiliar[at], _some(segments, at), level, methods, query)
+                for at in chunks
+            ]
             columns = {name: np.concatenate([part[name] for part, _ in parts]) for name in parts[0][0]}
             distances = np.concatenate([part for _, part in parts])
         if errors:
@@ -137,11 +147,17 @@ class TableModel(Model):
             columns = kept_columns(table, query, columns) | columns
         return Answer(columns, level, self._leading(methods), methods, warnings, errors)
 
-    def estimates_and_widths(self, features: Floats, level: float, method: str) -> Floats:
-        """(rows, 2): what explanations share out."""
+    def estimates_and_widths(
+        self, features: Floats, level: float, method: str, segments: Ints | None = None
+    ) -> Floats:
+        """(rows, 2): what explanations share out. By default, segments are read from the features."""
         rows, _ = self.regressor.rows(features)
         chosen = self.by_name[method]
-        lower, upper = chosen.bounds(rows, chosen.profile(rows), level)
+        lower, upper = chosen.bounds(rows, profile := chosen.profile(rows), level)
+        if self.local:
+            segments = self.local_methods.segments_of(features) if segments is None else segments
+            for at, own in self.local_methods.split(segments, rows.cluster):
+                lower[at], upper[at] = own[method].bounds(rows.take(at), profile[at], level)
         return np.column_stack([rows.estimate, upper - lower])
 
     def recalibrated(self, features: Floats, truth: Floats) -> "TableModel":
@@ -169,7 +185,7 @@ class TableModel(Model):
             "floor": smearing.floor if math.isfinite(smearing.floor) else None,
             "cap": smearing.cap if math.isfinite(smearing.cap) else None,
             "calibration_rows": self.calibration_rows,
-            "notes": notes,
+            "notes": notes + (self.local.notes() if self.local else []),
             "schema": self.schema.describe(),
             "example": {"instances": [self.schema.example()], "level": self.level},
         }
@@ -186,28 +202,57 @@ class TableModel(Model):
         return self.recommended if self.recommended in methods else methods[0]
 
     def _answer(
-        self, features: Floats, unfamiliar: Flags, level: float, methods: tuple[str, ...], query: Query
+        self,
+        features: Floats,
+        unfamiliar: Flags,
+        segments: Ints | None,
+        level: float,
+        methods: tuple[str, ...],
+        query: Query,
     ) -> tuple[dict[str, Column], Floats]:
         """The flat form, and each row's distance from its cluster's centre."""
         rows, distances = self.regressor.rows(features)
         columns: dict[str, Column] = {"estimate": rows.estimate, "lower": None, "upper": None}
         columns["cluster"], columns["unfamiliar"] = rows.cluster, unfamiliar
-        profiles = {}
-        for name in methods:
-            method = self.by_name[name]
-            profiles[name] = method.profile(rows)
-            columns[f"{name}_lower"], columns[f"{name}_upper"] = method.bounds(rows, profiles[name], level)
+        needed = (*methods, Adaptive.name) if query.quantiles or query.thresholds else methods
+        profiles = {name: self.by_name[name].profile(rows) for name in dict.fromkeys(needed)}
+        sized = _sized(self.by_name, rows, profiles, level, methods, query)
+        for at, own in () if segments is None else self.local_methods.split(segments, rows.cluster):
+            own_profiles = {name: profile[at] for name, profile in profiles.items()}
+            for name, values in _sized(own, rows.take(at), own_profiles, level, methods, query).items():
+                sized[name][at] = values
         chosen = self._leading(methods)
-        columns["lower"], columns["upper"] = columns[f"{chosen}_lower"], columns[f"{chosen}_upper"]
-        if query.quantiles or query.thresholds:
-            adaptive = self.by_name[Adaptive.name]
-            assert isinstance(adaptive, Adaptive)
-            profile = profiles[adaptive.name] if adaptive.name in profiles else adaptive.profile(rows)
-            for probability in query.quantiles:
-                columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
-            for value in query.thresholds:
-                columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
+        columns |= sized
+        columns["lower"], columns["upper"] = sized[f"{chosen}_lower"], sized[f"{chosen}_upper"]
         if query.explain:
             explained = partial(self.estimates_and_widths, level=level, method=chosen)
             columns |= self.explanation.columns(explained, features)
         return columns, distances
+
+
+def _sized(
+    calibrated: Methods,
+    rows: RowEstimates,
+    profiles: dict[str, Floats],
+    level: float,
+    methods: tuple[str, ...],
+    query: Query,
+) -> dict[str, Floats]:
+    """The columns that conformal scores decide: bounds, quantiles and chances."""
+    columns = {}
+    for name in methods:
+        columns[f"{name}_lower"], columns[f"{name}_upper"] = calibrated[name].bounds(
+            rows, profiles[name], level
+        )
+    if query.quantiles or query.thresholds:
+        adaptive, profile = calibrated[Adaptive.name], profiles[Adaptive.name]
+        assert isinstance(adaptive, Adaptive)
+        for probability in query.quantiles:
+            columns[quantile_column(probability)] = adaptive.quantile(rows, profile, probability)
+        for value in query.thresholds:
+            columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
+    return columns
+
+
+def _some(segments: Ints | None, at: slice) -> Ints | None:
+    return None if segments is None else segments[at]

@@ -10,14 +10,17 @@ from giveortake.formats.names import bind
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.conformal.dependence import Roles, dependence, design_effect
+from giveortake.models.conformal.segments import UNSEEN, SegmentRule, rows_by_code
 from giveortake.models.evaluation.labelled import read_roles
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.scores import Z95, IntervalSummary, interval_scores, summarise
 from giveortake.models.table.intervals import Adaptive
-from giveortake.models.table.intervals.contract import IntervalMethod
+from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
+from giveortake.models.table.intervals.local import LocalCalibration, LocalMethods, Methods, PartScores
 from giveortake.models.table.schema import Feature, Schema
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.held_out import HeldOut
+from giveortake.training.table.intervals.local import scores_by_part, weigh_parts
 
 CURVE_LEVELS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # In standard errors. On tables of 300 rows, following every lead cost 2% of interval score on new rows.
@@ -63,35 +66,62 @@ class ClusterCoverage(TypedDict):
 
 
 class Examiner:
-    """Each fold's bounds come from the scores of the other folds, or of the earlier ones under --time."""
+    """Each fold's bounds come from the scores of the other folds, or of the earlier ones under --time.
+
+    `calibration` are the held-out rows to use. `parts` gives each held-out row's part, if parts have their
+    own scores.
+    """
 
     def __init__(
-        self, held: HeldOut, fitted: Sequence[tuple[IntervalMethod, Floats]], calibration: Ints
+        self,
+        held: HeldOut,
+        fitted: Sequence[tuple[IntervalMethod, Floats]],
+        calibration: Ints,
+        level: float,
+        parts: Ints,
     ) -> None:
-        self.held, self.fitted = (
-            held.take(calibration),
-            [(method, profile[calibration]) for method, profile in fitted],
-        )
-        splits = self.held.folds.splits
-        self.tested = np.concatenate([rows for _, rows in splits])
-        self.parts: dict[str, list[Any]] = {}
-        parts = [self.held.rows.take(rows) for _, rows in splits]
-        for method, profile in self.fitted:
-            scores = method.score(self.held.rows, profile, self.held.truth)
-            self.parts[method.name] = [
-                (replace(method, scores=np.sort(scores[fitting])), part, profile[rows])
-                for (fitting, rows), part in zip(splits, parts, strict=True)
-            ]
+        self.held, self.level, self.parts = held.take(calibration), level, parts[calibration]
+        self.fitted = [(method, profile[calibration]) for method, profile in fitted]
+        self.profiles = {method.name: profile for method, profile in self.fitted}
+        self.scores = {
+            m.name: m.score(self.held.rows, profile, self.held.truth) for m, profile in self.fitted
+        }
+        self.tested = np.concatenate([rows for _, rows in self.held.folds.splits])
         self.truth = self.held.truth[self.tested]
+        # For each fold and part: its rows' indices, those rows, and the methods that answer for them.
+        self.pieces: list[tuple[Ints, RowEstimates, Methods]] = []
+        for fitting, rows in self.held.folds.splits:
+            pooled = {
+                m.name: replace(m, scores=np.sort(self.scores[m.name][fitting])) for m, _ in self.fitted
+            }
+            local = LocalMethods(LocalCalibration(None, self._own_scores(fitting)), pooled)
+            for at in rows_by_code(self.parts[rows]):
+                own = rows[at]
+                self.pieces.append((own, self.held.rows.take(own), local.of(int(self.parts[own[0]]))))
+
+    def local_calibration(self, rule: SegmentRule | None) -> LocalCalibration | None:
+        """From all of the rows."""
+        return LocalCalibration(rule, self._own_scores(np.arange(len(self.parts)))) if rule else None
 
     def bounds(self, name: str, level: float) -> tuple[Floats, Floats]:
         """A fold with too few scores for the level gets the highest that it has."""
-        ends = [
-            m.bounds(rows, profile, min(level, len(m.scores) / (len(m.scores) + 1)))
-            for m, rows, profile in self.parts[name]
-        ]
-        lower, upper = np.concatenate(ends, axis=1)
-        return lower, upper
+        lower, upper = np.empty((2, len(self.parts)))
+        for at, rows, methods in self.pieces:
+            count = len(methods[name].scores)
+            lower[at], upper[at] = methods[name].bounds(
+                rows, self.profiles[name][at], min(level, count / (count + 1))
+            )
+        return lower[self.tested], upper[self.tested]
+
+    def outcomes(self, name: str) -> Outcomes:
+        return Outcomes(self.truth, self.held.rows.estimate[self.tested], *self.bounds(name, self.level))
+
+    def _own_scores(self, rows: Ints) -> dict[int, PartScores]:
+        if np.all(self.parts == UNSEEN):
+            return {}
+        scores = {name: values[rows] for name, values in self.scores.items()}
+        pooled = {name: np.sort(values) for name, values in scores.items()}
+        return weigh_parts(scores_by_part(scores, self.parts[rows]), pooled, self.level)
 
     def figures(self, level: float, together: HeldOutDependence) -> HeldOutFigures:
         estimate = self.held.rows.estimate[self.tested]
@@ -106,9 +136,10 @@ class Examiner:
             "bias": totals.bias(),
             "bias_low": totals.bias(totals.error + float(reach)),
             "bias_high": totals.bias(totals.error - float(reach)),
-            "methods": {name: self._summary(name, level, effect) for name in self.parts},
+            "methods": {name: self._summary(name, level, effect) for name in self.scores},
             "by_level": {
-                name: [{"level": each, **self._summary(name, each)} for each in levels] for name in self.parts
+                name: [{"level": each, **self._summary(name, each)} for each in levels]
+                for name in self.scores
             },
         }
 
@@ -160,6 +191,27 @@ def describe_clusters(
             }
         )
     return clusters
+
+
+def describe_segments(rule: SegmentRule | None, segments: Ints, outcomes: Outcomes) -> dict[str, Any]:
+    """The held-out coverage of each --calibrate-by segment, as a part of a bundle's evaluation."""
+    if rule is None:
+        return {}
+    covered, widths = outcomes.covered, outcomes.upper - outcomes.lower
+    return {
+        "segments": [
+            {
+                "column": rule.column,
+                "value": rule.values[segments[rows[0]]],
+                "rows": len(rows),
+                "covered": int(covered[rows].sum()),
+                "coverage": float(covered[rows].mean()),
+                "width": float(widths[rows].mean()),
+            }
+            for rows in rows_by_code(segments)
+            if segments[rows[0]] != UNSEEN
+        ]
+    }
 
 
 def cluster_coverage(own: Flags, covered: Flags, widths: Floats) -> ClusterCoverage:

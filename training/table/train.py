@@ -25,6 +25,7 @@ from giveortake.training.table.evaluation import (
     Examiner,
     HeldOutOutcomes,
     describe_clusters,
+    describe_segments,
     measure_dependence,
     recommend,
 )
@@ -32,6 +33,7 @@ from giveortake.training.table.explanation.paths import with_explainer
 from giveortake.training.table.folds import FEWEST_ROWS, Folds, make_folds
 from giveortake.training.table.held_out import HeldOut
 from giveortake.training.table.intervals import FITS
+from giveortake.training.table.intervals.local import read_segments
 from giveortake.training.table.leaks import in_sample_notices
 from giveortake.training.table.schema import Understood, infer_schema
 from giveortake.training.table.sums.fit import HeldOutRows, with_sums
@@ -73,6 +75,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     understood = infer_schema(table, **{role: getattr(settings, role) for role in ROLES})
     schema, notices, count = understood.schema, list(understood.notices), len(understood.target)
     floor, cap = _limits(understood.target, schema.target, settings, notices)
+    rule, segments = read_segments(table, settings)
 
     order = np.random.default_rng(settings.seed).permutation(count)
     data, truth = _arrange(understood, order, table, settings), understood.target[order]
@@ -105,7 +108,8 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
 
     progress("Evaluating", 0.97)
     calibration = held.folds.checked[copies.fresh[crossed.rows[held.folds.checked]]][:MOST_SCORES]
-    examiner = Examiner(held, fitted, calibration)
+    segments = segments[places[crossed.rows]]
+    examiner = Examiner(held, fitted, calibration, settings.level, segments)
     at = calibration[examiner.tested]
     bounds = {method.name: examiner.bounds(method.name, settings.level) for method, _ in fitted}
     tested = HeldOutOutcomes(
@@ -125,6 +129,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
             held, data.features[:, visible][crossed.rows], shown, tested, recommended
         ),
         "cluster_search": search,
+        **describe_segments(rule, segments[at], tested.outcomes(recommended)),
     }
     regressor = stages.estimator(clusters, data, folds)
     intervals = tuple(
@@ -139,6 +144,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         recommended,
         seen,
         _horizon(data),
+        local=examiner.local_calibration(rule),
     )
     lower, upper = tested.bounds[recommended]
     rows = crossed.rows[at]

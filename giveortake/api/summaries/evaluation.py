@@ -30,6 +30,10 @@ def signed_percent(share: float | None) -> str:
     return "" if share is None else f"{share:+.1%}"
 
 
+def segment_label(value: str | None) -> str:
+    return "(missing)" if value is None else value[:40]
+
+
 def bias_line(bias: float | None, low: float | None, high: float | None) -> str:
     if bias is None:
         return ""
@@ -64,8 +68,7 @@ def _segments(column: str, segments: Sequence[Segment]) -> Grid:
     lines = []
     for each in (segments[at] for at in sorted(ranked[:MOST_LINES])):
         alarms = [name for name, on in (("coverage", each.undercovered), ("bias", each.biased)) if on]
-        label = "(missing)" if each.value is None else each.value[:40]
-        lines.append(_line(label, each, signed_percent(each.bias), ", ".join(alarms)))
+        lines.append(_line(segment_label(each.value), each, signed_percent(each.bias), ", ".join(alarms)))
     hidden = len(segments) - len(lines)
     below = f"The full result has {hidden:,} more." if hidden else ""
     return Grid([column, *HEADER, "Bias", "Alarm"], lines, below=below)

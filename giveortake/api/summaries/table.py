@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from giveortake.api.summaries.evaluation import bias_line
+from giveortake.api.summaries.evaluation import bias_line, segment_label
 from giveortake.api.summaries.layout import Block, Grid, figure
 
-SHOWN_CATEGORIES = 4
+SHOWN_CATEGORIES, SHOWN_SEGMENTS = 4, 12
 # A wide table's centres would not fit a terminal.
 CENTRE_FEATURES = 8
 
@@ -44,7 +44,21 @@ def scores(described: dict[str, Any]) -> list[Block]:
         below="* Recommended: in training, no other interval score was lower by more than noise.",
     )
     bias = bias_line(evaluation.get("bias"), evaluation.get("bias_low"), evaluation.get("bias_high"))
-    return [grid, bias] if bias else [grid]
+    return [block for block in (grid, bias, _segments(evaluation.get("segments", []))) if block]
+
+
+def _segments(segments: list[dict[str, Any]]) -> Grid | None:
+    """The largest of the --calibrate-by segments."""
+    if not segments:
+        return None
+    largest = sorted(range(len(segments)), key=lambda at: -segments[at]["rows"])[:SHOWN_SEGMENTS]
+    rows = [
+        [segment_label(each["value"]), f"{each['rows']:,}", f"{each['coverage']:.1%}", figure(each["width"])]
+        for each in (segments[at] for at in sorted(largest))
+    ]
+    hidden = len(segments) - len(rows)
+    below = f"The full description has {hidden:,} more." if hidden else ""
+    return Grid([segments[0]["column"], "Rows", "Coverage", "Mean width"], rows, below=below)
 
 
 def details(described: dict[str, Any]) -> list[Block]:

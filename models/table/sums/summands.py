@@ -46,7 +46,8 @@ def summands(model: "TableModel", table: Table, query: Query) -> Summands:
     rows = model.predict(table, replace(query, keep=query.by, methods=(model.recommended,)), encoded)
     estimate, width = rows.columns["estimate"], rows.columns["upper"] - rows.columns["lower"]
     if rows.level != model.level:
-        width = model.estimates_and_widths(encoded.matrix, model.level, model.recommended)[:, 1]
+        segments = model.local.segments(table, []) if model.local else None
+        width = model.estimates_and_widths(encoded.matrix, model.level, model.recommended, segments)[:, 1]
     # A flagged row holds NaN. Its sum gets no answer anyway.
     estimate, width = np.nan_to_num(estimate), np.nan_to_num(width)
     terms = row_terms(sum_errors(model), table, encoded.matrix, estimate, width, rows.warnings)
