@@ -1,12 +1,14 @@
 """Estimates with calibrated prediction intervals: 42, give or take 3.
 
-`train` and `train_forecast` fit a model, `load` opens a saved one, and `Regressor` is for scikit-learn.
+`train` and `train_forecast` fit a model, `load` opens a saved one, and `compare` tests one against another.
+`Regressor` is for scikit-learn.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from giveortake.api.comparison import compare
     from giveortake.api.forecast import SeriesForecaster, train_forecast
     from giveortake.api.loading import load
     from giveortake.api.table import TablePredictor, train
@@ -20,6 +22,7 @@ else:
         "Regressor": "estimators",
         "SeriesForecaster": "api.forecast",
         "TablePredictor": "api.table",
+        "compare": "api.comparison",
         "load": "api.loading",
         "train": "api.table",
         "train_forecast": "api.forecast",
@@ -40,6 +43,7 @@ __all__ = [
     "Regressor",
     "SeriesForecaster",
     "TablePredictor",
+    "compare",
     "load",
     "train",
     "train_forecast",

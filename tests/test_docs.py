@@ -20,6 +20,7 @@ HOMES = {
     "forecast": "forecasting",
     "evaluate": "monitoring",
     "recalibrate": "monitoring",
+    "compare": "monitoring",
 }
 
 

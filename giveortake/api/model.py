@@ -169,10 +169,11 @@ class TrainedModel(ABC):
         return Summary([heading, *self.input_summary().blocks, *self.score_summary().blocks, *notes])
 
     def _open(self, data: Data, options: ReadOptions, *more_columns: str) -> Source:
-        return open_data(data, (*self._named_columns, *more_columns), options)
+        return open_data(data, (*self.named_columns, *more_columns), options)
 
     @cached_property
-    def _named_columns(self) -> tuple[str, ...]:
+    def named_columns(self) -> tuple[str, ...]:
+        """Texts among which are the columns that its settings name. They help to find a file's header."""
         return tuple(named_columns(*self.bundle.settings.values()))
 
 

@@ -1,7 +1,8 @@
-"""What `evaluate` returns: the typed result, which also prints as text and shows as tables in a notebook."""
+"""What `evaluate` and `compare` return: typed results that print as text, and as tables in a notebook."""
 
 from typing import Any
 
+from giveortake.api.summaries.comparison import comparison_blocks
 from giveortake.api.summaries.evaluation import evaluation_blocks
 from giveortake.api.summaries.layout import Summary
 from giveortake.models.evaluation import results
@@ -10,11 +11,21 @@ from giveortake.models.evaluation import results
 class _Displayed:
     __slots__ = ()
 
-    def __repr__(self: Any) -> str:
-        return repr(Summary(evaluation_blocks(self)))
+    def summary(self: Any) -> Summary:
+        return Summary(evaluation_blocks(self))
 
-    def _repr_html_(self: Any) -> str:
-        return Summary(evaluation_blocks(self))._repr_html_()
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+
+class Comparison(_Displayed, results.Comparison, frozen=True):
+    """The figures of `giveortake compare --json`, such as `result.worse` or `result["worse"]`."""
+
+    def summary(self) -> Summary:
+        return Summary(comparison_blocks(self))
 
 
 class TableEvaluation(_Displayed, results.TableEvaluation, frozen=True):

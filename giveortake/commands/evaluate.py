@@ -20,10 +20,8 @@ LOST = 3
 @options.reading
 def command(bundle: Path, as_json: bool, report: Path | None, **keywords: Any) -> None:
     """Check a bundle's coverage and bias against rows with their true values."""
-    import json
-
     from giveortake import load
-    from giveortake.commands.shared.console import say
+    from giveortake.commands.shared.console import print_gate, say
     from giveortake.formats.atomic import check_output
 
     check_output(report, bundle)
@@ -31,10 +29,5 @@ def command(bundle: Path, as_json: bool, report: Path | None, **keywords: Any) -
     result = model.evaluate(report=report, **keywords)
     if report:
         say(f"Wrote {report}.")
-    try:
-        document = {"model": {"name": bundle.stem, "id": model.id}, **result.to_dict()}
-        click.echo(json.dumps(document, indent=2, allow_nan=False) if as_json else result)
-    finally:
-        # A gate must close even when its output is piped to a reader that has gone.
-        if result.lost:
-            raise click.exceptions.Exit(LOST)
+    label = {"model": {"name": bundle.stem, "id": model.id}}
+    print_gate(label | result.to_dict() if as_json else result, LOST if result.lost else 0)

@@ -17,7 +17,10 @@ class Evaluated(ABC):
 
     @abstractmethod
     def design_effect(self, values: Floats, rows: Ints) -> tuple[float, float]:
-        """The design effect and degrees of freedom of the mean of `values`, one for each of these rows."""
+        """The design effect and degrees of freedom of the mean of `values`, one for each of these rows.
+
+        Where the rows span under `FEWEST_PERIODS` periods or groups, it is of the mean in those very ones.
+        """
 
     @abstractmethod
     def shared_rows(self, other: "Evaluated") -> tuple[Ints, Ints]:

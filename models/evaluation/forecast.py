@@ -11,12 +11,14 @@ from giveortake.formats.reading import concatenate
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.dependence import FEWEST_PERIODS
+from giveortake.models.conformal.segments import rows_by_code
 from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
 from giveortake.models.evaluation.contract import Evaluated
 from giveortake.models.evaluation.coverage import ExpectedCoverage
 from giveortake.models.evaluation.overlap import Overlap, mean_design_effect, outcomes_of
 from giveortake.models.evaluation.results import ForecastEvaluation, StepResult, fields_of
-from giveortake.models.evaluation.segments import Segmentation, rows_by_code, sample_segments
+from giveortake.models.evaluation.segments import Segmentation, sample_segments
 from giveortake.models.evaluation.verdict import named_parts, untested_parts
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
@@ -30,7 +32,14 @@ class EvaluatedForecast(Evaluated):
     keys: Sequence[Key]  # of the series that `forecasts` number
 
     def design_effect(self, values: Floats, rows: Ints) -> tuple[float, float]:
-        return mean_design_effect(self.forecasts, values, rows)
+        effect, degrees = mean_design_effect(self.forecasts, values, rows)
+        series = self.forecasts.series[rows]
+        if degrees + 1 >= FEWEST_PERIODS or (count := len(np.unique(series))) < FEWEST_PERIODS:
+            return effect, degrees
+        # The totals of the series, each of its own size, show how far the mean can be trusted.
+        totals, variance = np.bincount(series, values - values.mean()), float(values.var())
+        between = float(totals @ totals) * count / (count - 1) / (variance * len(rows)) if variance else 1.0
+        return max(between, 1.0), count - 1
 
     def shared_rows(self, other: Evaluated) -> tuple[Ints, Ints]:
         assert isinstance(other, EvaluatedForecast)
@@ -118,7 +127,8 @@ def _segmentations(
             labels = Table({name: [key[key_columns.index(fold(name))] for key in keys]})
             segmentations[name] = Segmentation.read(labels, name).take(forecasts.series)
         else:
-            read, codes = Segmentation.read(table, find_column(table, name)), np.full(len(series), -1)
+            read = Segmentation.read(table, find_column(table, name))
+            codes = np.full(len(series), len(read.values) - 1)
             codes[found] = read.codes[rows]
             segmentations[name] = Segmentation(codes, read.values)
     return segmentations

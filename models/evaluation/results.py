@@ -138,3 +138,43 @@ class ForecastEvaluation(Evaluation, frozen=True):
 
     series: int
     by_step: list[StepResult]
+
+
+class Difference(Record, frozen=True):
+    """One figure of two models on the same rows."""
+
+    old: float
+    new: float
+    change: Annotated[
+        float | None,
+        Meta(description="A share of the old figure, or null if that is 0. For coverage, new - old."),
+    ]
+    change_low: Annotated[float | None, Meta(description="With change_high, the 95% range of the change.")]
+    change_high: float | None
+    p_value: Annotated[
+        float, Meta(description="The chance of so bad a change, if it is truly within tolerance.")
+    ]
+    worse: bool
+    better: bool
+
+
+class Comparison(Record, frozen=True):
+    """A paired test of a new model against an old one."""
+
+    worse: Annotated[bool, Meta(description="The new model is worse in at least one figure, beyond chance.")]
+    better: Annotated[bool, Meta(description="It is better in at least one figure, and worse in none.")]
+    finding: str
+    level: float
+    rows: Annotated[int, Meta(description="The rows, or forecasts, that both models answered.")]
+    interval_score: Difference
+    rmse: Difference
+    coverage: Difference
+    old: Figures
+    new: Figures
+    tolerance: Annotated[
+        float, Meta(description="A score or error within this share of the old one is equal.")
+    ]
+    false_alarm_rate: Annotated[
+        float, Meta(description="The most often that an equal model is called worse.")
+    ]
+    warnings: list[Notice]

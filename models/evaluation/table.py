@@ -13,6 +13,7 @@ from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import (
+    FEWEST_PERIODS,
     Role,
     Roles,
     at_least,
@@ -20,15 +21,17 @@ from giveortake.models.conformal.dependence import (
     design_effect,
     mean_peers,
 )
+from giveortake.models.conformal.segments import rows_by_code
 from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
 from giveortake.models.evaluation.contract import Evaluated
 from giveortake.models.evaluation.coverage import ExpectedCoverage
-from giveortake.models.evaluation.labelled import TruthReader, read_roles
+from giveortake.models.evaluation.labelled import TruthReader, read_roles, role_columns
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.results import ClusterResult, TableEvaluation, fields_of
-from giveortake.models.evaluation.segments import Segmentation, rows_by_code, sample_segments
+from giveortake.models.evaluation.segments import Segmentation, sample_segments
 from giveortake.models.evaluation.verdict import named_parts, untested_parts
 from giveortake.models.query import Query
+from giveortake.models.table.intervals.local import cluster_part
 from giveortake.models.table.model import TableModel
 
 # At most this many rows of a batch are looked for among training's.
@@ -52,7 +55,10 @@ class RowDependence:
         trained_errors = bundle.evaluation.get("error_dependence", {})
         coverage = at_least(dependence(outcomes.covered, labels), bundle.evaluation["dependence"])
         errors = at_least(dependence(outcomes.errors, labels), trained_errors or coverage)
-        degrees = _units(labels) - 1 + (TRAINED_DEGREES if trained_errors else 0)
+        declared = {
+            role: codes for role, codes in labels.items() if role == "group" or bundle.settings["time"]
+        }
+        degrees = _units(declared) - 1 + (TRAINED_DEGREES if trained_errors else 0)
         return cls(labels, coverage, errors, len(outcomes.truth), degrees)
 
     def effects(self, rows: Ints) -> DesignEffects:
@@ -82,8 +88,10 @@ class EvaluatedTable(Evaluated):
 
     def design_effect(self, values: Floats, rows: Ints) -> tuple[float, float]:
         labels = {role: codes[rows] for role, codes in self.labels.items()}
-        effect = design_effect(dependence(values, labels))
-        return effect, min(_units(labels), len(rows)) - 1
+        units = min(_units(labels), len(rows))
+        return design_effect(dependence(values, labels)), (
+            units if units >= FEWEST_PERIODS else len(rows)
+        ) - 1
 
     def shared_rows(self, other: Evaluated) -> tuple[Ints, Ints]:
         return np.arange(len(self.cluster)), np.arange(len(other.outcomes.truth))
@@ -92,7 +100,8 @@ class EvaluatedTable(Evaluated):
 def evaluate_table(
     bundle: Bundle, data: Table | Iterable[Table], level: float, by: Sequence[str]
 ) -> EvaluatedTable:
-    model, group, time = bundle.model_as(TableModel), bundle.settings["group"], bundle.settings["time"]
+    model = bundle.model_as(TableModel)
+    group, time = role_columns(bundle, model.schema)
     table, columns, notices = _score(model, data, level, by, [name for name in (group, time) if name])
     labels, unlabelled = read_roles(model.schema, table, group, time)
     methods = {
@@ -102,7 +111,7 @@ def evaluate_table(
     outcomes, cluster = methods[model.recommended], columns["cluster"].astype(np.int64)
     together = RowDependence.of(bundle, outcomes, labels)
     effects = together.effects(np.arange(len(cluster)))
-    clusters = _clusters(bundle, outcomes, cluster, level, together)
+    clusters = check_clusters(bundle, outcomes, cluster, level, together, PARTS_ALARM)
     segmentations = {name: Segmentation.read(table, find_column(table, name)) for name in by}
     exact = ExpectedCoverage.calibrated(
         model.calibration_rows, level, max(model.calibration_rows / bundle.calibration_worth, 1)
@@ -162,21 +171,30 @@ def _share_seen(model: TableModel, table: Table, truth: Floats) -> float:
     return float(model.seen.share_seen(model.schema.encode(table).matrix, truth))
 
 
-def _clusters(
-    bundle: Bundle, outcomes: Outcomes, members: Ints, level: float, together: RowDependence
+def check_clusters(
+    bundle: Bundle,
+    outcomes: Outcomes,
+    members: Ints,
+    level: float,
+    together: RowDependence,
+    false_alarm: float,
 ) -> list[ClusterResult]:
     """The level is for all rows together, so a cluster answers to its own held-out coverage."""
-    held_effect, parts = design_effect(bundle.evaluation["dependence"]), rows_by_code(members)
-    clusters = []
+    model, parts, clusters = bundle.model_as(TableModel), rows_by_code(members), []
+    own_scores = model.local.parts if model.local else {}
+    held_effect = design_effect(bundle.evaluation["dependence"])
     for rows in parts:
         cluster, own = int(members[rows[0]]), outcomes.take(rows).totals(level)
         held, coverage = bundle.evaluation["clusters"][cluster], own.covered / own.rows
         figures = cluster, own.rows, own.covered, coverage, own.width / own.rows
-        if level != bundle.model.level or not held["rows"]:
+        if mended := own_scores.get(cluster_part(cluster)):
+            before, expected = level, ExpectedCoverage.around(level, mended.rows / held_effect + 1)
+        elif level == model.level and held["rows"]:
+            before = held["covered"] / held["rows"]
+            expected = ExpectedCoverage.measured(held["covered"], held["rows"], held_effect)
+        else:
             clusters.append(ClusterResult(*figures))
             continue
-        expected = ExpectedCoverage.measured(held["covered"], held["rows"], held_effect)
-        test = expected.test(own.covered, own.rows, PARTS_ALARM / len(parts), together.effects(rows).coverage)
-        lost = test.failed and coverage < level
-        clusters.append(ClusterResult(*figures, held["covered"] / held["rows"], test.p_value, lost))
+        test = expected.test(own.covered, own.rows, false_alarm / len(parts), together.effects(rows).coverage)
+        clusters.append(ClusterResult(*figures, before, test.p_value, test.failed and coverage < level))
     return clusters

@@ -25,6 +25,7 @@ FUNCTIONS = {
     "forecast": got.SeriesForecaster.forecast,
     "evaluate": got.TablePredictor.evaluate,
     "recalibrate": got.TablePredictor.recalibrate,
+    "compare": got.compare,
 }
 UNCHANGED_PROCESS = """
 import logging, os, sys, warnings

@@ -1,5 +1,6 @@
 """What a command says on standard error. Users' text is never taken as markup or as terminal codes."""
 
+import json
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -35,6 +36,16 @@ def printed_warnings() -> Iterator[None]:
         warnings.simplefilter("always", GiveOrTakeWarning)
         warnings.showwarning = show
         yield
+
+
+def print_gate(result: object, status: int) -> None:
+    """Print a test's result, as JSON if it is a dict, and exit with `status`."""
+    try:
+        click.echo(json.dumps(result, indent=2, allow_nan=False) if isinstance(result, dict) else result)
+    finally:
+        # A gate must close even when its output is piped to a reader that has gone.
+        if status:
+            raise click.exceptions.Exit(status)
 
 
 def run_training(train: Callable[..., "TrainedModel"], output: Path, **keywords: Any) -> None:

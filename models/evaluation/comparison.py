@@ -1,0 +1,154 @@
+"""Whether a new model is worse than an old one: paired tests on the rows that both answered."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import fold
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.evaluation.contract import Evaluated
+from giveortake.models.evaluation.evaluate import evaluate_rows
+from giveortake.models.evaluation.results import Comparison, Difference
+from giveortake.models.evaluation.verdict import percent
+
+# Training twice gives models that differ by a percent or two, which enough rows would find every time.
+TOLERANCE, COVERAGE_TOLERANCE = 0.02, 0.01
+# The chance of stopping an equal model. The three tests share it evenly.
+FALSE_ALARM = 0.05
+# With fewer expected misses than this, a wider interval would look worse only because none happened.
+FEWEST_MISSES = 5
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Two evaluations of the same data, and the indices of the rows that they share."""
+
+    old: Evaluated
+    new: Evaluated
+    old_rows: Ints
+    new_rows: Ints
+
+    def noise(self, values: Floats) -> tuple[float, float]:
+        """The standard error of the mean of one value for each pair, and its degrees of freedom."""
+        found = self.old.design_effect(values, self.old_rows), self.new.design_effect(values, self.new_rows)
+        effect, degrees = max(each[0] for each in found), min(each[1] for each in found)
+        if len(values) * (1 - self.old.result.level) < FEWEST_MISSES - 1e-9:
+            degrees = 0
+        return float(values.std()) * math.sqrt(effect / max(len(values) - 1, 1)), degrees
+
+    def chance(self, values: Floats) -> float:
+        """Of so high a mean, if the true one is zero."""
+        (error, degrees), mean = self.noise(values), float(values.mean())
+        if degrees < 1:
+            return 1.0
+        return float(stdtr(degrees, -mean / error)) if error else float(mean <= 0)
+
+    def reach(self, values: Floats) -> float | None:
+        """Half of the 95% range of the mean."""
+        error, degrees = self.noise(values)
+        return float(stdtrit(degrees, 0.975)) * error if degrees >= 1 else None
+
+
+def compare(old: Bundle, new: Bundle, table: Table, level: float | None = None) -> Comparison:
+    """The level is the old model's, unless it is given."""
+    _check_comparable(old, new)
+    level = old.model.level if level is None else level
+    evaluated = evaluate_rows(old, table, level), evaluate_rows(new, table, level)
+    pairs = _Pairs(*evaluated, *evaluated[0].shared_rows(evaluated[1]))
+    before, after = pairs.old.outcomes.take(pairs.old_rows), pairs.new.outcomes.take(pairs.new_rows)
+    if not len(before.truth) or not np.array_equal(before.truth, after.truth):
+        found = "The two models have no rows in common, or read their true values differently"
+        raise Refusal("not_comparable", f"{found}. Give rows that come after the training of both.")
+    differences = {
+        "interval score": _loss(pairs, before.interval_scores(level), after.interval_scores(level)),
+        "RMSE": _loss(pairs, before.errors**2, after.errors**2, power=0.5),
+        "coverage": _coverage(pairs, before.covered.astype(np.float64), after.covered.astype(np.float64)),
+    }
+    notices = _notices(evaluated[0].result.warnings, evaluated[1].result.warnings)
+    worse = any(each.worse for each in differences.values())
+    return Comparison(
+        worse=worse,
+        better=not worse and any(each.better for each in differences.values()),
+        finding=_finding(differences, notices),
+        level=level,
+        rows=len(before.truth),
+        interval_score=differences["interval score"],
+        rmse=differences["RMSE"],
+        coverage=differences["coverage"],
+        old=before.measure(level, pairs.old.result.design_effect),
+        new=after.measure(level, pairs.new.result.design_effect),
+        tolerance=TOLERANCE,
+        false_alarm_rate=FALSE_ALARM,
+        warnings=notices,
+    )
+
+
+def _check_comparable(old: Bundle, new: Bundle) -> None:
+    if old.kind != new.kind:
+        found = f"The old bundle holds a {old.kind} model, and the new one a {new.kind} model"
+        raise Refusal("not_comparable", f"{found}. Give two of one kind.")
+    if fold(old.model.target) != fold(new.model.target):
+        found = (
+            f"The old model estimates {quote(old.model.target)}, and the new one {quote(new.model.target)}"
+        )
+        raise Refusal("not_comparable", f"{found}. Give two models of one target.")
+
+
+def _notices(old: list[Notice], new: list[Notice]) -> list[Notice]:
+    """Without those that say nothing of a comparison, such as that only one of the models uses a column."""
+    return [
+        each
+        for each in dict.fromkeys(old + new)
+        if not each.code.endswith("_untested")
+        and (each.code != "extra_column" or (each in old and each in new))
+    ]
+
+
+def _loss(pairs: _Pairs, old: Floats, new: Floats, power: float = 1.0) -> Difference:
+    """The figure is the mean of these losses, to this power. Its range is by the delta method."""
+    # In units of the largest, so that the square of a loss stays finite.
+    unit = float(max(old.max(), new.max())) or 1.0
+    old, new, allowed = old / unit, new / unit, (1 + TOLERANCE) ** (1 / power)
+    change = low = high = None
+    if old.any():
+        ratio = float(new.mean() / old.mean())
+        change = ratio**power - 1
+        if (reach := pairs.reach((new - ratio * old) / old.mean())) is not None:
+            low, high = max(ratio - reach, 0) ** power - 1, (ratio + reach) ** power - 1
+    p_value, p_better = pairs.chance(new - allowed * old), pairs.chance(old - allowed * new)
+    figures = float(old.mean() * unit) ** power, float(new.mean() * unit) ** power
+    return Difference(
+        *figures, change, low, high, p_value, p_value <= FALSE_ALARM / 3, p_better <= FALSE_ALARM / 3
+    )
+
+
+def _coverage(pairs: _Pairs, old: Floats, new: Floats) -> Difference:
+    """Covering less counts against a model only if it is also under the level, beyond chance."""
+    change, reach = float(np.mean(new - old)), pairs.reach(new - old)
+    low, high = (None, None) if reach is None else (change - reach, change + reach)
+    p_value, p_better = (
+        pairs.chance(old - new - COVERAGE_TOLERANCE),
+        pairs.chance(new - old - COVERAGE_TOLERANCE),
+    )
+    worse = p_value <= FALSE_ALARM / 3 and pairs.new.result.undercovered
+    better = p_better <= FALSE_ALARM / 3 and pairs.old.result.undercovered
+    return Difference(float(old.mean()), float(new.mean()), change, low, high, p_value, worse, better)
+
+
+def _finding(differences: dict[str, Difference], notices: list[Notice]) -> str:
+    if worse := [name for name, each in differences.items() if each.worse]:
+        finding = f"The new model is worse, in {' and '.join(worse)}."
+    elif better := [name for name, each in differences.items() if each.better]:
+        finding = f"The new model is better, in {' and '.join(better)}."
+    elif differences["coverage"].change_low is None:
+        finding = "There are too few rows to tell."
+    else:
+        finding = f"These rows do not show that either model is more than {percent(TOLERANCE)} better."
+    if any(notice.code == "rows_seen" for notice in notices):
+        finding += " A model was trained on some of these rows, so the comparison is not fair."
+    return finding
