@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from giveortake.models.arrays import Flags, Floats
+from giveortake.models.forecast.base.forecast import FEW
+from giveortake.models.forecast.base.windows import ramp
 from giveortake.models.forecast.counts import CountModel, Counts, shape_features
 from giveortake.models.forecast.distribution import Distribution
 
@@ -77,7 +79,7 @@ class MeanDistribution(Distribution):
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
-        """Of the smooth distribution. A shock widens it on both sides, and must not move its mean."""
+        """Of the smooth distribution. A shock or a very short past widens it, and must not move its mean."""
         to_values, weights = self.outlook.scaling.to_values, np.diff(EDGES)
         centre = to_values(self.centre)
         offsets = (
@@ -86,7 +88,7 @@ class MeanDistribution(Distribution):
         )
         mean = np.tensordot(weights, offsets, 1)
         deviation = np.sqrt(np.tensordot(weights, (offsets - mean) ** 2, 1))
-        return centre + mean, deviation * np.divide(
+        return centre + mean * ramp(self.outlook.traits.count, FEW - 1, 2 * FEW), deviation * np.divide(
             self.scale, self.usual_scale, np.ones_like(mean), where=self.usual_scale > 0
         )
 

@@ -57,7 +57,7 @@ def _closed_phases(windows: Floats, period: int) -> Flags:
 def _without_strays(windows: Floats) -> Floats:
     """A rare zero or return, far below all other values, is a stock-out or a slip in the records.
 
-    Where that is in doubt, it is moved part of the way up. A run of them at the origin stands.
+    Where that is in doubt, only some go, the oldest first. A run of them at the origin stands.
     """
     empty, positive = windows <= 0, np.where(windows > 0, windows, np.nan)
     share = empty.sum(axis=1, keepdims=True) / (~np.isnan(windows)).sum(axis=1, keepdims=True)
@@ -66,5 +66,6 @@ def _without_strays(windows: Floats) -> Floats:
     stray = ramp(share, *STRAY_SHARES) * np.where(are_whole(windows), ramp(low, 2, 6), 1.0)
     stray = stray * np.where(windows < 0, ramp(apart, 0.2, 0.35), ramp(apart, 0.03, 0.12))
     last_run = empty & (np.cumsum(windows[:, ::-1] > 0, axis=1)[:, ::-1] == 0)
-    stray = np.where(empty & ~(last_run & (last_run.sum(axis=1, keepdims=True) > 1)), stray, 0.0)
-    return np.where(stray >= 1, np.nan, windows + stray * (low - windows))
+    rank = (np.cumsum(empty, axis=1) - 0.5) / np.maximum(empty.sum(axis=1, keepdims=True), 1)
+    stands = last_run & (last_run.sum(axis=1, keepdims=True) > 1)
+    return np.where(empty & ~stands & (rank < stray), np.nan, windows)

@@ -44,7 +44,8 @@ def test_recursion_continues_a_wave_and_cannot_run_away():
 def test_the_recipe_trains_saves_and_answers_with_intervals(series, tmp_path):
     values = series.seasonal(2, 60)
     trained = series.train([values[0], values[1, :8]], recipe="paper")
-    answer, own = series.ask(trained), trained.bundle.model.method.recipe.models[0]
+    both = trained.bundle.model.keys()
+    answer, own = series.ask(trained, series=both), trained.bundle.model.method.recipe.models[0]
     assert len(own.networks.weights) == 10
     np.testing.assert_allclose(answer["estimate"][:1], own.paths(values[:1], 6), rtol=1e-6)
     assert (answer["lower"] < answer["upper"]).all()
@@ -53,7 +54,7 @@ def test_the_recipe_trains_saves_and_answers_with_intervals(series, tmp_path):
     for part in trained.bundle.evaluation["paper"].values():
         assert part["ensemble"]["rmse"] <= (part["network"]["rmse"] + part["tree"]["rmse"]) / 2
     save(trained.bundle, tmp_path / "paper.joblib")
-    loaded = load(tmp_path / "paper.joblib").model.forecast(None, Query())
+    loaded = load(tmp_path / "paper.joblib").model.forecast(None, Query(), both)
     np.testing.assert_array_equal(loaded.columns["upper"], answer["upper"].ravel())
 
 

@@ -196,3 +196,40 @@ def test_week_numbers_are_not_taken_for_plain_numbers(series):
     with pytest.raises(Refusal, match="2024-W14"):
         lone(series, [100 * week.year + week.week for week in weeks])
     assert series.ask(lone(series, [f"{w.year}-W{w.week:02}" for w in weeks]))["month"][0, 0] == "2024-12-30"
+
+
+def business_day(day, roll):
+    return np.busday_offset(day, 0, roll).item()
+
+
+MONTH_STARTS = [day.replace(day=1) for day in MONTH_ENDS]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [day for day in MONTH_STARTS if 5 <= day.month <= 9],
+        [day for day in MONTH_STARTS if day.month in (11, 12, 1, 2)],
+        [business_day(day, "backward") for day in MONTH_ENDS[:52]],
+        [business_day(day, "backward") for day in MONTH_ENDS[2::3]],
+        [business_day(day, "forward") for day in MONTH_STARTS[:55]],
+        [np.busday_offset(day, 0, "forward", "Fri").item() for day in MONTH_STARTS],
+        [np.busday_offset(day, 0, "backward", "Sun").item() for day in MONTH_ENDS],
+        [day.replace(day=at) for day in MONTH_STARTS[:20] for at in (1, 15)],
+        [business_day(each, "backward") for day in MONTH_ENDS[:20] for each in (day.replace(day=15), day)],
+        every(date(2022, 1, 3), 40, days=14),
+    ],
+)
+def test_the_forecast_goes_on_in_the_calendar_that_the_data_follows(series, times):
+    trained = lone(series, times[:-4], horizon=4)
+    assert series.ask(trained)["month"][0].tolist() == list(map(str, times[-4:]))
+    assert "gaps" not in codes(trained)
+
+
+def test_an_hour_that_the_clock_repeats_gets_its_mean(series):
+    times = [time.replace(tzinfo=None) for time in berlin_hours(datetime(2024, 10, 24, tzinfo=UTC))[:120]]
+    values = np.random.default_rng(0).normal(100, 1, 120)
+    history = series.train(Table({"month": times, "y": values}), 3).bundle.model.history()
+    twice = times.index(datetime(2024, 10, 27, 2))
+    assert history["y"][twice] == pytest.approx(values[twice : twice + 2].mean())
+    assert history["month"][-1] == times[-1].isoformat()

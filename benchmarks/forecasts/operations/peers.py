@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import polars as pl
 
-from benchmarks.operations.sets import LEVEL, OperationsSet
+from benchmarks.forecasts.operations.sets import LEVEL, OperationsSet
 
 TAIL = (1 - LEVEL) / 2
 SEASONS = {"1h": (24, 168), "1d": (7, 364), "7d": (1, 52), "1mo": (12, 24)}
@@ -109,11 +109,35 @@ def tsb_negative_binomial(data: OperationsSet) -> np.ndarray:
 def auto_ets(data: OperationsSet) -> np.ndarray:
     from statsforecast.models import AutoETS
 
-    model, percent = AutoETS(season_length=SEASONS[data.every][0]), round(100 * LEVEL)
+    return _each_series(data, AutoETS(season_length=SEASONS[data.every][0]), 240)
+
+
+def mstl(data: OperationsSet) -> np.ndarray:
+    """statsforecast's choice for several seasons. It takes no drivers, and gaps are interpolated."""
+    from statsforecast.models import MSTL
+
+    seasons = {"1h": [24, 168], "1d": [7], "7d": [52]}[data.every]
+    return _each_series(data, MSTL(season_length=seasons), max(8 * seasons[-1], 200))
+
+
+def _each_series(data: OperationsSet, model, memory: int) -> np.ndarray:
+    percent = round(100 * LEVEL)
+
+    def forecast(past):
+        known = np.flatnonzero(~np.isnan(past))
+        filled = np.interp(np.arange(known[0], len(past)), known, past[known])
+        return model.forecast(filled[-memory:], data.horizon, level=[percent])
+
     with warnings.catch_warnings(action="ignore"):
-        runs = [
-            [model.forecast(y[:at], data.horizon, level=[percent]) for y in data.values]
-            for at in data.origins
-        ]
+        runs = [[forecast(y[:at]) for y in data.values] for at in data.origins]
     names = ("mean", f"lo-{percent}", f"hi-{percent}")
-    return np.array([[[each[name] for each in run] for run in runs] for name in names])
+    return np.maximum([[[each[name] for each in run] for run in runs] for name in names], 0)
+
+
+def suited_to(data: OperationsSet) -> list[str]:
+    """LightGBM, and statsforecast's model for such data. Its models here could not follow promotions."""
+    if np.nanmean(data.values == 0) > 0.3 and data.every != "1h":
+        return ["lightgbm", "tsb_negative_binomial"]
+    if data.every == "7d" and data.known:
+        return ["lightgbm"]
+    return ["lightgbm", "auto_ets" if data.every == "1mo" else "mstl"]

@@ -1,6 +1,6 @@
 """Accuracy, coverage and CPU time of forecasts, beside statsforecast's, on held-out test parts.
 
-python -m benchmarks.forecast SERIES_FOLDER [--chronos SCORES.csv] [--only PART]...
+python -m benchmarks.forecasts.competitions SERIES_FOLDER [--chronos SCORES.csv] [--only PART]...
 """
 
 import argparse
@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from benchmarks import forecast_peers
-from benchmarks.forecast_sets import LEVEL, SeriesSet, frequent_sets, further_sets, main_sets
+from benchmarks.forecasts import competition_peers
+from benchmarks.forecasts.competition_sets import LEVEL, SeriesSet, frequent_sets, further_sets, main_sets
 from benchmarks.hardware import print_hardware, print_table
 from giveortake.formats.table import Table
 from giveortake.models.query import Query
@@ -149,7 +149,7 @@ def main():
     options = parser.parse_args()
     only, run_peers = (
         options.only or ["main"],
-        joblib.Memory(options.cache, verbose=0).cache(forecast_peers.run_peers),
+        joblib.Memory(options.cache, verbose=0).cache(competition_peers.run_peers),
     )
     print_hardware("statsforecast")
     run_ours(SeriesSet("warm-up", "1q", 4, list(np.random.default_rng(0).random((20, 40)))))

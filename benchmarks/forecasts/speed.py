@@ -1,6 +1,6 @@
 """CPU time and memory of the real command and server, beside AutoETS called on arrays in a warm process.
 
-python -m benchmarks.forecast_speed SERIES_FOLDER
+python -m benchmarks.forecasts.speed SERIES_FOLDER
 """
 
 import json
@@ -14,8 +14,8 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from benchmarks import made_up, meter
-from benchmarks.forecast_peers import run_peer
-from benchmarks.forecast_sets import SeriesSet, main_sets
+from benchmarks.forecasts.competition_peers import run_peer
+from benchmarks.forecasts.competition_sets import SeriesSet, main_sets
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.serving_load import HOST, free_port, post, running
 

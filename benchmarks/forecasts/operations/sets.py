@@ -144,6 +144,29 @@ def further_sets() -> Iterator[OperationsSet]:
     )
     yield tested("arrivals", hotel.fill_null(0), ("country",), (), "1d", 14, 14, 140, "PT")
 
+    air = table("robustbase", "NOxEmissions").filter(pl.len().over("julday") == 24)
+    hour = 24 * (pl.col("julday").cast(pl.Int64) - 367) + pl.int_range(pl.len()).over("julday")
+    air = air.select(
+        ds=pl.datetime(2004, 1, 1) + pl.duration(hours=hour),
+        y=pl.col("LNOx").exp(),
+        traffic="LNOxEm",
+        wind="sqrtWS",
+    )
+    yield tested("air", air, (), ("traffic", "wind"), "1h", 24, 48, 2400)
+
+    stations = table("modeldata", "Chicago")
+    stations = stations.unpivot(stations.columns[2:22:2], index="date", variable_name="station")
+    # The table gives each station's entries of 14 days earlier.
+    day = pl.col("date").str.to_date() - pl.duration(days=14)
+    weekly = stations.group_by("station", ds=day.dt.truncate("1w")).agg(y=pl.sum("value"), days=pl.len())
+    weekly = weekly.filter(pl.col("days") == 7, pl.col("ds").dt.year().is_between(2003, 2009))
+    yield tested("weekly_rail", weekly, ("station",), (), "7d", 8, 8, 104, "US-IL")
+
+    cancelled = flights.group_by("carrier", ds=pl.col("ds").dt.date()).agg(y=pl.col("dep_time").null_count())
+    wet = weather.group_by(ds=pl.col("ds").dt.date()).agg(pl.sum("precip"), pl.mean("visib"))
+    cancelled = cancelled.filter(pl.len().over("carrier") == 365).join(wet, "ds")
+    yield tested("cancelled", cancelled, ("carrier",), ("precip", "visib"), "1d", 7, 7, 119, "US")
+
 
 def _of(name, frame, series, known, every, horizon, stride) -> OperationsSet:
     frame = frame.select(*series, pl.col("ds").cast(pl.Datetime("us")), pl.col("y").cast(pl.Float64), *known)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from statsforecast.models import MSTL, AutoARIMA, AutoCES, AutoETS, AutoTheta, SeasonalNaive
 
-from benchmarks.forecast_sets import LEVEL, SeriesSet
+from benchmarks.forecasts.competition_sets import LEVEL, SeriesSet
 from giveortake.models.arrays import Floats
 
 MODELS = {model.__name__: model for model in (SeasonalNaive, AutoETS, AutoTheta, AutoCES, AutoARIMA, MSTL)}

@@ -1,13 +1,13 @@
 """Table 1 of Corzo and Hong (2007) on NN3, and the test scores that the paper could not give.
 
-python -m benchmarks.forecast_paper SERIES_FOLDER
+python -m benchmarks.forecasts.paper SERIES_FOLDER
 """
 
 import sys
 from pathlib import Path
 
-from benchmarks.forecast import run_ours
-from benchmarks.forecast_sets import main_sets
+from benchmarks.forecasts.competition_sets import main_sets
+from benchmarks.forecasts.competitions import run_ours
 from benchmarks.hardware import print_hardware, print_table
 from giveortake.parallel.local import workers
 

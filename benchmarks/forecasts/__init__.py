@@ -1,0 +1,1 @@
+"""Benchmarks of forecasts: on operational series, on competition sets, and for speed."""
