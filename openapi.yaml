@@ -51,6 +51,11 @@ paths:
               description: The method that lower and upper repeat.
               schema:
                 type: string
+            Giveortake-Correction:
+              description: 'How outcomes have changed the answer: shift, stretch and
+                outcomes.'
+              schema:
+                type: string
             Giveortake-Warnings:
               description: Warning codes, with commas between.
               schema:
@@ -153,6 +158,12 @@ paths:
         required: false
         explode: true
         style: form
+      - in: query
+        name: id
+        description: 'With a store: the key column under which each row is recorded.'
+        schema:
+          type: string
+        required: false
       - in: query
         name: on_error
         description: Whether a bad row refuses the request, or gets an error in place
@@ -216,6 +227,11 @@ paths:
               description: The method that lower and upper repeat.
               schema:
                 type: string
+            Giveortake-Correction:
+              description: 'How outcomes have changed the answer: shift, stretch and
+                outcomes.'
+              schema:
+                type: string
             Giveortake-Warnings:
               description: Warning codes, with commas between.
               schema:
@@ -318,6 +334,12 @@ paths:
         required: false
         explode: true
         style: form
+      - in: query
+        name: id
+        description: 'With a store: the key column under which each row is recorded.'
+        schema:
+          type: string
+        required: false
       - in: query
         name: on_error
         description: Whether a bad row refuses the request, or gets an error in place
@@ -388,6 +410,11 @@ paths:
               description: The method that lower and upper repeat.
               schema:
                 type: string
+            Giveortake-Correction:
+              description: 'How outcomes have changed the answer: shift, stretch and
+                outcomes.'
+              schema:
+                type: string
             Giveortake-Warnings:
               description: Warning codes, with commas between.
               schema:
@@ -481,6 +508,12 @@ paths:
       - in: query
         name: total
         description: Add an interval for the running total.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: record
+        description: 'With a store: false for a what-if, which outcomes must not judge.'
         schema:
           type: boolean
         required: false
@@ -537,6 +570,11 @@ paths:
               description: The method that lower and upper repeat.
               schema:
                 type: string
+            Giveortake-Correction:
+              description: 'How outcomes have changed the answer: shift, stretch and
+                outcomes.'
+              schema:
+                type: string
             Giveortake-Warnings:
               description: Warning codes, with commas between.
               schema:
@@ -630,6 +668,12 @@ paths:
       - in: query
         name: total
         description: Add an interval for the running total.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: record
+        description: 'With a store: false for a what-if, which outcomes must not judge.'
         schema:
           type: boolean
         required: false
@@ -732,6 +776,160 @@ paths:
             schema:
               type: string
               format: binary
+    parameters:
+    - name: name
+      in: path
+      description: The stem of the bundle's file.
+      schema:
+        type: string
+      required: true
+  /models/{name}/outcomes:
+    post:
+      tags:
+      - With a store
+      summary: True values of what was served
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OutcomesAnswer'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      parameters:
+      - in: query
+        name: id
+        description: 'For a table: the name of the key column.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: dates
+        description: How these rows write dates such as 03/04/2025. The default is
+          as in training.
+        schema:
+          type: string
+          enum:
+          - day-first
+          - month-first
+        required: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OutcomesRequest'
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - name: name
+      in: path
+      description: The stem of the bundle's file.
+      schema:
+        type: string
+      required: true
+    get:
+      tags:
+      - With a store
+      summary: The served rows with their true values, as a table to train on
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/csv:
+              schema:
+                type: string
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      parameters:
+      - in: query
+        name: since
+        description: Only rows served from then on, such as 2027-03-01 or 2027-03-01T12:00:00Z.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: until
+        description: Only rows served before then.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: answers
+        description: Add what was served, which a table to train on must not have.
+        schema:
+          type: boolean
+        required: false
+  /models/{name}/coverage:
+    get:
+      tags:
+      - With a store
+      summary: How the bounds that were served have done
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Coverage'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      parameters:
+      - in: query
+        name: since
+        description: Only rows served from then on, such as 2027-03-01 or 2027-03-01T12:00:00Z.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: by
+        description: Recorded columns, each of whose values is tested apart.
+        schema:
+          type: array
+          maxItems: 10
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: period
+        description: The periods of over_time. The default suits the span.
+        schema:
+          type: string
+          enum:
+          - minute
+          - hour
+          - day
+          - week
+        required: false
     parameters:
     - name: name
       in: path
@@ -1259,6 +1457,11 @@ paths:
               description: The method that lower and upper repeat.
               schema:
                 type: string
+            Giveortake-Correction:
+              description: 'How outcomes have changed the answer: shift, stretch and
+                outcomes.'
+              schema:
+                type: string
             Giveortake-Warnings:
               description: Warning codes, with commas between.
               schema:
@@ -1362,6 +1565,12 @@ paths:
         explode: true
         style: form
       - in: query
+        name: id
+        description: 'With a store: the key column under which each row is recorded.'
+        schema:
+          type: string
+        required: false
+      - in: query
         name: on_error
         description: Whether a bad row refuses the request, or gets an error in place
           of its results.
@@ -1418,6 +1627,8 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Notice'
+        correction:
+          $ref: '#/components/schemas/AppliedCorrection'
       required:
       - model
       - level
@@ -1551,6 +1762,24 @@ components:
       required:
       - code
       - message
+    AppliedCorrection:
+      title: AppliedCorrection
+      description: How outcomes have changed this answer from the bundle's own.
+      type: object
+      properties:
+        shift:
+          description: In standard deviations of a typical row's error.
+          type: number
+        stretch:
+          description: The factor on the width.
+          type: number
+        outcomes:
+          description: How many it was learned from.
+          type: integer
+      required:
+      - shift
+      - stretch
+      - outcomes
     ForecastAnswer:
       title: ForecastAnswer
       description: A forecast has the series and time columns, then step, estimate,
@@ -1570,11 +1799,325 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Notice'
+        correction:
+          $ref: '#/components/schemas/AppliedCorrection'
       required:
       - model
       - level
       - forecasts
       - warnings
+    OutcomesAnswer:
+      title: OutcomesAnswer
+      description: Each row is matched, unmatched or repeated.
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        matched:
+          description: First outcomes of rows that were served.
+          type: integer
+        unmatched:
+          description: Nothing was served for these. A forecaster still keeps them.
+          type: integer
+        repeated:
+          description: These had an outcome already, and count once.
+          type: integer
+        corrected:
+          description: Those of the repeated whose new value replaced the old.
+          type: integer
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - model
+      - matched
+      - unmatched
+      - repeated
+      - corrected
+      - warnings
+    Coverage:
+      title: Coverage
+      description: Of the bounds that were really served. With any outcome, it has
+        all the keys of an evaluation too.
+      type: object
+      properties:
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        served:
+          description: Rows recorded, with or without an outcome.
+          type: integer
+        rows:
+          description: Rows with an outcome.
+          type: integer
+          default: 0
+        covered:
+          type: integer
+          default: 0
+        coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        level:
+          description: The mean of the levels that were asked for.
+          type: number
+        lost:
+          type: boolean
+          default: false
+        finding:
+          type: string
+          default: No served row has an outcome yet.
+        correction:
+          anyOf:
+          - $ref: '#/components/schemas/AppliedCorrection'
+          - type: 'null'
+        period:
+          type: string
+        over_time:
+          type: array
+          items:
+            $ref: '#/components/schemas/PeriodFigures'
+        bundles:
+          type: array
+          items:
+            $ref: '#/components/schemas/BundleFigures'
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/PartFigures'
+        by_step:
+          type: array
+          items:
+            $ref: '#/components/schemas/PartFigures'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          default: []
+      required:
+      - model
+      - served
+      - level
+      - correction
+      - period
+      - over_time
+      - bundles
+    PeriodFigures:
+      title: PeriodFigures
+      description: The rows that were served in one period.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        start:
+          type: string
+        level:
+          type: number
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+      - start
+      - level
+    BundleFigures:
+      title: BundleFigures
+      description: The rows that one bundle served.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        id:
+          type: string
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
+      - id
+    PartFigures:
+      title: PartFigures
+      description: One cluster or one step, tested against its held-out coverage.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+        cluster:
+          type: integer
+        step:
+          type: integer
+        held_out_coverage:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          default: null
+        lost:
+          type: boolean
+          default: false
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
     Models:
       title: Models
       type: object
@@ -1825,6 +2368,8 @@ components:
           - type: string
           - type: 'null'
         warnings:
+          type: string
+        correction:
           type: string
       required:
       - level
@@ -2519,6 +3064,9 @@ components:
           description: Columns to copy into the answer, such as an id, or * for all.
           items:
             type: string
+        id:
+          type: string
+          description: 'With a store: the key column under which each row is recorded.'
         on_error:
           type: string
           enum:
@@ -2594,6 +3142,10 @@ components:
         total:
           type: boolean
           description: Add an interval for the running total.
+        record:
+          type: boolean
+          description: 'With a store: false for a what-if, which outcomes must not
+            judge.'
         series:
           type:
           - array
@@ -2643,6 +3195,32 @@ components:
             need not be features.
           items:
             type: string
+      additionalProperties: false
+    OutcomesRequest:
+      type: object
+      properties:
+        instances:
+          type: array
+          description: One object a row, by column name. Null is a missing value.
+          items:
+            type: object
+            additionalProperties: {}
+        columns:
+          type: object
+          description: 'In place of instances: one list a column.'
+          additionalProperties:
+            type: array
+            items: {}
+        id:
+          type: string
+          description: 'For a table: the name of the key column.'
+        dates:
+          type: string
+          enum:
+          - day-first
+          - month-first
+          description: How these rows write dates such as 03/04/2025. The default
+            is as in training.
       additionalProperties: false
     HistoryRequest:
       type: object
@@ -2816,6 +3394,9 @@ components:
           description: Columns to copy into the answer, such as an id, or * for all.
           items:
             type: string
+        id:
+          type: string
+          description: 'With a store: the key column under which each row is recorded.'
         on_error:
           type: string
           enum:

@@ -65,3 +65,32 @@ tests:
               action: Read the model_failed line in the log, and copy the bundle again.
       - eval_time: 40m
         alertname: GiveortakeReloadFailed
+
+  - name: A store that keeps failing raises an alert, and one that failed once does not
+    interval: 1m
+    input_series:
+      - {series: 'giveortake_store_errors_total{reason="full"}', values: 0+5x20}
+      - {series: 'giveortake_store_errors_total{reason="unavailable"}', values: 0x10 3x9}
+    alert_rule_test:
+      - eval_time: 14m
+        alertname: GiveortakeStoreFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: full}
+            exp_annotations:
+              summary: The store is full. Answers go unrecorded, and outcomes are refused.
+              action: Mend the database, and send the refused outcomes again. The service recovers by itself.
+
+  - name: A large correction that lasts raises an alert
+    interval: 5m
+    input_series:
+      - {series: 'giveortake_correction_shift{model="moved", id="a"}', values: -2+0x300}
+      - {series: 'giveortake_correction_shift{model="steady", id="b"}', values: 0.2+0x300}
+      - {series: 'giveortake_correction_stretch{model="steady", id="b"}', values: 1.1+0x300}
+    alert_rule_test:
+      - eval_time: 1445m
+        alertname: GiveortakeLargeCorrection
+        exp_alerts:
+          - exp_labels: {severity: info, model: moved, id: a}
+            exp_annotations:
+              summary: moved has needed a large correction for a day.
+              action: Train again on GET /models/{name}/outcomes.

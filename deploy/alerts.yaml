@@ -1,4 +1,5 @@
-# Prometheus rules. Coverage is known only for rows that are sent to POST /models/{name}/evaluate.
+# Prometheus rules. With a store, coverage is that of the bounds that were served, as their outcomes come in.
+# Without one, it is that of the rows sent to POST /models/{name}/evaluate.
 groups:
   - name: giveortake
     rules:
@@ -40,3 +41,20 @@ groups:
         annotations:
           summary: "A new file for {{ $labels.model }} was refused. A restart would find no good one."
           action: Read the model_failed line in the log, and copy the bundle again.
+
+      - alert: GiveortakeStoreFailing
+        expr: sum by (reason) (increase(giveortake_store_errors_total[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The store is {{ $labels.reason }}. Answers go unrecorded, and outcomes are refused."
+          action: Mend the database, and send the refused outcomes again. The service recovers by itself.
+
+      # Correction keeps the coverage, and so keeps the first alert quiet about a model that has gone stale.
+      - alert: GiveortakeLargeCorrection
+        expr: max by (model, id) (abs(giveortake_correction_shift) > 1 or giveortake_correction_stretch > 1.5)
+        for: 1d
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.model }} has needed a large correction for a day."
+          action: Train again on GET /models/{name}/outcomes.

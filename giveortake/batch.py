@@ -75,8 +75,11 @@ class BatchScoring:
         is_serial, batches = len(first) == 1 and self.dask is None, chain(iter(first), batches)
         del first  # so that these batches are freed once they are answered
         if is_serial:
-            return _answer(self.model, batches, self.query)
+            return self.answer_in_turn(batches)
         return self._answer_in_parallel(batches)
+
+    def answer_in_turn(self, batches: Iterator[Table | None]) -> Iterator[Answer]:
+        return _answer(self.model, batches, self.query)
 
     def _answer_in_parallel(self, batches: Iterator[Table | None]) -> Iterator[Answer]:
         import joblib

@@ -14,7 +14,16 @@ from giveortake.service.http.spool import SpoolSpace
 from giveortake.service.problems import INTERNAL_ERROR, PROBLEM_TYPE, problem_for
 from giveortake.service.protocols import invocations, open_inference
 from giveortake.service.registry.watcher import Registry
-from giveortake.service.routes import catalog, evaluate, forecast, history, predict, probes, reference
+from giveortake.service.routes import (
+    catalog,
+    evaluate,
+    forecast,
+    history,
+    outcomes,
+    predict,
+    probes,
+    reference,
+)
 from giveortake.service.settings import Settings
 from giveortake.service.telemetry.logs import trace
 from giveortake.service.telemetry.middleware import LOG_FIELDS, with_telemetry
@@ -24,6 +33,7 @@ BLUEPRINTS = (
     forecast.blueprint,
     history.blueprint,
     evaluate.blueprint,
+    outcomes.blueprint,
     catalog.blueprint,
     probes.blueprint,
     open_inference.blueprint,
@@ -46,8 +56,15 @@ def create_app(settings: Settings, scratch: Path, watch: bool = False) -> Flask:
     if watch:
         registry.watch()
 
+    store = None
+    if settings.store:
+        from giveortake.service.live.store import LiveStore  # Only a server with a store loads SQLAlchemy.
+
+        store = LiveStore(settings.store, lambda: registry.models)
+        store.start()
+
     app = Flask(__name__, static_folder=None)
-    app.extensions[EXTENSION] = Resources(registry, WorkQueues(), SpoolSpace(settings.limits))
+    app.extensions[EXTENSION] = Resources(registry, WorkQueues(), SpoolSpace(settings.limits), store)
     # Either would answer with a redirect, in HTML.
     app.url_map.merge_slashes = app.url_map.strict_slashes = False
     for blueprint in BLUEPRINTS:

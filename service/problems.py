@@ -19,6 +19,7 @@ STATUSES = {
     "unauthorized": 401,
     "foreign_host": 403,
     "unknown_model": 404,
+    "no_store": 404,
     "not_acceptable": 406,
     "stalled_upload": 408,
     "model_changed": 409,
@@ -27,7 +28,9 @@ STATUSES = {
     "answer_too_large": 413,
     "unsupported_media_type": 415,
     "not_ready": 503,
+    "store_unavailable": 503,
     "no_space": 507,
+    "store_full": 507,
 }
 INTERNAL_ERROR = "internal_error"
 

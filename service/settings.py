@@ -18,6 +18,13 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class StoreSettings:
+    address: str = field(repr=False)  # a SQLite file, or a postgresql:// URL, which may hold a password
+    keep_days: float = 90
+    adapt: bool = True
+
+
+@dataclass(frozen=True)
 class Settings:
     paths: tuple[Path, ...]
     bind: str = "127.0.0.1:8000"
@@ -26,3 +33,4 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     no_auth: bool = False
     limits: Limits = Limits()
+    store: StoreSettings | None = None

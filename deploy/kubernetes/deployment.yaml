@@ -37,6 +37,12 @@ spec:
             - name: GIVEORTAKE_API_KEY
               valueFrom:
                 secretKeyRef: {name: giveortake, key: api-key}
+            # All replicas share one store. Remove these two to keep nothing.
+            - name: GIVEORTAKE_STORE
+              value: postgresql://giveortake@giveortake-store/giveortake
+            - name: PGPASSWORD
+              valueFrom:
+                secretKeyRef: {name: giveortake, key: store-password}
           ports:
             - {name: http, containerPort: 8000}
           # One worker starts for each CPU of the limit. Allow 1 GiB a worker for the largest JSON request.

@@ -1,5 +1,6 @@
 """giveortake serve"""
 
+import math
 import os
 import sys
 from collections.abc import Callable
@@ -9,9 +10,10 @@ from typing import Any, NoReturn
 import click
 
 from giveortake.commands.shared.options import Command
-from giveortake.service.settings import Limits, Settings
+from giveortake.service.settings import Limits, Settings, StoreSettings
 
 COUNT = click.IntRange(min=1)
+MOST_DAYS = 36_500
 
 
 def _option(name: str, **details: Any) -> Callable[[Command], Command]:
@@ -34,6 +36,19 @@ def _option(name: str, **details: Any) -> Callable[[Command], Command]:
 @_option("--default", metavar="NAME", help="The model that answers /predict or /forecast.")
 @_option("--no-auth", is_flag=True, help="Listen beyond loopback without a key.")
 @_option(
+    "--store",
+    metavar="FILE|URL",
+    help="Record answers and take outcomes, in a SQLite file or at a postgresql:// address.",
+)
+@_option(
+    "--keep-days",
+    type=click.FloatRange(0, MOST_DAYS, min_open=True),
+    default=StoreSettings.keep_days,
+    metavar="N",
+    help="How long the store keeps a served row.",
+)
+@_option("--no-adapt", is_flag=True, help="Do not correct answers from the stored outcomes.")
+@_option(
     "--max-body-mb",
     type=COUNT,
     default=Limits.max_body_mb,
@@ -53,7 +68,15 @@ def _option(name: str, **details: Any) -> Callable[[Command], Command]:
     help="How long a transfer may stall.",
 )
 def command(
-    paths: tuple[Path, ...], bind: str, workers: int | None, default: str | None, no_auth: bool, **limits: int
+    paths: tuple[Path, ...],
+    bind: str,
+    workers: int | None,
+    default: str | None,
+    no_auth: bool,
+    store: str | None,
+    keep_days: float,
+    no_adapt: bool,
+    **limits: int,
 ) -> None:
     """Serve bundles over HTTP, each under its file's stem, and follow changes to the files.
 
@@ -64,7 +87,10 @@ def command(
 
     key = os.environ.get("GIVEORTAKE_API_KEY", "").strip() or None
     absolute = tuple(path.absolute() for path in paths or [Path()])
-    serve(Settings(absolute, bind, workers, default, key, no_auth, Limits(**limits)))
+    if math.isnan(keep_days):
+        raise click.BadParameter("nan is not a number of days.", param_hint="--keep-days")
+    stored = StoreSettings(store, keep_days, not no_adapt) if store else None
+    serve(Settings(absolute, bind, workers, default, key, no_auth, Limits(**limits), stored))
 
 
 def serve_afresh(folder: Path, bind: str) -> NoReturn:

@@ -27,6 +27,17 @@ class ModelLabel(Struct):
     id: ModelId
 
 
+class AppliedCorrection(Struct):
+    """How outcomes have changed this answer from the bundle's own."""
+
+    shift: Annotated[float, Meta(description="In standard deviations of a typical row's error.")]
+    stretch: Annotated[float, Meta(description="The factor on the width.")]
+    outcomes: Annotated[int, Meta(description="How many it was learned from.")]
+
+    def as_text(self) -> str:
+        return f"shift={self.shift}, stretch={self.stretch}, outcomes={self.outcomes}"
+
+
 # A row's structs hold no cycle, and leaving them out of garbage collection makes them much cheaper.
 class Bounds(Struct, gc=False):
     """One method's interval."""
@@ -77,6 +88,7 @@ class PredictAnswer(Struct, kw_only=True):
     predictions: list[Prediction] | UnsetType = UNSET
     columns: FlatColumns | UnsetType = UNSET
     warnings: list[Notice]
+    correction: AppliedCorrection | UnsetType = UNSET
 
 
 class ForecastAnswer(Struct):
@@ -86,6 +98,7 @@ class ForecastAnswer(Struct):
     level: float
     forecasts: FlatRows
     warnings: list[Notice]
+    correction: AppliedCorrection | UnsetType = UNSET
 
 
 class TableEvaluationAnswer(TableEvaluation, frozen=True):
@@ -161,6 +174,7 @@ class InferParameters(Struct):
     level: float
     method: str | None
     warnings: str
+    correction: str | UnsetType = UNSET
 
 
 class InferAnswer(Struct, kw_only=True):

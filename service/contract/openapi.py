@@ -37,6 +37,7 @@ TABLE_HEADERS = {
     "Giveortake-Model-Id": "The id of the bundle that answered.",
     "Giveortake-Level": "The level of the intervals.",
     "Giveortake-Method": "The method that lower and upper repeat.",
+    "Giveortake-Correction": "How outcomes have changed the answer: shift, stretch and outcomes.",
     "Giveortake-Warnings": "Warning codes, with commas between.",
 }
 PATH_PARAMETERS = {"name": "The stem of the bundle's file.", "version": "The bundle's id."}
@@ -146,7 +147,7 @@ def _operation(operation: Operation, answer_schema: Entry | None) -> Entry:
         "description": "The answer.",
         "content": _content(answer_schema, operation.other_answers),
     }
-    if operation.other_answers == TABLES:
+    if operation.answer and operation.other_answers == TABLES:
         answer["headers"] = {
             name: {"description": text, "schema": TEXT} for name, text in TABLE_HEADERS.items()
         }

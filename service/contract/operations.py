@@ -7,7 +7,7 @@ from typing import Any
 from marshmallow import Schema
 
 from giveortake.models.bundle.file import Bundle
-from giveortake.service.contract import answers, examples, history, requests
+from giveortake.service.contract import answers, examples, history, requests, store
 from giveortake.service.http.media import ARROW, CSV, PARQUET
 
 TABLES = (CSV, PARQUET, ARROW)
@@ -104,6 +104,30 @@ HISTORY_WITH_ROWS = Operation(
     kind="forecast",
     example=examples.one_series,
 )
+TAKE_OUTCOMES = Operation(
+    "post",
+    ("/models/{name}/outcomes",),
+    "True values of what was served",
+    store.OutcomesAnswer,
+    options=store.OutcomeOptions,
+    body=store.OutcomesRequest,
+    other_bodies=TABLES,
+    example=store.example_outcomes,
+)
+COVERAGE = Operation(
+    "get",
+    ("/models/{name}/coverage",),
+    "How the bounds that were served have done",
+    store.Coverage,
+    options=store.CoverageOptions,
+)
+EXPORT = Operation(
+    "get",
+    ("/models/{name}/outcomes",),
+    "The served rows with their true values, as a table to train on",
+    other_answers=TABLES,
+    options=store.ExportOptions,
+)
 INFER = Operation(
     "post",
     _versions("/infer"),
@@ -131,6 +155,7 @@ INVOCATIONS = Operation(
 # By the heading that they stand under.
 OPERATIONS = {
     "Answers": [PREDICT, FORECAST, EVALUATE],
+    "With a store": [TAKE_OUTCOMES, COVERAGE, EXPORT],
     "Models": [
         Operation("get", ("/models",), "What is loaded", answers.Models),
         Operation(

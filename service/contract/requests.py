@@ -64,6 +64,7 @@ class PredictOptions(_Questions):
     keep = fields.List(
         fields.String(), **about("Columns to copy into the answer, such as an id, or * for all.")
     )
+    id = fields.String(**about("With a store: the key column under which each row is recorded."))
     on_error = fields.String(
         validate=validate.OneOf(["refuse", "flag"]),
         **about("Whether a bad row refuses the request, or gets an error in place of its results."),
@@ -73,6 +74,7 @@ class PredictOptions(_Questions):
 class ForecastOptions(_Questions):
     horizon = Whole(allow_none=True, **about("Steps ahead, up to the trained horizon, which is the default."))
     total = fields.Boolean(**about("Add an interval for the running total."))
+    record = fields.Boolean(**about("With a store: false for a what-if, which outcomes must not judge."))
 
 
 class ForecastJsonOptions(ForecastOptions):

@@ -1,7 +1,7 @@
 """What a route can ask of the running app."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from flask import current_app, request
 
@@ -11,6 +11,9 @@ from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.registry.watcher import Registry
 from giveortake.service.settings import Limits
 from giveortake.service.telemetry.middleware import LOG_FIELDS
+
+if TYPE_CHECKING:
+    from giveortake.service.live.store import LiveStore
 
 EXTENSION = "giveortake"
 
@@ -22,6 +25,7 @@ class Resources:
     registry: Registry
     queues: WorkQueues
     spool_space: SpoolSpace
+    store: "LiveStore | None"
 
 
 def resources() -> Resources:
@@ -42,13 +46,14 @@ class Call:
     limits: Limits
     spool_space: SpoolSpace
     turn: Turn
+    store: "LiveStore | None"
 
     @classmethod
     def to(cls, name: str | None, kind: str | None) -> Self:
         """The current request, to the named model or else to the default one of this kind."""
         shared = resources()
         loaded, limits = shared.registry.find(name, kind), shared.registry.settings.limits
-        call = cls(request.environ, loaded, limits, shared.spool_space, Turn(shared.queues))
+        call = cls(request.environ, loaded, limits, shared.spool_space, Turn(shared.queues), shared.store)
         call.note(model=loaded.name, model_id=loaded.bundle.id)
         return call
 

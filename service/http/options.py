@@ -10,6 +10,7 @@ import msgspec
 from marshmallow import Schema, fields
 
 from giveortake.errors import Refusal
+from giveortake.formats.names import fold
 from giveortake.models.query import Query
 from giveortake.service.contract.checking import checked
 from giveortake.service.contract.requests import EvaluateOptions, ForecastJsonOptions, PredictOptions
@@ -24,6 +25,8 @@ class Options:
     model_id: str | None
     day_first: bool | None
     raw_text: bool
+    id: str | None  # the key column
+    record: bool
 
 
 def read_options(schema: Schema, given: dict[str, Any], query: str) -> Options:
@@ -40,22 +43,28 @@ def _check_cached(schema: Schema, text: bytes, query: str) -> Options:
     return _check(schema, msgspec.json.decode(text), query)
 
 
-def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
+def query_options(schema: Schema, query: str) -> dict[str, Any]:
     named = parse_qs(query.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
-    in_query = checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()})
+    return checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()})
+
+
+def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
+    in_query = query_options(schema, query)
     loaded = in_query | checked(schema, given)
     for name, value in in_query.items():
         if loaded[name] != value:
             raise Refusal("bad_option", f'The query string and the body differ on "{name}". Give it once.')
     model_id, dates, series = (loaded.pop(name, None) for name in ("model_id", "dates", "series"))
-    raw_text = loaded.pop("raw_text", False)
+    raw_text, key, record = loaded.pop("raw_text", False), loaded.pop("id", None), loaded.pop("record", True)
+    keep = loaded.get("keep", [])
+    if key is not None and keep != ["*"] and fold(key) not in map(fold, keep):
+        loaded["keep"] = [key, *keep]
     parsed: dict[str, Any] = {
         name: tuple(dict.fromkeys(value)) if isinstance(value, list) else value
         for name, value in loaded.items()
     }
-    return Options(
-        Query(**parsed, series=series), model_id, None if dates is None else dates == "day-first", raw_text
-    )
+    day_first = None if dates is None else dates == "day-first"
+    return Options(Query(**parsed, series=series), model_id, day_first, raw_text, key, record)
 
 
 def from_text(schema: Schema, name: str, texts: list[str]) -> Any:

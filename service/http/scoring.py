@@ -6,11 +6,13 @@ from typing import Any
 
 import msgspec
 from flask import Response
+from msgspec import UNSET, UnsetType
 
 from giveortake.batch import BatchScoring
-from giveortake.errors import Notice, as_keywords
+from giveortake.errors import Notice, Refusal, as_keywords
 from giveortake.formats.table import Table
 from giveortake.models.query import Answer
+from giveortake.service.contract.answers import AppliedCorrection
 from giveortake.service.http.context import Call
 from giveortake.service.http.json_answers import Columns, json_columns
 from giveortake.service.http.replies import Headers, encode, file_reply, write_file
@@ -26,9 +28,26 @@ class Scoring(BatchScoring):
         self, call: Call, parsed: ParsedRequest, batches: Iterable[Table | None] | None = None
     ) -> None:
         """By default `batches` are the request's rows."""
+        if parsed.options.id is not None and call.store is None:
+            message = '"id" records the rows, and this server has no store. Use "keep" to copy a column.'
+            raise Refusal("needs_store", message)
         batches = parsed.batches(only_used=True) if batches is None else batches
         super().__init__(call.loaded_model.bundle.model, batches, parsed.options.query)
         self.call, self.parsed = call, parsed
+        store = call.store
+        self._live = store.answering(call.loaded_model, parsed.options, call.spool_space) if store else None
+
+    @property
+    def correction(self) -> AppliedCorrection | UnsetType:
+        return (self._live and self._live.applied) or UNSET
+
+    def answer_in_turn(self, batches: Iterator[Table | None]) -> Iterator[Answer]:
+        if self._live is None:
+            yield from super().answer_in_turn(batches)
+            return
+        yield from self._live.answers(batches, self.query)
+        for notice in self._live.notices:
+            self.warn(notice)
 
     def __iter__(self) -> Iterator[Answer]:
         for answer in super().__iter__():
@@ -71,6 +90,7 @@ class Scoring(BatchScoring):
             "Model-Id": self.call.loaded_model.bundle.id,
             "Level": str(self.last.level),
             "Method": self.last.method,
+            "Correction": self.correction and self.correction.as_text(),
             "Warnings": ",".join(dict.fromkeys(notice.code for notice in self.warnings)),
         }
         return [(f"Giveortake-{name}", value) for name, value in values.items() if value]

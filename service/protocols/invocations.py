@@ -33,8 +33,8 @@ def _take_rows(document: dict[str, Any]) -> tuple[Table, bool]:
         raise Refusal(
             "bad_request", f'Send one of {", ".join(FORMS)}, and any options as an object in "params".'
         )
-    # MLflow ignores the keys that it does not know.
-    for name in document.keys() - PREDICT.fields.keys():
+    # MLflow ignores the keys that it does not know. An "id" out here is a client's name for its request.
+    for name in document.keys() - (PREDICT.fields.keys() - {"id"}):
         del document[name]
     document.update(params)
     match forms[0]:

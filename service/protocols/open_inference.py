@@ -84,11 +84,12 @@ def _infer(call: Call, data: bytes) -> Response:
     scoring = Scoring(call, parse(call, PREDICT, options, JSON, table))
     outputs, parts = _outputs(request, scoring)
     warnings = " ".join(notice.message for notice in scoring.notices())
+    correction = scoring.correction.as_text() if scoring.correction else UNSET
     answer = InferAnswer(
         model_name=call.loaded_model.name,
         model_version=call.loaded_model.bundle.id,
         id=request.get("id") or UNSET,
-        parameters=InferParameters(scoring.last.level, scoring.last.method, warnings),
+        parameters=InferParameters(scoring.last.level, scoring.last.method, warnings, correction),
         outputs=outputs,
     )
     head = encode(answer)

@@ -4,7 +4,7 @@ from flask import Blueprint, Response
 from msgspec import convert
 
 from giveortake.service.contract.answers import ModelDescription, Models, ModelSummary, with_more_keys
-from giveortake.service.http.context import registry
+from giveortake.service.http.context import registry, resources
 from giveortake.service.http.replies import json_reply
 from giveortake.service.telemetry.metrics import METRICS_TYPE, exposition
 
@@ -30,4 +30,5 @@ def model(name: str) -> Response:
 @blueprint.get("/metrics")
 def metrics() -> Response:
     bundles = {name: loaded.bundle for name, loaded in registry().models.items()}
-    return Response(exposition(bundles), content_type=METRICS_TYPE)
+    store = resources().store
+    return Response(exposition(bundles, store.gauges() if store else ()), content_type=METRICS_TYPE)

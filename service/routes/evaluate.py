@@ -32,8 +32,9 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
     # Series are read whole. So are rows that are few enough to hold, which leaves out a row of totals.
     data = parsed.whole(only_used=True) if isinstance(batches, Sequence) else batches
     result = evaluate(bundle, data, query.level, query.by)
-    # Rows of one group or series count as the fewer independent rows that they are worth.
-    effect = result.design_effect
-    call.loaded_model.meters.count_coverage(result.rows / effect, result.covered / effect, result.level)
+    if call.store is None:  # With one, the metrics are of the bounds that were served.
+        # Rows of one group or series count as the fewer independent rows that they are worth.
+        effect = result.design_effect
+        call.loaded_model.meters.count_coverage(result.rows / effect, result.covered / effect, result.level)
     call.note(rows=result.rows, lost=result.lost)
     return json_reply(ANSWERS[bundle.kind](**asdict(result), model=call.loaded_model.label))

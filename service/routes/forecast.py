@@ -25,6 +25,5 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
     if parsed.reply_type != JSON:
         return scoring.file()
     rows = scoring.rows(flat_rows)
-    return json_reply(
-        ForecastAnswer(ModelLabel(**call.loaded_model.label), scoring.last.level, rows, scoring.notices())
-    )
+    label = ModelLabel(**call.loaded_model.label)
+    return json_reply(ForecastAnswer(label, scoring.last.level, rows, scoring.notices(), scoring.correction))

@@ -25,7 +25,8 @@ blueprint = Blueprint("history", __name__)
 @blueprint.get("/models/<name>/history")
 def stored(name: str) -> Response:
     """The query string names one series by its key: ?store=7&sku=A."""
-    return _reply(Call.to(name, "forecast"), None, [request.args.to_dict()])
+    call, key = Call.to(name, "forecast"), request.args.to_dict()
+    return call.turn.run(lambda: _reply(call, None, [key]), 0, may_use_loop=call.store is None)
 
 
 @blueprint.post("/models/<name>/history")
@@ -40,7 +41,8 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
 
 def _reply(call: Call, rows: Table | None, keys: list[dict[str, Any]] | None) -> Response:
     """With no `keys`, the first series answers."""
-    model = call.loaded_model.bundle.model_as(Forecaster)
+    loaded = call.loaded_model
+    model = call.store.forecaster(loaded) if call.store else loaded.bundle.model_as(Forecaster)
     schema, past = model.schema, model.past if rows is None else model.read(rows)[0]
     chosen = Selection.of(schema, past, keys).series
     if keys is not None and len(chosen) > 1:

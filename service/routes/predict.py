@@ -42,5 +42,6 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
         predictions=predictions,
         columns=columns,
         warnings=scoring.notices(),
+        correction=scoring.correction,
     )
     return json_reply(answer)

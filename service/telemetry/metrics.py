@@ -1,7 +1,7 @@
 """Prometheus metrics. Each worker counts into files of its own, and a scrape adds them up."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -67,7 +67,7 @@ def _request_meters(route: str, status: int) -> tuple[Counter, Histogram]:
     return REQUESTS.labels(route, status), LATENCY.labels(route)
 
 
-def exposition(loaded: Mapping[str, Bundle]) -> bytes:
+def exposition(loaded: Mapping[str, Bundle], more: Iterable[Metric] = ()) -> bytes:
     """All workers' counts, and the models that this worker serves."""
 
     class Loaded:
@@ -80,7 +80,7 @@ def exposition(loaded: Mapping[str, Bundle]) -> bytes:
             for name, bundle in loaded.items():
                 info.add_metric([name, bundle.id, bundle.kind], 1)
                 rows.add_metric([name, bundle.id], bundle.calibration_worth)
-            yield from (info, rows)
+            yield from (info, rows, *more)
 
     registry: Any = CollectorRegistry()
     if FOLDER_VARIABLE in os.environ:

@@ -15,6 +15,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from giveortake.service.app import create_app
+from giveortake.service.http.context import EXTENSION
 from giveortake.service.settings import Settings
 
 # Only ever reached by a failing test, or by a first start that compiles the kernels.
@@ -131,9 +132,13 @@ def make_app(tmp_path_factory, table_bundle_path, forecast_bundle_path):
 
     def make(*paths, **settings):
         paths = paths or (table_bundle_path, forecast_bundle_path)
-        return create_app(Settings(paths, **settings), tmp_path_factory.mktemp("scratch"))
+        app = create_app(Settings(paths, **settings), tmp_path_factory.mktemp("scratch"))
+        if store := app.extensions[EXTENSION].store:
+            stack.callback(store.close)
+        return app
 
-    return make
+    with ExitStack() as stack:
+        yield make
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from giveortake.commands.serve import command
 from giveortake.service.app import BLUEPRINTS
 from giveortake.service.contract.openapi import as_yaml, contract
 from giveortake.service.problems import STATUSES
+from giveortake.service.settings import StoreSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -65,15 +66,18 @@ def examples(document):
                 )
 
 
-def test_every_example_in_the_reference_is_answered(make_app, table_bundle_path, forecast_bundle_path):
+def test_every_example_in_the_reference_is_answered(
+    make_app, table_bundle_path, forecast_bundle_path, tmp_path
+):
     older = sorted((ROOT / "tests/models/format-1").glob("*.joblib"))
-    client = make_app(table_bundle_path, forecast_bundle_path).test_client()
+    store = StoreSettings(str(tmp_path / "store.db"))
+    client = make_app(table_bundle_path, forecast_bundle_path, store=store).test_client()
     short = list(examples(yaml.safe_load(client.get("/openapi.yaml").text)))
     assert {"/predict", "/forecast", "/invocations"} <= {path for _, path, _, _ in short}
     for method, path, query, body in short:
         response = client.open(path, method=method, query_string=query, json=body)
         assert response.status_code == 200, (path, response.text)
-    client = make_app(*older[:-1], default="drivers").test_client()
+    client = make_app(*older[:-1], default="drivers", store=store).test_client()
     document = yaml.safe_load(client.get("/openapi.yaml").text)
     named = {path: item for path, item in document["paths"].items() if "{name}" in path}
     for method, path, query, body in examples({"paths": named}):

@@ -1,0 +1,1 @@
+"""Live correction on replayed streams. Run it with `python -m benchmarks.replay`."""

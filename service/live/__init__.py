@@ -1,0 +1,1 @@
+"""Serving with a store: recording answers, taking outcomes, and reporting on both."""

@@ -1,0 +1,66 @@
+"""The rows that have a true value, as a table to train on."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from giveortake.errors import Refusal
+from giveortake.formats.table import Table
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.forecast.model import Forecaster
+from giveortake.service.live.bundles import recorded_columns
+from giveortake.service.store import actuals
+from giveortake.service.store.database import Shelf
+from giveortake.service.store.inputs import KEY
+from giveortake.service.store.joined import JoinedRows, empty_inputs, joined_rows
+from giveortake.service.store.served_rows import judged_pages
+from giveortake.service.store.tallies import count_judged
+
+# What `answers` adds, for each kind of model. Training would take these for features.
+ANSWERS = {
+    "table": ("estimate", "lower", "upper", "cluster", "unfamiliar", "level", "model_id", "served_at"),
+    "forecast": ("step", "estimate", "lower", "upper", "level", "model_id", "served_at"),
+}
+
+
+def served_tables(
+    shelf: Shelf, bundle: Bundle, since: float, until: float, most: int, answers: bool
+) -> Iterator[Table]:
+    """The key, the loaded model's columns and the target, in the order served. At least one table."""
+    columns, target = recorded_columns(bundle), bundle.model.target
+    wanted = {KEY: None} | columns if bundle.kind == "table" else columns
+    _check_size(count_judged(shelf, since) - count_judged(shelf, until), most)
+    key_name = None
+    for rows in joined_rows(shelf, judged_pages(shelf, since, until), since, wanted, until):
+        key_name = key_name or rows.key_name or "id"
+        frame = rows.inputs.with_columns(pl.Series(target, rows.truths))
+        if KEY in wanted:
+            frame = frame.drop(KEY) if key_name in frame.columns else frame.rename({KEY: key_name})
+        yield _table(_with_answers(frame, rows, bundle.kind) if answers else frame)
+    if key_name is None:
+        yield _table(empty_inputs(columns).with_columns(pl.Series(target, [], pl.Float64)))
+
+
+def actuals_table(shelf: Shelf, model: Forecaster, since: float, until: float, most: int) -> Table:
+    """Each value that a forecaster was sent, once, with its series, time and drivers."""
+    rows = actuals.own_rows(model, actuals.merge(actuals.read_parts(shelf)))
+    if not rows.height:
+        return Table({name: [] for name in (*model.schema.series, model.schema.time, model.target)})
+    rows = rows.filter(pl.col(actuals.RECEIVED_AT).is_between(since, until, "left")).drop_nulls(model.target)
+    _check_size(rows.height, most)
+    return actuals.as_table(model, rows)
+
+
+def _check_size(rows: int, most: int) -> None:
+    if rows > most:
+        found = f"The answer has {rows:,} rows, over the limit of {most:,}."
+        raise Refusal("too_many_rows", f'{found} Ask for it in parts, with "since" and "until".')
+
+
+def _with_answers(frame: pl.DataFrame, rows: JoinedRows, kind: str) -> pl.DataFrame:
+    served = rows.answers().select(ANSWERS[kind])
+    return frame.hstack(served.rename(lambda name: f"served_{name}" if name in frame.columns else name))
+
+
+def _table(frame: pl.DataFrame) -> Table:
+    return Table({column.name: column for column in frame})

@@ -1,0 +1,62 @@
+"""Splitting the served rows by a column. Unlike the rest of the coverage, this has to read them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.names import bind, listing
+from giveortake.formats.table import Table, quote
+from giveortake.models.arrays import Floats
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.evaluation.segments import Segmentation
+from giveortake.service.live.bundles import recorded_columns
+from giveortake.service.store.database import Shelf
+from giveortake.service.store.joined import joined_rows
+from giveortake.service.store.served_rows import PAGE_ROWS, judged_pages
+from giveortake.service.store.tallies import ROWS, sum_by
+
+# This bounds time and memory. Of more pages, an even spread is read.
+MOST_PAGES = 1_000_000 // PAGE_ROWS
+OF_THE_ANSWER = {
+    "table": ("cluster", "unfamiliar", "level", "model_id"),
+    "forecast": ("step", "level", "model_id"),
+}
+
+
+def check_by(bundle: Bundle, by: Sequence[str]) -> dict[str, str]:
+    """The recorded column that each name stands for."""
+    offered = list(dict.fromkeys((*recorded_columns(bundle), *OF_THE_ANSWER[bundle.kind])))
+    found = bind(Table({name: [] for name in offered}), by)
+    for name in by:
+        if name not in found:
+            message = f"{quote(name)} is not recorded. Split by one of {listing(offered)}."
+            raise Refusal("missing_column", message, name)
+    return found
+
+
+def segment_sums(
+    shelf: Shelf, bundle: Bundle, since: float, by: Sequence[str], notices: list[Notice]
+) -> dict[tuple[str, str | None], Floats]:
+    """By column and value, which is None where it is missing."""
+    names, pages = check_by(bundle, by), judged_pages(shelf, since)
+    if (stride := (len(pages) - 1) // MOST_PAGES + 1) > 1:
+        message = f"The segments are of one row in {stride}. For all rows, give a later `since`."
+        notices.append(Notice("segments_sampled", message))
+    wanted = {name: column for name, column in recorded_columns(bundle).items() if name in names.values()}
+    of_answer = list(set(names.values()) - wanted.keys())
+    frames, records, truths = [], [], []
+    for rows in joined_rows(shelf, pages[::stride], since, wanted):
+        frames.append(pl.DataFrame([*rows.inputs, *(rows.answers().select(of_answer) if of_answer else ())]))
+        records.append(rows.records)
+        truths.append(rows.truths)
+    frame, judged = pl.concat(frames), (np.concatenate(records), np.concatenate(truths))
+    segments: dict[tuple[str, str | None], Floats] = {}
+    for asked, name in names.items():
+        split = Segmentation.read(Table({name: frame[name]}), name)
+        sums = sum_by(split.codes + 1, len(split.values) + 1, *judged)
+        segments |= {
+            (asked, value): own for value, own in zip([None, *split.values], sums, strict=True) if own[ROWS]
+        }
+    return segments

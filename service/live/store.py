@@ -1,0 +1,217 @@
+"""One worker's view of the store: each model's correction and history, and the upkeep."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+from prometheus_client.core import Metric
+
+from giveortake.errors import Refusal
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.contract import Model
+from giveortake.models.correction.answers import Limits
+from giveortake.models.correction.asking import can_correct, limits_of, served_answers
+from giveortake.models.correction.correction import Correction
+from giveortake.models.correction.knots import TERMS
+from giveortake.models.forecast.model import Forecaster
+from giveortake.service.http.options import Options
+from giveortake.service.http.spool import SpoolSpace
+from giveortake.service.live.answering import LiveAnswers
+from giveortake.service.live.bundles import recorded_columns
+from giveortake.service.live.guard import Guard
+from giveortake.service.registry.loaded_model import LoadedModel
+from giveortake.service.settings import StoreSettings
+from giveortake.service.store import expiry
+from giveortake.service.store.database import Database, StoreFailure
+from giveortake.service.store.keys import hash_texts
+from giveortake.service.store.learning import read_correction
+from giveortake.service.store.schema import ACTUALS
+from giveortake.service.store.served_rows import file_pending
+from giveortake.service.store.tallies import EVER
+from giveortake.service.telemetry.logs import log, trace
+from giveortake.service.telemetry.store_metrics import correction_gauges, start_at_zero
+
+# A worker trusts what it read for this long, and outcomes are acknowledged this long after they changed it.
+# So every answer that follows the acknowledgement has them, on any replica, whatever its clock says.
+LEASE_SECONDS = 0.02
+PROBE_SECONDS, FILE_SECONDS, EXPIRE_SECONDS = 1.0, 5.0, 600.0
+DAY = 86_400
+UNUSABLE_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+
+
+@dataclass(slots=True)
+class Standing:
+    """A bundle as the outcomes have left it."""
+
+    bundle: Bundle
+    model: Model  # a forecaster goes on from the stored values
+    adapts: bool
+    limits: Limits
+    columns: tuple[str, ...]  # that are recorded
+    correction: Correction | None = None
+    history_problem: str | None = None
+    revision: int = -1
+    read_at: float = -LEASE_SECONDS
+
+
+class LiveStore:
+    lease_seconds = LEASE_SECONDS
+
+    def __init__(self, settings: StoreSettings, models: Callable[[], Mapping[str, LoadedModel]]) -> None:
+        self.settings, self._models = settings, models
+        self.database = Database(settings.address)
+        self.guard = Guard(self.database)
+        # The models with small requests that this worker has added since it last filed them.
+        self.unfiled: set[str] = set()
+        self._standings: dict[str, Standing] = {}
+        self._closing = threading.Event()
+
+    def start(self) -> None:
+        """A file that cannot be a store is refused. A database server that is down may come later."""
+        try:
+            self.database.prepare()
+        except StoreFailure as failure:
+            if failure.cause.startswith(UNUSABLE_FILE):
+                found = f"SQLite cannot use {self.settings.address} ({failure.cause})"
+                message = f"{found}. Give a store or a new file, in a folder that can be written."
+                raise Refusal("bad_store", message) from None
+        start_at_zero(list(self._models()))
+        self.guard.probe()
+        for loaded in self._models().values():
+            warm_up(self.known_standing(loaded))
+        self._threads = [
+            self._repeat(self.guard.probe, PROBE_SECONDS),
+            self._repeat(partial(self.guard.upkeep, self._catch_up), FILE_SECONDS),
+            self._repeat(partial(self.guard.upkeep, self.expire), self._expiry_seconds, FILE_SECONDS),
+        ]
+
+    def close(self) -> None:
+        self._closing.set()
+        for thread in self._threads:
+            thread.join()
+        self.guard.close()
+
+    @property
+    def cutoff(self) -> float:
+        """Rows that were served before this count as deleted."""
+        return max(time.time() - self.settings.keep_days * DAY, EVER)
+
+    def known_standing(self, loaded: LoadedModel) -> Standing:
+        """As it was last read."""
+        standing, bundle = self._standings.get(loaded.name), loaded.bundle
+        if standing is None or standing.bundle is not bundle:
+            adapts = self.settings.adapt and can_correct(bundle.model)
+            standing = Standing(
+                bundle, bundle.model, adapts, limits_of(bundle), tuple(recorded_columns(bundle))
+            )
+            self._standings[loaded.name] = standing
+        return standing
+
+    def standing(self, loaded: LoadedModel) -> Standing:
+        """With every outcome that has been acknowledged. Raises `StoreFailure`."""
+        known, now = self.known_standing(loaded), time.monotonic()
+        if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.bundle.kind == "forecast"):
+            return known
+        if (news := self.guard.brief(lambda: self._read_news(loaded.name, known))) is None:
+            known.read_at = max(known.read_at, now)
+            return known
+        revision, correction, parts = news
+        fresh = replace(known, revision=revision, correction=correction, read_at=now, history_problem=None)
+        if parts:
+            _take_history(fresh, parts)
+        if (latest := self._standings[loaded.name]).bundle is known.bundle and latest.read_at <= now:
+            self._standings[loaded.name] = fresh
+        return fresh
+
+    def latest_standing(self, loaded: LoadedModel) -> Standing:
+        """If the store fails, as it was last read."""
+        try:
+            return self.standing(loaded)
+        except StoreFailure:
+            return self.known_standing(loaded)
+
+    def forecaster(self, loaded: LoadedModel) -> Forecaster:
+        """The model with the stored values in its history."""
+        return replace(loaded.bundle, model=self.latest_standing(loaded).model).model_as(Forecaster)
+
+    def gauges(self) -> list[Metric]:
+        """Metrics are read on the event loop and must not wait, so these may be seconds old."""
+        known = {name: self._standings.get(name) for name in self._models()}
+        return correction_gauges(
+            {(name, each.bundle.id): each.correction for name, each in known.items() if each}
+        )
+
+    def answering(self, loaded: LoadedModel, options: Options, space: SpoolSpace) -> LiveAnswers:
+        return LiveAnswers(self, loaded, options, space)
+
+    def expire(self) -> None:
+        cutoff = self.cutoff
+        for name in expiry.stored_models(self.database):
+            more, loaded = True, self._models().get(name)
+            while more and not self._closing.is_set():
+                with self.database.writing(name) as shelf:
+                    more = expiry.delete_some(shelf, cutoff)
+                self.database.let_others_write()
+            with self.database.writing(name) as shelf:
+                expiry.delete_learners(shelf, cutoff, loaded.bundle.id if loaded else None)
+                if shelf.rows(shelf.select(ACTUALS, "revision").limit(1)):
+                    from giveortake.service.store import actuals
+
+                    actuals.delete_old(shelf, loaded.bundle if loaded else None, cutoff)
+
+    def _read_news(self, name: str, known: Standing) -> tuple[int, Correction | None, list[bytes]] | None:
+        if self.database.revision(name) == known.revision:
+            return None
+        with self.database.reading(name) as shelf:
+            correction = read_correction(shelf, known.bundle.id) if known.adapts else None
+            parts = shelf.select(ACTUALS, "arrow").order_by("revision")
+            stored = shelf.rows(parts) if known.bundle.kind == "forecast" else ()
+            return shelf.counter("revision"), correction, [arrow for (arrow,) in stored]
+
+    def _catch_up(self) -> None:
+        """Read what other workers have learned, and move this one's small requests into pages."""
+        for loaded in self._models().values():
+            self.standing(loaded)
+        for name in list(self.unfiled):
+            self.unfiled.discard(name)
+            with self.database.writing(name) as shelf:
+                file_pending(shelf)
+
+    @property
+    def _expiry_seconds(self) -> float:
+        return max(min(EXPIRE_SECONDS, self.settings.keep_days * DAY / 10), PROBE_SECONDS)
+
+    def _repeat(self, job: Callable[[], None], seconds: float, first: float = math.inf) -> threading.Thread:
+        def run() -> None:
+            wait = min(first, seconds)
+            while not self._closing.wait(wait):
+                wait = seconds
+                try:
+                    job()
+                except Exception as error:
+                    log("error", "store_upkeep_failed", **trace(error))
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        return thread
+
+
+def warm_up(standing: Standing) -> None:
+    """Load the kernels, so that no request on the event loop has to."""
+    hash_texts(["warm"])
+    if standing.adapts:
+        table, query = standing.model.example()
+        some = Correction((0.0,) * TERMS, widening=1.0, shift=0.0, outcomes=0)
+        list(served_answers(standing.model, table, replace(query, thresholds=(0.0,)), some, standing.limits))
+
+
+def _take_history(standing: Standing, parts: list[bytes]) -> None:
+    from giveortake.service.store import actuals  # A worker that is sent only JSON rows never loads polars.
+
+    try:
+        standing.model = actuals.going_on_from(standing.bundle, actuals.merge(parts))
+    except Refusal as refusal:
+        standing.model, standing.history_problem = standing.bundle.model, refusal.message

@@ -1,0 +1,125 @@
+"""A forecaster's true values, which its forecasts go on from.
+
+They are kept as Arrow tables, one for each request that changed any. A later cell replaces an earlier one,
+and an empty cell replaces nothing.
+"""
+
+import io
+
+import numpy as np
+import polars as pl
+
+from giveortake.formats.table import Table
+from giveortake.models.arrays import Floats
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.forecast.actuals import in_history, other_inputs
+from giveortake.models.forecast.model import Forecaster
+from giveortake.service.store.database import Shelf
+from giveortake.service.store.keys import Hashes, hash_labels
+from giveortake.service.store.schema import ACTUALS
+
+# Columns beside the user's: the hash of series and time, when the row came, and the bundle that took it.
+HASH, RECEIVED_AT, BUNDLE = "\0hash", "\0received_at", "\0bundle"
+# Past this many tables, they are written again as one.
+MOST_PARTS = 16
+
+
+def read_parts(shelf: Shelf) -> list[bytes]:
+    return [arrow for (arrow,) in shelf.rows(shelf.select(ACTUALS, "arrow").order_by("revision"))]
+
+
+def merge(parts: list[bytes], *more: pl.DataFrame) -> pl.DataFrame:
+    frames = [frame for frame in (*map(pl.read_ipc, parts), *more) if frame.height]
+    if len(frames) <= 1:
+        return frames[0] if frames else pl.DataFrame(schema={HASH: pl.UInt64, RECEIVED_AT: pl.Float64})
+    rows = pl.concat(frames, how="diagonal_relaxed")
+    return rows.group_by(HASH, maintain_order=True).agg(pl.all().last(ignore_nulls=True))
+
+
+def label_hashes(model: Forecaster, frame: pl.DataFrame) -> Hashes:
+    if not frame.height:
+        return np.zeros(0, np.uint64)
+    return hash_labels([frame[name] for name in (*model.schema.series, model.schema.time)])
+
+
+def stamped(values: pl.DataFrame, bundle: Bundle, now: float) -> pl.DataFrame:
+    hashes = pl.Series(HASH, label_hashes(bundle.model_as(Forecaster), values))
+    return values.with_columns(hashes, pl.lit(now).alias(RECEIVED_AT), pl.lit(bundle.id).alias(BUNDLE))
+
+
+def values_of(rows: pl.DataFrame, target: str) -> tuple[Hashes, Floats]:
+    """The hashes that have a value, in rising order, and those values."""
+    if target not in rows.columns:
+        return np.zeros(0, np.uint64), np.zeros(0)
+    known = rows.select(HASH, target).drop_nulls().sort(HASH)
+    return known[HASH].to_numpy(), known[target].cast(pl.Float64).to_numpy()
+
+
+def news(stored: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
+    """The fresh rows that the store does not have just as they are."""
+    compared = [name for name in fresh.columns if name != RECEIVED_AT]
+    if any(stored.schema.get(name) != fresh.schema[name] for name in compared):
+        return fresh
+    return fresh.join(stored, on=compared, how="anti", nulls_equal=True, maintain_order="left")
+
+
+def add(shelf: Shelf, parts: list[bytes], fresh: pl.DataFrame) -> None:
+    if len(parts) < MOST_PARTS:
+        _insert(shelf, fresh)
+    else:
+        replace_all(shelf, merge(parts, fresh))
+
+
+def replace_all(shelf: Shelf, rows: pl.DataFrame) -> None:
+    shelf.delete(ACTUALS)
+    _insert(shelf, rows)
+
+
+def _insert(shelf: Shelf, rows: pl.DataFrame) -> None:
+    file = io.BytesIO()
+    rows.write_ipc(file, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    shelf.insert(ACTUALS, [{"revision": shelf.advance("revision"), "arrow": file.getvalue()}])
+
+
+def own_rows(model: Forecaster, rows: pl.DataFrame) -> pl.DataFrame:
+    """Without those that another model of the same name left, whose columns or series were different."""
+    labels = [*model.schema.series, model.schema.time]
+    if not {*labels, model.target} <= set(rows.columns):
+        return rows.clear()
+    rows = rows.drop_nulls(labels)
+    return rows.filter(label_hashes(model, rows) == rows[HASH].to_numpy())
+
+
+def as_table(model: Forecaster, rows: pl.DataFrame) -> Table:
+    schema = model.schema
+    names = (*schema.series, schema.time, schema.target, *other_inputs(model))
+    return Table({name: rows[name] for name in names if name in rows.columns}, decimal=".")
+
+
+def superseded(bundle: Bundle, rows: pl.DataFrame) -> pl.Series:
+    """The rows that came before this bundle, and that its own history reaches past. Its values win."""
+    model = bundle.model_as(Forecaster)
+    return pl.Series(in_history(model, as_table(model, rows)) & np.asarray(rows[BUNDLE] != bundle.id))
+
+
+def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> Forecaster:
+    """The bundle's forecaster, with these rows laid over its history."""
+    model = bundle.model_as(Forecaster)
+    if (rows := own_rows(model, rows)).height:
+        rows = rows.filter(~superseded(bundle, rows))
+    return model.with_history(as_table(model, rows)) if rows.height else model
+
+
+def delete_old(shelf: Shelf, bundle: Bundle | None, cutoff: float) -> None:
+    """Delete the values that came before the cutoff, but for those that the loaded bundle goes on from.
+
+    With no bundle loaded under the name, it cannot be told which are needed. They go once all are old.
+    """
+    rows = merge(read_parts(shelf))
+    old = rows.filter(pl.col(RECEIVED_AT) < cutoff)
+    if bundle is None or not isinstance(bundle.model, Forecaster):
+        old = old if old.height == rows.height else old.clear()
+    elif (own := own_rows(bundle.model, old)).height:
+        old = old.join(own.filter(~superseded(bundle, own)), on=HASH, how="anti")
+    if old.height:
+        replace_all(shelf, rows.join(old, on=HASH, how="anti", maintain_order="left"))

@@ -1,0 +1,80 @@
+"""Served rows beside their features and true values, as data frames."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.correction.evidence import Records
+from giveortake.models.inputs.contract import InputColumn
+from giveortake.models.inputs.plain import is_plain_number, plain_column
+from giveortake.service.store.database import Shelf
+from giveortake.service.store.inputs import unpack
+from giveortake.service.store.records import bundle_id, levels_of
+from giveortake.service.store.schema import INPUTS
+from giveortake.service.store.served_rows import read_pages
+
+# The inputs to read, by name, each with the model's column if it is a feature.
+Wanted = Mapping[str, InputColumn | None]
+
+
+@dataclass(frozen=True)
+class JoinedRows:
+    records: Records
+    truths: Floats
+    inputs: pl.DataFrame
+    key_name: str
+
+    def answers(self) -> pl.DataFrame:
+        """What was served, under the names that answers use."""
+        records = self.records
+        bundles, codes = np.unique(records["bundle"], return_inverse=True)
+        numbers = ("step", "estimate", "lower", "upper", "cluster", "unfamiliar")
+        moments = pl.Series((records["served_at"] * 1e6).astype(np.int64)).cast(pl.Datetime("us", "UTC"))
+        return pl.DataFrame(
+            {name: np.ascontiguousarray(records[name]) for name in numbers}
+            | {"level": levels_of(records), "served_at": moments}
+            | {"model_id": pl.Series(list(map(bundle_id, bundles.tolist())), dtype=pl.String).gather(codes)}
+        )
+
+
+def joined_rows(
+    shelf: Shelf, pages: Sequence[int], since: float, wanted: Wanted, until: float = math.inf
+) -> Iterator[JoinedRows]:
+    """The rows of these pages that have an outcome and were served in this span, some at a time."""
+    for some in read_pages(shelf, pages):
+        places = some.judged(since, until)
+        if len(places):
+            inputs, key_name, found = _inputs(shelf, some.positions(places), wanted)
+            yield JoinedRows(some.records.take(places[found]), some.truths[places[found]], inputs, key_name)
+
+
+def empty_inputs(wanted: Wanted, rows: int = 0) -> pl.DataFrame:
+    types = {name: pl.Float64 if is_plain_number(column) else pl.String for name, column in wanted.items()}
+    return pl.DataFrame(schema=types).clear(rows)
+
+
+def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> tuple[pl.DataFrame, str, Ints]:
+    """Also the name of the key column, and which of the positions still have their inputs."""
+    if not wanted:
+        return pl.DataFrame(), "", np.arange(len(positions))
+    frames, found, key_name = [empty_inputs(wanted)], [np.zeros(0, np.int64)], ""
+    overlapping = shelf.select(INPUTS, "start", "stop").where(
+        INPUTS.c.stop > int(positions[0]), INPUTS.c.start <= int(positions[-1])
+    )
+    for start, stop in shelf.rows(overlapping.order_by("stop")):
+        if np.searchsorted(positions, start) == np.searchsorted(positions, stop):
+            continue
+        cells, arrow = shelf.rows(shelf.select(INPUTS, "cells", "arrow").where(INPUTS.c.stop == stop))[0]
+        for name, table in unpack(cells, arrow, list(wanted)):
+            rows = np.arange(*np.searchsorted(positions, [start, start + len(table)]))
+            if len(rows):
+                own, key_name = table.take(positions[rows] - start), name
+                columns = [plain_column(own, each, wanted[each]) for each in own.columns]
+                frames.append(empty_inputs(wanted, len(rows)).with_columns(columns))
+                found.append(rows)
+            start += len(table)
+    return pl.concat(frames), key_name, np.concatenate(found)

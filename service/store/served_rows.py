@@ -1,0 +1,131 @@
+"""Recording served rows, and reading them back by position."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.correction.evidence import Records
+from giveortake.service.store import key_index
+from giveortake.service.store.database import Database, Shelf
+from giveortake.service.store.inputs import FEW_ROWS
+from giveortake.service.store.records import RECORD
+from giveortake.service.store.schema import INPUTS, OUTCOMES, PENDING, SERVED
+
+PAGE_ROWS = 1024
+# How many pages are in memory at a time, and how many small requests are moved into pages at a time.
+PAGES_HELD, REQUESTS_HELD = 128, 1000
+
+_ADD_PENDING = PENDING.insert().inline()
+
+
+class Batch(NamedTuple):
+    """Served rows, ready to store. `cells` and `arrow` are from `inputs.pack`."""
+
+    records: bytes
+    cells: bytes
+    arrow: bytes | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.records) // RECORD.itemsize
+
+    @property
+    def is_small(self) -> bool:
+        return self.rows <= FEW_ROWS
+
+
+@dataclass(frozen=True)
+class Pages:
+    """Some whole pages, end to end. A row without an outcome has NaN, and one past the end is blank."""
+
+    numbers: list[int]
+    records: Records
+    truths: Floats
+
+    def places(self, positions: Ints) -> Ints:
+        """Where these positions, which must be on the pages, are in the arrays."""
+        return np.searchsorted(self.numbers, positions // PAGE_ROWS) * PAGE_ROWS + positions % PAGE_ROWS
+
+    def positions(self, places: Ints) -> Ints:
+        return np.array(self.numbers, np.int64)[places // PAGE_ROWS] * PAGE_ROWS + places % PAGE_ROWS
+
+    def judged(self, since: float, until: float = math.inf) -> Ints:
+        """The places of the rows that have an outcome, and were served in this span."""
+        times = self.records["served_at"]
+        return np.flatnonzero(~np.isnan(self.truths) & (times >= since) & (times < until))
+
+
+def record(database: Database, model: str, batch: Batch) -> None:
+    """The rows are committed when this returns."""
+    if batch.is_small:
+        with database.connect() as connection:
+            connection.execute(_ADD_PENDING, {"model": model, "records": batch.records, "cells": batch.cells})
+    else:
+        with database.writing(model) as shelf:
+            file_pending(shelf)  # so that positions follow the order served
+            _append(shelf, batch)
+
+
+def file_pending(shelf: Shelf) -> None:
+    """Move the small requests that are there now into pages, where their keys can be found."""
+    ids = [id for (id,) in shelf.rows(shelf.select(PENDING, "id").order_by("id"))]
+    for start in range(0, len(ids), REQUESTS_HELD):
+        chosen = PENDING.c.id.in_(ids[start : start + REQUESTS_HELD])
+        records, cells = zip(
+            *shelf.rows(shelf.select(PENDING, "records", "cells").where(chosen).order_by("id")), strict=True
+        )
+        _append(shelf, Batch(b"".join(records), b"".join(cells)))
+        shelf.delete(PENDING, chosen)
+
+
+def _append(shelf: Shelf, batch: Batch) -> None:
+    start, records = shelf.advance("next_position", batch.rows), np.frombuffer(batch.records, RECORD)
+    key_index.add(shelf, start, records["key"])
+    inputs = {"start": start, "stop": start + batch.rows, "last_at": float(records["served_at"].max())}
+    shelf.insert(INPUTS, [inputs | {"cells": batch.cells, "arrow": batch.arrow}])
+    page, filled = divmod(start, PAGE_ROWS)
+    data, size = batch.records, PAGE_ROWS * RECORD.itemsize
+    room = size - filled * RECORD.itemsize
+    before = shelf.pages(SERVED, [page], "records").get(page, b"")[: size - room].ljust(size - room, b"\0")
+    parts = [before + data[:room], *(data[at : at + size] for at in range(room, len(data), size))]
+    write_pages(shelf, dict(enumerate(parts, page)))
+
+
+def write_pages(shelf: Shelf, pages: dict[int, bytes]) -> None:
+    """A page of blank rows only is deleted."""
+    rows = []
+    for page, data in pages.items():
+        times = np.frombuffer(data, RECORD)["served_at"]
+        if len(times := times[times > 0]):
+            span = {"first_at": float(times.min()), "last_at": float(times.max())}
+            rows.append({"page": page, **span, "rows": len(times), "records": data})
+    shelf.delete(SERVED, SERVED.c.page.in_(list(pages)))
+    shelf.insert(SERVED, rows)
+
+
+def read_pages(shelf: Shelf, numbers: Sequence[int]) -> Iterator[Pages]:
+    """These pages, whose numbers rise, some at a time."""
+    size, unknown = PAGE_ROWS * RECORD.itemsize, np.full(PAGE_ROWS, np.nan).tobytes()
+    for start in range(0, len(numbers), PAGES_HELD):
+        some = list(numbers[start : start + PAGES_HELD])
+        served, judged = shelf.pages(SERVED, some, "records"), shelf.pages(OUTCOMES, some, "truths")
+        records = b"".join(served.get(page, b"").ljust(size, b"\0") for page in some)
+        truths = bytearray().join(judged.get(page, unknown) for page in some)
+        yield Pages(some, np.frombuffer(records, RECORD), np.frombuffer(truths, "<f8"))
+
+
+def pages_holding(shelf: Shelf, positions: Ints) -> Iterator[tuple[Pages, slice]]:
+    """The pages of these rising positions, and which of the positions each lot of pages holds."""
+    for pages in read_pages(shelf, np.unique(positions // PAGE_ROWS).tolist()):
+        ends = np.array([pages.numbers[0], pages.numbers[-1] + 1]) * PAGE_ROWS
+        yield pages, slice(*np.searchsorted(positions, ends).tolist())
+
+
+def judged_pages(shelf: Shelf, since: float, until: float = math.inf) -> list[int]:
+    """The pages that may have an outcome for a row that was served in this span."""
+    statement = shelf.select(OUTCOMES, "page").where(OUTCOMES.c.last_at >= since, OUTCOMES.c.first_at < until)
+    return [page for (page,) in shelf.rows(statement.order_by("page"))]

@@ -1,0 +1,148 @@
+"""Sums of each page's outcomes, by minute and by cluster or step, so that coverage need not read the rows.
+
+A page's sums are made afresh whenever one of its outcomes changes. Subtracting the old value instead would
+leave the rounding error of an absurd one behind.
+"""
+
+from dataclasses import fields
+
+import numpy as np
+
+from giveortake.models.arrays import Floats, Ints
+from giveortake.models.correction.evidence import Records
+from giveortake.models.evaluation.outcomes import Totals
+from giveortake.models.jit import kernel
+from giveortake.service.store.database import Shelf
+from giveortake.service.store.records import levels_of
+from giveortake.service.store.schema import OUTCOMES
+from giveortake.service.store.served_rows import PAGE_ROWS, Pages, read_pages
+
+SUMS = (
+    *("rows", "below", "above", "width", "interval_score", "squared_miss"),
+    *("error", "absolute_error", "squared_error", "absolute_truth", "promised", "unfamiliar"),
+)
+ROWS, BELOW, ABOVE, ERROR, PROMISED, UNFAMILIAR = (
+    SUMS.index(name) for name in ("rows", "below", "above", "error", "promised", "unfamiliar")
+)
+# A label is the minute since 1970. Or it is the bundle, and in its low 32 bits the cluster or step.
+TALLY = np.dtype([("label", "<u8"), ("sums", "<f8", len(SUMS))])
+PART_BITS = 32
+# The earliest time that a served row can have, which leaves blank rows out.
+EVER = 1.0
+
+
+def minutes(records: Records) -> Records:
+    labels: Records = (records["served_at"] / 60).astype(np.uint64)
+    return labels
+
+
+def parts(records: Records) -> Records:
+    labels: Records = (records["bundle"].astype(np.uint64) << PART_BITS) | (
+        records["step"] + records["cluster"]
+    )
+    return labels
+
+
+def sum_by(codes: Ints, count: int, records: Records, truths: Floats) -> Floats:
+    """(count, SUMS): the sums of the rows with each code."""
+    columns = (np.ascontiguousarray(records[name]) for name in ("estimate", "lower", "upper", "unfamiliar"))
+    return _sum_by(codes, count, truths, levels_of(records), *columns)
+
+
+@kernel
+def _sum_by(
+    codes: Ints,
+    count: int,
+    truths: Floats,
+    levels: Floats,
+    estimates: Floats,
+    lowers: Floats,
+    uppers: Floats,
+    unfamiliar: Records,
+) -> Floats:
+    sums = np.zeros((count, len(SUMS)))
+    for row in range(len(codes)):
+        truth, lower, upper, own = truths[row], lowers[row], uppers[row], sums[codes[row]]
+        error, miss = truth - estimates[row], max(lower - truth, truth - upper, 0.0)
+        own[0] += 1
+        own[1] += truth < lower
+        own[2] += truth > upper
+        own[3] += upper - lower
+        own[4] += upper - lower + 2 / (1 - levels[row]) * miss
+        own[5] += miss**2
+        own[6] += error
+        own[7] += abs(error)
+        own[8] += error**2
+        own[9] += abs(truth)
+        own[10] += levels[row]
+        own[11] += unfamiliar[row]
+    return sums
+
+
+def regroup(labels: Records, sums: Floats) -> tuple[Records, Floats]:
+    """The distinct labels in rising order, and the sums under each."""
+    distinct, codes = np.unique(labels, return_inverse=True)
+    added = [np.bincount(codes, sums[:, at], len(distinct)) for at in range(len(SUMS))]
+    return distinct, np.column_stack(added)
+
+
+def totals_of(sums: Floats) -> Totals:
+    named = dict(zip(SUMS, sums.tolist(), strict=True))
+    named |= {name: round(named[name]) for name in ("rows", "below", "above")}
+    return Totals(**{field.name: named[field.name] for field in fields(Totals)})
+
+
+def _tally_pages(pages: Pages, since: float) -> tuple[Ints, list[list[Records]]]:
+    """The judged places, and for each page its tallies by minute and by part."""
+    places = pages.judged(since)
+    records, truths, found = pages.records.take(places), pages.truths[places], []
+    for labels in (minutes(records), parts(records)):
+        distinct, codes = np.unique(labels, return_inverse=True)
+        groups, codes = np.unique(places // PAGE_ROWS * len(distinct) + codes, return_inverse=True)
+        tallies = np.empty(len(groups), TALLY)
+        tallies["label"], tallies["sums"] = (
+            distinct[groups % max(len(distinct), 1)],
+            sum_by(codes, len(groups), records, truths),
+        )
+        found.append(
+            np.split(tallies, np.searchsorted(groups, np.arange(1, len(pages.numbers)) * len(distinct)))
+        )
+    return places, found
+
+
+def write_outcomes(shelf: Shelf, pages: Pages) -> None:
+    """Store the pages' true values, with their sums."""
+    places, (by_minute, by_part) = _tally_pages(pages, EVER)
+    ends = np.searchsorted(places, np.arange(1, len(pages.numbers)) * PAGE_ROWS)
+    rows = [
+        {
+            "page": pages.numbers[at],
+            "first_at": float(times.min()),
+            "last_at": float(times.max()),
+            "by_minute": by_minute[at].tobytes(),
+            "by_part": by_part[at].tobytes(),
+            "truths": pages.truths[at * PAGE_ROWS : (at + 1) * PAGE_ROWS].tobytes(),
+        }
+        for at, times in enumerate(np.split(pages.records["served_at"][places], ends))
+        if len(times)
+    ]
+    shelf.delete(OUTCOMES, OUTCOMES.c.page.in_(pages.numbers))
+    shelf.insert(OUTCOMES, rows)
+
+
+def count_judged(shelf: Shelf, since: float) -> int:
+    return round(float(read_tallies(shelf, since)[1]["sums"][:, ROWS].sum()))
+
+
+def read_tallies(shelf: Shelf, since: float) -> tuple[Records, Records]:
+    """By minute and by part, of the rows served at this time or later. A label may come many times."""
+    whole = shelf.rows(shelf.select(OUTCOMES, "by_minute", "by_part").where(OUTCOMES.c.first_at >= since))
+    by_minute, by_part = ([np.frombuffer(b"".join(row[at] for row in whole), TALLY)] for at in range(2))
+    straddling = shelf.select(OUTCOMES, "page").where(
+        OUTCOMES.c.first_at < since, OUTCOMES.c.last_at >= since
+    )
+    for pages in read_pages(shelf, [page for (page,) in shelf.rows(straddling.order_by("page"))]):
+        _, (more_minutes, more_parts) = _tally_pages(pages, since)
+        by_minute += more_minutes
+        by_part += more_parts
+    return np.concatenate(by_minute), np.concatenate(by_part)

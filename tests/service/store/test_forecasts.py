@@ -1,0 +1,147 @@
+"""A forecaster with a store: post the actuals, ask for the forecast."""
+
+import time
+
+import numpy as np
+import polars as pl
+import pytest
+
+import giveortake as got
+from giveortake.formats.table import as_list
+from giveortake.models.bundle.file import save
+from tests import sales
+
+OUTCOMES = "/models/weekly/outcomes"
+
+
+def weeks(count, **changes):
+    return pl.DataFrame(
+        {name: as_list(cells) for name, cells in sales.walks(count, **changes).columns.items()}
+    )
+
+
+def forecast(shop, rows=None, **options):
+    return pl.DataFrame(shop.post("/forecast", rows, **options)["forecasts"])
+
+
+def counts(answer):
+    return answer["matched"], answer["unmatched"], answer["repeated"]
+
+
+def trained(rows, folder, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("warnings.warn", lambda *_, **__: None)
+        got.train_forecast(rows, target="sales", jobs=1, output=folder / "weekly.joblib", **options)
+    return folder / "weekly.joblib"
+
+
+def test_each_weeks_values_sent_once_are_scored_against_what_was_issued(open_shop, address, make_app, models):
+    shop, later, issued = open_shop(address, adapt=False), weeks(10), []
+    for week in later.partition_by("week"):
+        issued.append(forecast(shop))
+        assert issued[-1]["week"].min() == week["week"][0]
+        assert counts(shop.post(OUTCOMES, week)) == (12, 0, 0)
+    judged = pl.concat(issued).join(later, on=["shop", "week"])
+    by_step = (
+        judged.group_by("step").agg(pl.len(), pl.col("sales").is_between("lower", "upper").sum()).sort("step")
+    )
+    found = shop.coverage("weekly", by="shop")
+    assert [(each["step"], each["rows"], each["covered"]) for each in found["by_step"]] == by_step.rows()
+    assert len(found["segments"]) == 12
+
+    whole = {"columns": later.to_dict(as_series=False)}
+    assert forecast(shop).equals(
+        pl.DataFrame(make_app(models).test_client().post("/forecast", json=whole).json["forecasts"])
+    )
+    assert shop.get("/models/weekly/history", shop="B").json["next_times"][0] == 90
+    assert shop.export("weekly").sort("shop", "week").equals(later.sort("shop", "week"))
+    assert shop.export("weekly", answers=True).height == judged.height
+
+
+def test_values_may_come_out_of_order_twice_and_corrected(open_shop, address):
+    shop, later = open_shop(address, adapt=False), weeks(20)
+    expected = forecast(shop, later, record=False)
+    assert shop.coverage("weekly")["served"] == 0
+    for week in later.with_columns(pl.col("sales") + 50).partition_by("week")[::-1]:
+        assert counts(shop.post(OUTCOMES, week)) == (0, 12, 0)
+    answer = shop.post(OUTCOMES, later)
+    assert counts(answer) == (0, 0, 240) and answer["corrected"] == 240
+    assert forecast(shop).equals(expected)
+
+
+def test_forecasts_and_their_totals_widen_with_the_noise(small_shop):
+    plain = forecast(small_shop, weeks(16, noise=4), total=True, record=False)
+    for week in weeks(16, noise=4).partition_by("week"):
+        forecast(small_shop)
+        small_shop.post(OUTCOMES, week)
+    served = forecast(small_shop, total=True)
+    stretch = small_shop.coverage("weekly")["correction"]["stretch"]
+    for prefix in ("", "total_"):
+        after, before = (each[f"{prefix}upper"] - each[f"{prefix}lower"] for each in (served, plain))
+        assert (after / before).mean() == pytest.approx(stretch, rel=0.1) and stretch > 1.1
+    first = served.filter(step=1)
+    assert first["total_upper"].to_numpy() == pytest.approx(first["upper"].to_numpy())
+    assert served.columns == plain.columns
+
+
+def test_old_values_stay_until_a_bundle_has_them_and_then_its_own_win(
+    open_shop, sqlite, tmp_path, monkeypatch
+):
+    shop, later, now = open_shop(sqlite, adapt=False), weeks(6), time.time
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: now() - 91 * 86_400)
+        shop.post(OUTCOMES, later.with_columns(sales=pl.when(week=82).then(0).otherwise("sales")))
+    shop.store.expire()
+    assert shop.export("weekly").height == 72
+
+    save(
+        sales.fit_walks(
+            sales.Table(pl.concat([weeks(0), later.filter(pl.col("week") < 84)]).to_dict(as_series=False))
+        ).bundle,
+        tmp_path / "weekly.joblib",
+    )
+    new = open_shop(sqlite, tmp_path / "weekly.joblib")
+    history = new.get("/models/weekly/history", shop="B").json
+    assert history["values"][-6:] == later.filter(shop="B")["sales"].to_list()
+    new.store.expire()
+    assert new.export("weekly")["week"].unique().to_list() == [84, 85]
+
+
+def test_with_gaps_zero_a_series_without_a_row_is_judged_at_zero(open_shop, sqlite, tmp_path):
+    rng = np.random.default_rng(0)
+    grid = pl.DataFrame({"part": np.repeat(list("ABCDEF"), 60), "week": np.tile(np.arange(60), 6)})
+    past = grid.with_columns(sales=rng.poisson(1, 360)).filter(
+        (pl.col("sales") > 0) | pl.col("week").is_in([0, 59])
+    )
+    shop = open_shop(sqlite, trained(past, tmp_path, time="week", series="part", horizon=2, gaps="zero"))
+    forecast(shop)
+    for part in "AB":
+        assert counts(shop.post(OUTCOMES, pl.DataFrame({"part": part, "week": 60, "sales": 3}))) == (1, 0, 0)
+    assert shop.export("weekly", answers=True).sort("part")["sales"].to_list() == [3, 3, 0, 0, 0, 0]
+    assert forecast(shop).filter(step=1)["week"].to_list() == [61] * 6
+
+
+def test_dates_in_any_spelling_match_and_drivers_are_kept_with_the_values(open_shop, sqlite, tmp_path):
+    rng, days = np.random.default_rng(0), pl.date_range(pl.date(2024, 1, 1), pl.date(2024, 5, 5), eager=True)
+    price = rng.uniform(1, 3, len(days)).round(2)
+    rows = pl.DataFrame(
+        {
+            "day": days.cast(str),
+            "price": price,
+            "sales": (90 - 20 * price + rng.normal(size=len(days))).round(1),
+        }
+    )
+    shop = open_shop(sqlite, trained(rows[:-4], tmp_path, time="day", known="price", horizon=2))
+    forecast(shop, rows[-4:-2].drop("sales"))
+    expected = forecast(shop, pl.concat([rows[-4:-2], rows[-2:].with_columns(sales=None)]), record=False)
+    text = (
+        rows[-4:-2]
+        .with_columns(day=pl.Series(["02/05/2024", "03/05/2024"]))
+        .write_csv(separator=";", decimal_comma=True)
+    )
+    assert counts(
+        shop.client.post(f"{OUTCOMES}?dates=day-first", data=text, content_type="text/csv").json
+    ) == (2, 0, 0)
+    assert forecast(shop, rows[-2:].drop("sales")).equals(expected)
+    mistyped = pl.DataFrame({"day": "2204-05-04", "price": 2, "sales": 50})
+    assert shop.post(OUTCOMES, mistyped, status=422)["code"] == "future_value"
