@@ -18,7 +18,7 @@ import polars as pl
 
 from benchmarks import made_up, meter
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.serving_load import HOST, free_port, post, running
+from benchmarks.serving.load import HOST, free_port, post, running
 from giveortake.formats.registry import BY_SUFFIX
 
 SIZES = ("tiny", "usual", "ten times")

@@ -17,7 +17,7 @@ from benchmarks import made_up, meter
 from benchmarks.forecasts.competition_peers import run_peer
 from benchmarks.forecasts.competition_sets import SeriesSet, main_sets
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.serving_load import HOST, free_port, post, running
+from benchmarks.serving.load import HOST, free_port, post, running
 
 # AutoETS fits each series by itself, so it is timed on this many and scaled up.
 PEER_SAMPLE = 50

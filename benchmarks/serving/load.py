@@ -119,7 +119,7 @@ def running(command, port, first_request, log, **variables):
     """Start a server on one thread, and wait for its first answer."""
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GIVEORTAKE_")}
-    environment = inherited | one_thread | {"PYTHONPATH": str(Path(__file__).parents[1])} | variables
+    environment = inherited | one_thread | {"PYTHONPATH": str(Path(__file__).parents[2])} | variables
     with log.open("w") as file:
         child = subprocess.Popen(
             command, env=environment, cwd=log.parent, stdout=file, stderr=file, start_new_session=True

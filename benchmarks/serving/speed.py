@@ -1,9 +1,9 @@
 """Server CPU per request, beside MLServer, BentoML and a Flask echo, with one worker each.
 
-    python -m benchmarks.serving TABLE [--work FOLDER] [--peers PYTHON] [--rounds N]
+    python -m benchmarks.serving.speed TABLE [--work FOLDER] [--peers PYTHON] [--rounds N]
 
 TABLE is a CSV file of numbers, with the target last. The peers' environment, made from
-serving-requirements.txt, and all fitted models are kept in --work and used again if they are there.
+requirements.txt, and all fitted models are kept in --work and used again if they are there.
 """
 
 import argparse
@@ -21,7 +21,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.serving_load import HOST, free_port, post, running
+from benchmarks.serving.load import HOST, free_port, post, running
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import load
 from giveortake.models.query import Query
@@ -92,10 +92,10 @@ def prepare_peers(table, work, python):
         python = work / "peers/bin/python"
         if not python.with_name("mlserver").exists():
             subprocess.run([sys.executable, "-m", "venv", work / "peers"], check=True)
-            pins = Path(__file__).with_name("serving-requirements.txt")
+            pins = Path(__file__).with_name("requirements.txt")
             subprocess.run([python, "-m", "pip", "install", "--quiet", "--requirement", pins], check=True)
     if not (work / "catboost.pickle").exists():
-        subprocess.run([python, "-m", "benchmarks.serving_peers", table, work], check=True)
+        subprocess.run([python, "-m", "benchmarks.serving.peers", table, work], check=True)
     return python.absolute().parent
 
 
@@ -113,7 +113,7 @@ def echo(port):
         "--bind",
         f"{HOST}:{port}",
     ]
-    return [sys.executable, "-m", "gunicorn", *options, "benchmarks.serving_echo:app"], {}
+    return [sys.executable, "-m", "gunicorn", *options, "benchmarks.serving.echo:app"], {}
 
 
 def mlserver(tools, model, port, **batching):
@@ -123,7 +123,7 @@ def mlserver(tools, model, port, **batching):
     ports = {"host": HOST, "http_port": port, "grpc_port": free_port(), "metrics_port": free_port()}
     tuning = {"parallel_workers": 0, "debug": False, "metrics_endpoint": None, "gzip_enabled": False}
     (folder / "settings.json").write_text(json.dumps(ports | tuning))
-    runtime = {"name": "peer", "implementation": "benchmarks.serving_peers.Runtime"}
+    runtime = {"name": "peer", "implementation": "benchmarks.serving.peers.Runtime"}
     (folder / "model-settings.json").write_text(json.dumps(runtime | batching))
     return [tools / "mlserver", "start", folder], {"PEER_SERVER": "mlserver", "PEER_MODEL": str(model)}
 
@@ -132,7 +132,7 @@ def bentoml(tools, model, port):
     command = [
         tools / "bentoml",
         "serve",
-        "benchmarks.serving_peers:Service",
+        "benchmarks.serving.peers:Service",
         "--host",
         HOST,
         "--port",
@@ -148,7 +148,7 @@ def contenders(table, work, tools):
     mapie, catboost = work / "mapie.pickle", work / "catboost.pickle"
     return {
         ECHO: (records, echo),
-        OWN_ECHO: (records, lambda port: ([sys.executable, "-m", "benchmarks.serving_echo", str(port)], {})),
+        OWN_ECHO: (records, lambda port: ([sys.executable, "-m", "benchmarks.serving.echo", str(port)], {})),
         STANDARD: (records, lambda port: ours(standard, port)),
         MAPIE: (tensor, lambda port: mlserver(tools, mapie, port)),
         FAST: (records, lambda port: ours(fast, port)),

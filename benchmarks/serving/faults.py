@@ -1,8 +1,8 @@
 """The service when things go wrong: stalled uploads, long batches, bad bundles, a killed worker, and time.
 
-    python -m benchmarks.serving_faults TABLE [--work FOLDER] [--soak SECONDS]
+    python -m benchmarks.serving.faults TABLE [--work FOLDER] [--soak SECONDS]
 
-TABLE and --work are as in benchmarks.serving. No peer is needed.
+TABLE and --work are as in benchmarks.serving.speed. No peer is needed.
 """
 
 import argparse
@@ -18,8 +18,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.serving import TABLE_FORMS, ours, records, table_body, train
-from benchmarks.serving_load import HOST, Client, free_port, running
+from benchmarks.serving.load import HOST, Client, free_port, running
+from benchmarks.serving.speed import TABLE_FORMS, ours, records, table_body, train
 from giveortake.models.bundle.file import load, save
 
 STALLED = 100
@@ -66,7 +66,7 @@ def worker_classes(bundle, row, log):
             "--worker-class",
             *kind,
         ]
-        command = [sys.executable, "-m", "gunicorn", *options, "benchmarks.serving_echo:app"]
+        command = [sys.executable, "-m", "gunicorn", *options, "benchmarks.serving.echo:app"]
         lines.append(measure(f"Flask echo, {kind[0]}", command, port))
     lines.append(measure("giveortake", ours(bundle, port := free_port())[0], port))
     print_table(

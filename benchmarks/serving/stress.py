@@ -1,6 +1,6 @@
 """Requests that ask for as much as they can, sent to one worker under a cap on its memory. Linux only.
 
-    python -m benchmarks.serving_stress [--work FOLDER] [--only TEXT]...
+    python -m benchmarks.serving.stress [--work FOLDER] [--only TEXT]...
 
 It makes its own data. It exits with 1 if the worker passes 1 GB or fails, if a refusal takes over a second of
 CPU, or if a one-row request takes over 100 ms behind four large ones.
@@ -22,9 +22,9 @@ import numpy as np
 import psutil
 
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.serving import ours
-from benchmarks.serving_load import HOST, PATIENCE_SECONDS, free_port, running
-from benchmarks.serving_stress_cases import CASES, LARGE, SMALL, train_models
+from benchmarks.serving.load import HOST, PATIENCE_SECONDS, free_port, running
+from benchmarks.serving.speed import ours
+from benchmarks.serving.stress_cases import CASES, LARGE, SMALL, train_models
 
 CAP_MB, REFUSAL_SECONDS, WAIT_MS = 1024, 1, 100
 PAUSE_SECONDS = 0.02

@@ -1,6 +1,6 @@
 """The serving benchmark's peers, in their own environment: this fits their models, and they import it.
 
-    python -m benchmarks.serving_peers TABLE FOLDER
+    python -m benchmarks.serving.peers TABLE FOLDER
 
 Each peer gets its cheapest form of request, one matrix with no names, and answers with one interval.
 """

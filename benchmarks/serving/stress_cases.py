@@ -1,4 +1,4 @@
-"""The models and requests of benchmarks.serving_stress: each asks for much, most in few bytes."""
+"""The models and requests of benchmarks.serving.stress: each asks for much, most in few bytes."""
 
 import gzip
 import io
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.meter import GIVEORTAKE
-from benchmarks.serving_load import post
+from benchmarks.serving.load import post
 
 JSON, CSV = "application/json", "text/csv"
 PARQUET, ARROW = "application/vnd.apache.parquet", "application/vnd.apache.arrow.stream"
