@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from benchmarks.meter import GIVEORTAKE
 from benchmarks.serving.load import post
 
-JSON, CSV = "application/json", "text/csv"
+JSON, JSON_LINES, CSV = "application/json", "application/x-ndjson", "text/csv"
 PARQUET, ARROW = "application/vnd.apache.parquet", "application/vnd.apache.arrow.stream"
 MOST_ROWS, MOST_JSON_ROWS, MOST_JSON_BYTES = 2_000_000, 100_000, 32 << 20
 QUANTILES = ",".join(f"{p:.3f}" for p in np.linspace(0.1, 0.9, 100))
@@ -186,17 +186,24 @@ CASES = {
         accept="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ),
     "Explain 2,000,000 rows": lambda: table_request("table/predict?explain=true", constant(MOST_ROWS)),
-    "Explain 100,000 rows, as JSON": lambda: table_request(
-        "table/predict?explain=true", rows(100_000), accept=JSON
+    "Explain 8,000 rows of words, as JSON": lambda: table_request(
+        "text/predict?explain=true", described(8000), accept=JSON
     ),
+    "Evaluate 500,000 rows of words": lambda: table_request("text/evaluate", described(500_000)),
     "Sum 2,000,000 rows": lambda: table_request("table/predict?sum=true&by=c", rows(MOST_ROWS), accept=JSON),
     "Sum into 2,000,000 groups": lambda: table_request(
         "table/predict?sum=true&by=group", many_groups(MOST_ROWS)
     ),
+    "Sum into 700,000 groups": lambda: table_request("table/predict?by=group", many_groups(700_000)),
+    "Evaluate by 700,000 groups": lambda: table_request("table/evaluate?by=group", many_groups(700_000)),
+    "Evaluate by 10,000 segments": lambda: table_request("table/evaluate?by=group", many_groups(10_000)),
     "Evaluate by 2,000,000 groups": lambda: table_request("table/evaluate?by=group", many_groups(MOST_ROWS)),
     "32 MB of JSON numbers, kept": lambda: json_request("table/predict?keep=*", wide_json(0.5)),
     "32 MB of JSON texts, kept, as CSV": lambda: json_request("table/predict?keep=*", wide_json("ab"), CSV),
     "32 MB of empty JSON lists": lambda: json_request("table/predict", wide_json([])),
+    "A 1 MB column name, kept, as JSON Lines": lambda: table_request(
+        "table/predict?keep=*", constant(100_000, **{"n" * 2**20: same(0, 100_000)}), accept=JSON_LINES
+    ),
     "JSON records that share few keys": lambda: json_request("table/predict", sparse_records()),
     "Forecast 20,000 series by 18 steps by 100 quantiles": lambda: table_request(
         f"short/forecast?quantiles={QUANTILES}", history(20_000, 30)
@@ -209,11 +216,30 @@ CASES = {
     "Forecast 2,000,000 series of one value": lambda: table_request(
         "short/forecast?horizon=1", history(MOST_ROWS, 1)
     ),
+    "Forecast 100,000 series from 2,000,000 values": lambda: table_request(
+        "short/forecast", history(100_000, 20)
+    ),
+    "Forecast 350,000 series of one value": lambda: table_request(
+        "short/forecast?horizon=1", history(350_000, 1)
+    ),
+    "Forecast 2,000 steps of a 1 MB key": lambda: table_request(
+        "long/forecast", history(1, 3).with_columns(sku=pl.lit("k" * 2**20))
+    ),
+    "Forecast 2,000 steps of ten 50 KB keys, as CSV": lambda: table_request(
+        "long/forecast", history(10, 3).with_columns(pl.col("sku").str.pad_end(50_000, "k")), accept=CSV
+    ),
+    "Forecast 2,000,000 values, with 48 gaps after each": lambda: table_request(
+        "short/forecast", history(1000, 2000).with_columns(pl.col("t") * 49)
+    ),
+    "Forecast 200,000 values, with 44 gaps after each": lambda: table_request(
+        "short/forecast", history(100, 2000).with_columns(pl.col("t") * 45)
+    ),
     "Sum 100,000 series by 2,000 steps": lambda: table_request("long/forecast?sum=true", history(100_000, 3)),
     "Forecast series whose two values are far apart": lambda: table_request(
         "short/forecast", history(20_000, 2).with_columns(pl.col("t") * 1_000_000)
     ),
     "Evaluate 2,000,000 values of series": lambda: table_request("short/evaluate", history(10_000, 200)),
+    "Evaluate 1,000,000 values of series": lambda: table_request("short/evaluate", history(5000, 200)),
     "Evaluate 200,000 values, 2,000 steps ahead": lambda: table_request("long/evaluate", history(20, 10_000)),
 }
 LARGE = {

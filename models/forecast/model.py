@@ -28,8 +28,10 @@ from giveortake.models.forecast.series.plan import starting_plan
 from giveortake.models.forecast.series.schema import SeriesSchema
 from giveortake.models.forecast.series.selection import Selection
 from giveortake.models.forecast.shared.holidays import Holidays
+from giveortake.models.forecast.sizes import evaluation_size
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.query import Answer, Query
+from giveortake.models.sizing import announce
 
 MOST_NUMBERS = 50_000_000  # in one answer
 LISTED = 100  # series named in a description
@@ -99,6 +101,7 @@ class Forecaster(Model):
                 chosen, notices = running, notices + ended
         sums = Sums.of(self.method, chosen, query, level) if query.sum or query.by else None
         job = ForecastJob(self.method, chosen, places, query, level, horizon, sums, notices)
+        announce(job.size)
         if job.rows * job.columns > MOST_NUMBERS:
             message = f"The answer would hold over {MOST_NUMBERS:,} values. Ask for fewer series or steps."
             raise Refusal("too_many_outputs", message)
@@ -119,6 +122,8 @@ class Forecaster(Model):
         level, _ = self._checked(Query(level=level))
         past, places, notices = self.read(table)
         origins, method, parts = self.later_origins(past, places), self.method, []
+        judged = np.minimum(past.panel.lengths[origins.series] - origins.lengths, self.horizon).sum()
+        announce(evaluation_size(len(origins), method.memory, self.horizon, int(judged)))
         signed = (places >= 0) & self.past.panel.signed[places]
         for inputs in method.inputs(past, places, origins):
             some = origins[inputs.rows]

@@ -1,7 +1,8 @@
 """What a request asks, whatever form it came in: options, and rows as tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from flask import Response
@@ -10,7 +11,9 @@ from marshmallow import Schema
 from giveortake.errors import Refusal
 from giveortake.formats.sniffing.text import check_encoding
 from giveortake.formats.table import Table, quote
-from giveortake.service.contract.requests import ForecastOptions, PredictOptions
+from giveortake.models.sizing import JobSize, checking_sizes
+from giveortake.service.contract.history import HistoryOptions
+from giveortake.service.contract.requests import EvaluateOptions, ForecastOptions, PredictOptions
 from giveortake.service.http.bodies import Upload
 from giveortake.service.http.context import Call
 from giveortake.service.http.documents import read_document
@@ -27,11 +30,13 @@ from giveortake.service.http.options import Options, read_options
 from giveortake.service.http.spool import Spool
 from giveortake.service.limits.budget import (
     BYTES_PER_VALUE,
+    MOST_FEATURES_AT_ONCE,
     SEND_PARTS,
     SEND_STREAMED,
     Budget,
     extras_per_row,
 )
+from giveortake.service.limits.jobs import JobSizer, Task
 from giveortake.service.limits.used_columns import UsedColumns
 
 if TYPE_CHECKING:
@@ -53,6 +58,7 @@ class ParsedRequest:
     options: Options
     reply_type: str
     budget: Budget
+    task: Task
     table: Table | None = None
     body: Spool | None = None
     body_type: str = JSON
@@ -64,17 +70,36 @@ class ParsedRequest:
 
     def batches(self, only_used: bool = False) -> Iterable[Table]:
         if self.body is None:
-            return (self.whole(),)
-        return self._table_body(self.body, only_used).batches(self.options.query.keep)
+            batches: Iterable[Table] = (self.whole(),)
+        else:
+            batches = self._table_body(self.body, only_used).batches(self.options.query.keep)
+        # A column of text has over a hundred features.
+        most_rows = MOST_FEATURES_AT_ONCE // self.budget.features
+        if isinstance(batches, tuple | list) and sum(map(len, batches)) <= most_rows:
+            return batches
+        return (part for batch in batches for part in _in_parts(batch, most_rows))
 
     def whole(self, only_used: bool = False) -> Table:
         if self.body is not None:
             return self._table_body(self.body, only_used).whole()
         if self.table is None:
             raise Refusal("no_rows", 'There are no rows. Send {"instances": [{"name": value}]}, or a table.')
-        rows = len(self.table)
-        self.call.turn.require(self.budget.work(rows) + rows * len(self.table.columns))
+        rows, query = len(self.table), self.options.query
+        self.call.turn.require(self.budget.work(rows, BYTES_PER_VALUE * rows * len(self.table.columns)))
+        if rows > 1 and (self.task != "predict" or query.keep or query.by):
+            sizer = self._sizer()
+            sizer.add(self.table)
+            for size in sizer.sizes():
+                self.admit(size)
         return self.table
+
+    def admit(self, size: JobSize) -> None:
+        self.budget.check_job(size)
+        self.call.turn.require(size.values)
+
+    def _sizer(self) -> JobSizer:
+        bundle = self.call.loaded_model.bundle
+        return JobSizer(bundle, self.options.query, self.task, self.budget.streams_answer)
 
     def _table_body(self, body: Spool, only_used: bool) -> "TableBody":
         # A worker that is sent only JSON never loads polars.
@@ -85,8 +110,16 @@ class ParsedRequest:
         if only_used and self.body_type in COLUMNAR and bundle.kind == "table" and query.keep != ("*",):
             columns = UsedColumns(bundle, query)
         encoding = _encoding(call.environ.get("CONTENT_TYPE", ""))
-        day_first = self.options.day_first
-        return TableBody(body, self.body_type, encoding, day_first, self.budget, call.turn, columns)
+        day_first, sizer = self.options.day_first, self._sizer()
+        return TableBody(body, self.body_type, encoding, day_first, self.budget, call.turn, sizer, columns)
+
+
+def _in_parts(table: Table, most_rows: int) -> Iterator[Table]:
+    if len(table) <= most_rows:
+        yield table
+        return
+    for start in range(0, len(table), most_rows):
+        yield table.take(range(start, min(start + most_rows, len(table))))
 
 
 def _encoding(content_type: str) -> str | None:
@@ -145,10 +178,15 @@ def respond(
 
         def job() -> Response:
             if media_type != JSON:
-                return answer(call, parse(call, schema, {}, reply_type, body=body, body_type=media_type))
-            document = read_document(body.read_all(), call.limits.max_json_rows)
-            table, as_records = take(document)
-            return answer(call, parse(call, schema, document, reply_type, table, as_records=as_records))
+                parsed = parse(call, schema, {}, reply_type, body=body, body_type=media_type)
+            else:
+                document = read_document(body.read_all(), call.limits.max_json_rows)
+                table, as_records = take(document)
+                parsed = parse(call, schema, document, reply_type, table, as_records=as_records)
+            if parsed.task == "predict":
+                return answer(call, parsed)
+            with checking_sizes(parsed.admit):
+                return answer(call, parsed)
 
         may_use_loop = may_use_loop and media_type == reply_type == JSON
         return call.turn.run(job, first_guess_at_work(body), may_use_loop)
@@ -167,12 +205,28 @@ def parse(
     """Check the options, which may come in the query string too, and the number of rows."""
     options = read_options(schema, given, call.environ.get("QUERY_STRING", ""))
     call.loaded_model.check_id(options.model_id)
-    extras = extras_per_row(options.query, call.loaded_model.input_columns)
-    is_summed = options.query.sum or bool(options.query.by)
-    summarises = is_summed or not isinstance(schema, PredictOptions | ForecastOptions)
-    cost = call.loaded_model.bundle.model.row_cost(options.query)
-    budget = Budget(call.limits, extras, body_type in STREAMED, reply_type in STREAMED, summarises, cost)
+    loaded, query, task = call.loaded_model, options.query, _task(type(schema))
+    budget = Budget(
+        call.limits,
+        extras=extras_per_row(query, loaded.input_columns),
+        streams_body=body_type in STREAMED,
+        streams_answer=reply_type in STREAMED,
+        summarises=task != "predict" or query.sum or bool(query.by),
+        scores_rows=task == "predict",
+        row_cost=loaded.bundle.model.row_cost(query),
+        features=1 if task == "read" else loaded.features,
+    )
     if table is not None:
         budget.check_rows(len(table))
         table.day_first, table.unit = options.day_first, ROW_UNIT
-    return ParsedRequest(call, options, reply_type, budget, table, body, body_type, as_records)
+    return ParsedRequest(call, options, reply_type, budget, task, table, body, body_type, as_records)
+
+
+@cache
+def _task(schema: type[Schema]) -> Task:
+    """The other routes, such as a history's, only read their rows."""
+    if issubclass(schema, PredictOptions):
+        return "predict"
+    if issubclass(schema, EvaluateOptions):
+        return "evaluate"
+    return "forecast" if issubclass(schema, ForecastOptions) and schema is not HistoryOptions else "read"

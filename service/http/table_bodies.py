@@ -7,7 +7,6 @@ from giveortake.errors import Refusal
 from giveortake.formats import read_batches, read_table
 from giveortake.formats.codecs import arrow_stream, parquet_footer
 from giveortake.formats.codecs.declared import DeclaredSize
-from giveortake.formats.names import fold
 from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Table
 from giveortake.service.http.media import ARROW, PARQUET, ROW_UNIT
@@ -15,6 +14,7 @@ from giveortake.service.http.queues import Turn
 from giveortake.service.http.spool import PIECE_BYTES, Spool
 from giveortake.service.limits.budget import MOST_DECODED_AT_ONCE, SEND_PARTS, Budget
 from giveortake.service.limits.cell_sizes import CELL_BYTES, row_bytes, split
+from giveortake.service.limits.jobs import JobSizer, kept_columns
 from giveortake.service.limits.used_columns import UsedColumns
 from giveortake.service.settings import MEGABYTE
 
@@ -36,6 +36,7 @@ class TableBody:
     day_first: bool | None
     budget: Budget
     turn: Turn
+    sizer: JobSizer
     columns: UsedColumns | None = None
 
     def batches(self, keep: tuple[str, ...]) -> Iterable[Table]:
@@ -81,14 +82,18 @@ class TableBody:
                 total += int(sizes.sum())
                 parts = split(batch, sizes, BATCH_BYTES)
                 if keep and not budget.streams_answer:
-                    budget.check_kept(kept := kept + int(row_bytes(batch, _kept_names(batch, keep)).sum()))
+                    budget.check_kept(kept := kept + int(row_bytes(batch, kept_columns(batch, keep)).sum()))
             if declared:
                 budget.check_decoded(total)
             if is_held_whole:
                 budget.check_held_whole(total)
             self.turn.require(budget.work(rows, total))
+            self.sizer.add(batch)
             if total <= HELD_BYTES and not is_held_whole:
                 held += parts
+        for size in self.sizer.sizes():
+            budget.check_job(size)
+            self.turn.require(size.values)
         return held if total <= HELD_BYTES else None
 
     def _declared_size(self) -> DeclaredSize | None:
@@ -132,8 +137,3 @@ class TableBody:
         if self.columns:
             table.notices = table.notices + self.columns.notices()
         return table
-
-
-def _kept_names(table: Table, keep: tuple[str, ...]) -> list[str]:
-    folded = set(map(fold, keep))
-    return [name for name in table.columns if keep == ("*",) or fold(name) in folded]

@@ -6,6 +6,7 @@ from typing import Self
 
 from giveortake.errors import Refusal
 from giveortake.models.bundle.file import Bundle, load
+from giveortake.models.table.model import TableModel
 from giveortake.service.telemetry.metrics import ModelMeters
 
 
@@ -16,6 +17,8 @@ class LoadedModel:
     meters: ModelMeters
     # How many columns an explanation has a part for, about.
     input_columns: int
+    # How many numbers a table model makes of a row.
+    features: int
 
     @classmethod
     def load(cls, name: str, path: Path) -> Self:
@@ -23,7 +26,8 @@ class LoadedModel:
         bundle = load(path)
         table, query = bundle.model.example()
         list(bundle.model.answers(table, replace(query, quantiles=(0.5,), thresholds=(0.0,))))
-        return cls(name, bundle, ModelMeters(name, bundle.id), len(table.columns) if table else 0)
+        features = len(bundle.model.schema.features) if isinstance(bundle.model, TableModel) else 1
+        return cls(name, bundle, ModelMeters(name, bundle.id), len(table.columns) if table else 0, features)
 
     @property
     def label(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ def test_lost_coverage_is_noticed_and_mended_while_serving(giveortake, serve, tm
     bundle.parent.mkdir()
     options = ["--target", "sales", "--ignore", "mean", "--effort", "fast", "--jobs", 1]
     giveortake("train", rows("past", 4000, 0, 1), *options, "-o", bundle, "--report", report)
-    assert "Training report" in report.read_text(encoding="utf-8")
+    assert "training report" in report.read_text(encoding="utf-8")
     server = serve(bundle.parent, env={"GIVEORTAKE_API_KEY": "secret"})
 
     healthy = send(rows("calm", 3000, 1, 1))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,8 +15,11 @@ from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.mean_distribution import MeanDistribution
 from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.panel import Origins, spans
+from giveortake.models.forecast.series.schema import SeriesSchema
 from giveortake.models.forecast.series.selection import Selection
+from giveortake.models.forecast.sizes import TEXT_COPIES, forecast_size
 from giveortake.models.query import Answer, Query, quantile_column, threshold_column
+from giveortake.models.sizing import JobSize
 
 NUMBERS_PER_BATCH = 1_000_000
 
@@ -46,15 +50,26 @@ class ForecastJob:
 
     @property
     def columns(self) -> int:
-        """About how many the answer has."""
-        query, schema = self.query, self.chosen.schema
-        results = (4 + len(query.quantiles)) * (2 if query.total else 1) + len(query.thresholds)
-        return (
-            len(schema.series)
-            + 2
-            + results
-            + (3 + len(schema.drivers) + len(schema.past) if query.explain else 0)
-        )
+        return answer_columns(self.chosen.schema, self.query)
+
+    @property
+    def size(self) -> JobSize:
+        lengths, method = self._label_lengths, self.method
+        text, longest = self.horizon * sum(lengths), self.horizon * max(lengths)
+        steps = method.base.horizon
+        size = forecast_size(self.series, method.memory, steps, self.columns, self.rows, text, longest)
+        if self.sums is None:
+            return size
+        # Sums are held whole, with several terms for each result.
+        terms = 3 * self.columns + 3 * len(self.sums.grid)
+        return replace(size, memory=size.memory + 8 * self.rows * terms + TEXT_COPIES * text)
+
+    @cached_property
+    def _label_lengths(self) -> list[int]:
+        """Of each series or sum in the answer."""
+        keys = self.chosen.history.keys
+        labels = [keys[at] for at in self.chosen.series.tolist()] if self.sums is None else self.sums.labels
+        return [sum(map(len, label)) for label in labels]
 
     def __iter__(self) -> Iterator[Answer]:
         if self.sums is not None:
@@ -76,7 +91,9 @@ class ForecastJob:
         return self._answer(sums.label_columns(self.horizon), sums.results(totals), self.warnings)
 
     def _batches(self) -> list[Ints]:
-        size = max(NUMBERS_PER_BATCH // (self.horizon * self.columns), 1)
+        # A long key is repeated in each row, and takes the room of many numbers.
+        width = self.columns + max(self._label_lengths) // 8
+        size = max(NUMBERS_PER_BATCH // (self.horizon * width), 1)
         return np.split(np.arange(self.series), range(size, self.series, size))
 
     def _work_out(self, origins: Origins, columns_of: Callable[[Distribution], Columns]) -> Columns:
@@ -103,6 +120,13 @@ class ForecastJob:
             self.level,
             warnings=warnings,
         )
+
+
+def answer_columns(schema: SeriesSchema, query: Query) -> int:
+    """About how many an answer has."""
+    results = (4 + len(query.quantiles)) * (2 if query.total else 1) + len(query.thresholds)
+    parts = 3 + len(schema.drivers) + len(schema.past) if query.explain else 0
+    return len(schema.series) + 2 + results + parts
 
 
 def _results(believed: Distribution, level: float, query: Query) -> Columns:

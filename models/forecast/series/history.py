@@ -10,7 +10,9 @@ from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.series.panel import Panel, spans
 from giveortake.models.forecast.series.schema import Key, SeriesRows, SeriesSchema
+from giveortake.models.forecast.sizes import history_size
 from giveortake.models.inputs.labels import label_key
+from giveortake.models.sizing import announce
 
 # Gaps take memory too, so the grid may have only so many places for each row that was given.
 PLACES_PER_ROW, PLACES_AT_LEAST = 50, 2_000_000
@@ -103,6 +105,7 @@ class History:
                 np.maximum.at(ends, layer.series, layer.ticks)
         sizes = np.minimum(ends, np.minimum(last + horizon, last.max()) + horizon) - first + 1
         _check_size(sizes, len(rows.ticks) + len(stored.ticks), rows.keys, schema)
+        announce(history_size(len(sizes), int(sizes.sum()), rows.drivers.shape[1]))
 
         offsets = np.append(0, np.cumsum(sizes))
         values = np.full(offsets[-1], 0.0 if schema.gaps == "zero" else np.nan)
