@@ -26,6 +26,7 @@ STATUSES = {
     "body_too_large": 413,
     "too_many_rows": 413,
     "answer_too_large": 413,
+    "job_too_large": 413,
     "unsupported_media_type": 415,
     "not_ready": 503,
     "store_unavailable": 503,
