@@ -21,7 +21,7 @@ import polars as pl
 import giveortake as got
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.meter import GIVEORTAKE
-from benchmarks.serving_load import HOST, Client, free_port, post, running
+from benchmarks.serving.load import HOST, Client, free_port, post, running
 from giveortake.service.live.store import FILE_SECONDS
 
 BATCH = 100_000
