@@ -186,7 +186,7 @@ class DateColumn(InputColumn):
         return [values[CALENDAR_PARTS.index(part)] for part in self.parts]
 
     def doubt(self, value: Any) -> str | None:
-        moment = to_moment(value) if "hour" in self.parts else None
+        moment = to_moment(value, self.rule.packed) if "hour" in self.parts else None
         if moment is None or (moment.offset is not None) == self.rule.zoned:
             return None
         if self.rule.zoned:

@@ -28,8 +28,11 @@ _MONTH_NAMES = (
 MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 _FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|de|at|fy)\b|^fy|日")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_年月]+|[^-/.,' 年月]")
-# How pandas writes a weekly period.
-_WEEK = re.compile(r"\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
+# An ISO 8601 interval, such as pandas' weekly period, stands for its start.
+_INTERVAL = re.compile(r"(\d{4}-\d\d-\d\d[^/]*)/\d{4}-\d\d-\d\d[^/]*")
+_COMPACT = re.compile(r"(\d{8})[ :_](\d\d):?(\d\d(:?\d\d)?)", re.A)
+_PACKED = re.compile(r"(1[89]|2[01])\d\d(\.\d\d|\d{6}(\d\d){0,2})", re.A)
+_QUARTERS = {"q", "qtr", "quarter", "quartal", "k", "kvartal", "kwartaal", "t", "trim", "trimestre"}
 # Hours ahead of UTC. CST, IST and BST each name several zones.
 _ZONES = {
     "z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
@@ -47,7 +50,7 @@ _TIME = re.compile(
 _ORDERS = {
     "Ynn": "ymd", "YMn": "ymd", "nMY": "dmy", "nMn": "dmy", "MnY": "mdy", "Mnn": "mdy",
     "Yn": "ym", "YM": "ym", "nY": "my", "MY": "my", "Mn": "my", "Ymn": "y-m", "Y": "y",
-    "Yqn": "y-q", "qnY": "-qy", "nqY": "q-y", "qnn": "-qy", "Ywn": "y-w", "wnY": "-wy",
+    "Yqn": "y-q", "qnY": "-qy", "nqY": "q-y", "Ynq": "yq-", "qnn": "-qy", "Ywn": "y-w", "wnY": "-wy",
 }  # fmt: skip
 
 
@@ -75,8 +78,10 @@ def parse_moment(text: str) -> Moment | None:
     """Read tidied text, or return None if it is no date."""
     if len(text) > MAX_CHARACTERS:
         return None
-    if _WEEK.fullmatch(text):
-        text = text[:10]
+    if interval := _INTERVAL.fullmatch(text):
+        text = interval[1]
+    elif compact := _COMPACT.fullmatch(text):
+        text = f"{compact[1]}t{compact[2]}{compact[3].replace(':', '')}"
     if (text[4:5] == "-" and text[10:11] in "t ") or (text[8:9] == "t" and text[:8].isdigit()):
         try:
             return moment_of(datetime.datetime.fromisoformat(text.upper()))
@@ -115,7 +120,9 @@ def _parse_day(text: str) -> Moment | None:
 def _kind(token: str) -> str:
     if token.isascii() and token.isdigit():
         return {1: "n", 2: "n", 4: "Y"}.get(len(token), "?")
-    return "M" if token in MONTHS else token if token in ("q", "w", "m") else "?"
+    if token in _QUARTERS:
+        return "q"
+    return "M" if token in MONTHS else token if token in ("w", "m") else "?"
 
 
 def _seconds(order: str, tokens: list[str]) -> float | None:
@@ -133,6 +140,17 @@ def _seconds(order: str, tokens: list[str]) -> float | None:
         return moment_of(datetime.date(year, month, number.get("d", 1))).day_first
     except ValueError:
         return None
+
+
+def unpack(number: float) -> Moment | None:
+    """2024033114 as an hour, or 2024.03 as a month. One such number may be an epoch or a decimal year."""
+    text = f"{number:.2f}".removesuffix(".00")
+    if not _PACKED.fullmatch(text) or abs(float(text) - number) > 1e-6:
+        return None
+    if "." in text:
+        return _parse_day(text)
+    text = text.ljust(14, "0")
+    return parse_moment(f"{text[:4]}-{text[4:6]}-{text[6:8]} {text[8:10]}:{text[10:12]}:{text[12:]}")
 
 
 def from_number(number: float) -> tuple[str, Moment] | None:

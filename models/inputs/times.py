@@ -23,10 +23,11 @@ from giveortake.models.inputs.cells import (
     is_text,
     tidy,
 )
-from giveortake.models.inputs.dates import Moment, from_number, moment_of, parse_moment
+from giveortake.models.inputs.dates import Moment, from_number, moment_of, parse_moment, unpack
 from giveortake.models.inputs.numbers import FEW_CELLS, NumberRule
 
 _NUMBER = re.compile(r"\d+|\d{4}\.0|\d{5,}\.\d+", re.A)
+_DECIMAL = re.compile(r"\d+\.?\d*", re.A)
 _ISO = r"^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _CLOCK = r"[0-9]{2}:[0-5][0-9]"
 # A pattern that admits only what `parse` reads the same way, and the format for it.
@@ -48,6 +49,8 @@ class TimeRule:
     day_first: bool | None = None
     # Whether training's times had UTC offsets.
     zoned: bool = False
+    # Whether numbers are the digits of a time, as in 2024033114, and not seconds since 1970.
+    packed: bool = False
 
     def read(self, table: Table, name: str, errors: Errors = None) -> Floats:
         """(n,) seconds since 1970 in UTC, with NaN for a missing value. No offset means UTC."""
@@ -67,14 +70,14 @@ class TimeRule:
             return np.full(len(table), np.nan)
 
         def offset(value: Any) -> float:
-            moment = to_moment(value) if self.calendar else None
+            moment = to_moment(value, self.packed) if self.calendar else None
             return math.nan if moment is None or moment.offset is None else moment.offset
 
         return convert(table, name, offset, {})
 
     def parse(self, value: Any, day_first: bool | None = None) -> float:
         """`day_first` is what the user says of this input, which overrides the rule."""
-        moment = to_moment(value)
+        moment = to_moment(value, self.packed)
         if moment is None:
             return math.nan
         day_first = self.day_first if day_first is None else day_first
@@ -121,14 +124,14 @@ def iso_times(column: Column) -> IsoTimes | None:
     return IsoTimes(times.dt.epoch("us").to_numpy() / 1e6, times.dtype.time_zone is not None, rest)
 
 
-def to_moment(value: Any) -> Moment | None:
+def to_moment(value: Any, packed: bool = False) -> Moment | None:
     """Any cell as a moment, or None if it is missing."""
     moment = None
     if isinstance(value, str):
         text = tidy(value)
         if text in _NO_DATE:
             return None
-        if len(text) < 25 and _NUMBER.fullmatch(text):
+        if len(text) < 25 and (_DECIMAL if packed else _NUMBER).fullmatch(text):
             value = float(text)
         else:
             moment = parse_moment(text)
@@ -137,12 +140,11 @@ def to_moment(value: Any) -> Moment | None:
     elif isinstance(value, datetime.date):
         return moment_of(value)
     check_single(value)
-    if (
-        isinstance(value, int | float | Decimal)
-        and -1e19 < value < 1e19
-        and (found := from_number(float(value)))
-    ):
-        moment = found[1]
+    if isinstance(value, int | float | Decimal) and -1e19 < value < 1e19:
+        if packed:
+            moment = unpack(float(value))
+        elif found := from_number(float(value)):
+            moment = found[1]
     if moment is None:
         raise Unreadable("not_a_date", "is not a date. Write it like 2025-04-23, or leave the cell empty.")
     return moment

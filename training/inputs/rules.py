@@ -11,7 +11,7 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Column, Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.inputs.cells import MISSING, NO_VALUE, Errors, Unreadable, distinct, is_text, tidy
-from giveortake.models.inputs.dates import DAY, Moment, from_number
+from giveortake.models.inputs.dates import DAY, Moment, from_number, unpack
 from giveortake.models.inputs.labels import YES_NO
 from giveortake.models.inputs.numbers import FEW_CELLS, TWO_READINGS, NumberRule, cast_text, plain_numbers
 from giveortake.models.inputs.spelling import (
@@ -225,11 +225,25 @@ def time_rule(table: Table, name: str, notices: list[Notice]) -> TimeRule:
     column = table.columns[name]
     iso = iso_times(column)
     values, _ = distinct(column if iso is None else column[iso.rest])
+    if iso is None and _are_packed(values):
+        return TimeRule(packed=True)
     moments = [(value, moment) for value in values if (moment := moment_or_none(value))]
     if table.day_first is None:
         _refuse_year_first(name, [str(value).strip() for value, _ in moments])
     zoned = any(moment.offset is not None for _, moment in moments) or (iso is not None and iso.zoned)
     return TimeRule(True, _day_first(table, name, moments, notices), zoned)
+
+
+def _are_packed(values: list[Any]) -> bool:
+    """One epoch time in a hundred also reads as the digits of a date, so all of several must."""
+    count = 0
+    for value in values:
+        if (text := tidy(str(value))) in NO_VALUE:
+            continue
+        if not re.fullmatch(r"\d{4,14}(\.\d+)?", text, re.A) or unpack(float(text)) is None:
+            return False
+        count += 1
+    return count > 2
 
 
 def _refuse_year_first(name: str, texts: list[str]) -> None:
@@ -257,8 +271,10 @@ def are_dates(name: str, numbers: Floats, declared: bool = False) -> bool:
     amount = re.search(r"\b(per|by|to date)\b", " ".join(words_of(name)))
     if not declared and (amount or not words & TIME_WORDS):
         return False
-    forms = set()
-    for number in np.unique(numbers[~np.isnan(numbers)]).tolist():
+    forms, values = set(), np.unique(numbers[~np.isnan(numbers)]).tolist()
+    if _are_packed(values):
+        return True
+    for number in values:
         found = from_number(number)
         forms.add(found[0] if found else None)
         if found is None or len(forms) > 1:

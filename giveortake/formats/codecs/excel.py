@@ -111,11 +111,13 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, uncomputed: bool) -> Tab
     rows = [[cell or "" for cell in row] for row in head.to_polars().rows()]
     if not any(map(filled, rows)):
         return Table({})
-    index = layout.find_header(rows, Shape.of(rows))
-    place = f"row {index + 1}"
-    if not layout.is_header(rows[index]):
-        raise layout.no_header(rows[index], place)
-    names = layout.column_names(rows[index], rows[index + 1 :], place)
+    shape = Shape.of(rows)
+    first = layout.find_header(rows, shape)
+    header, index = layout.stacked_names(rows, first, shape)
+    place = f"row {first + 1}"
+    if not layout.is_header(header):
+        raise layout.no_header(header, place)
+    names = layout.column_names(header, rows[index + 1 :], place)
     if index + 1 == len(rows):
         return Table({})
     load = partial(book.load_sheet, name, header_row=None, skip_rows=index + 1, schema_sample_rows=None)
@@ -135,7 +137,7 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, uncomputed: bool) -> Tab
     table = Table(columns, range(index + 2, index + 2 + frame.height))
     if uncomputed:
         _refuse_uncomputed(table)
-    table.notices = layout.title_notices(rows, index, place)
+    table.notices = layout.title_notices(rows, first, place)
     heads = zip(*(as_list(column[: layout.HEAD_ROWS]) for column in columns.values()), strict=True)
     table.decimal = layout.decimal_mark([[c if isinstance(c, str) else "" for c in row] for row in heads])
     return without_foot(without_units(table), Shape.of(rows[index + 1 :]).only(list(names)))

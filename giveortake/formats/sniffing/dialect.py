@@ -68,14 +68,15 @@ def sniff(block: bytes, separator: str | None = None) -> Dialect:
         return Dialect(separator, False, {}, 1, "", 0, len(block), [], shape)
     index = layout.find_header(rows, shape)
     line = top + (ends[index - 1] if index else 0)
-    header, body = rows[index], [row for row in rows[index + 1 :] if filled(row)]
+    header, last = layout.stacked_names(rows, index, shape)
+    body = [row for row in rows[last + 1 :] if filled(row)]
     place = f"line {line + 1}"
     if not layout.is_header(header):
         raise layout.no_header(header, place)
     names = layout.column_names(header, body, place)
     named = max(names) + 1
     trailing = shape.width > named and not any(filled(row[named:]) for row in body if len(row) == shape.width)
-    skip = top + ends[index]
+    skip = top + ends[last]
     return Dialect(
         separator,
         padded=0 < lines[line].count(separator + " ") >= named - 1,
@@ -85,7 +86,7 @@ def sniff(block: bytes, separator: str | None = None) -> Dialect:
         skip_lines=skip,
         skip_bytes=len("".join(lines[:skip]).encode()),
         notices=layout.title_notices(rows, index, place),
-        shape=Shape.of(body) if index else shape,
+        shape=Shape.of(body) if last else shape,
         has_full_row=any(len(row) >= named for row in body),
     )
 

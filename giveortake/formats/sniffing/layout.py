@@ -63,7 +63,7 @@ def _replaces(row: Row, current: Row, set_apart: bool, shape: Shape) -> bool:
     if is_marked(current[0]) or shape.is_prose(current) or not 0 <= shape.width - len(current) <= 1:
         # A row of years under a row of names is data, unless those names are plainly a note.
         return not shape.agrees(row) or is_marked(current[0])
-    if shape.agrees(row) or shape.is_prose(row) or is_marked(row[0]):
+    if shape.agrees(row) or shape.is_prose(row) or is_marked(row[0]) or _repeated(row):
         return False
     timed = [0 in shape.valued and bool(_TIME_NAME.fullmatch(each[0].strip())) for each in (current, row)]
     return set_apart or timed == [False, True]
@@ -86,7 +86,26 @@ def _span(row: Row, shape: Shape) -> int:
     """How many columns a row would name. A comment names none, and an index column needs no name."""
     if is_marked(row[0]) and len(row) != shape.width:
         return 0
+    # Beyond an empty column stand notes beside the table.
+    if len(row) > shape.width > 1 and not row[shape.width].strip():
+        row = row[: shape.width]
     return len(row) if filled(row[1:]) == len(row) - 1 else filled(row)
+
+
+def _repeated(row: Row) -> bool:
+    return len({cell.strip() for cell in row} - {""}) < filled(row)
+
+
+def stacked_names(rows: Sequence[Row], index: int, shape: Shape) -> tuple[Row, int]:
+    """The names that start in this row, and their last row. Rows of words below tell repeated ones apart."""
+    header, last = rows[index], index
+    for row in rows[index + 1 :]:
+        words = any(is_word(row[at]) for at in shape.valued if at < len(row))
+        if not _repeated(header) or len(row) != len(header) or not words or any(map(is_value, row)):
+            break
+        header = [f"{above.strip()} {below.strip()}" for above, below in zip(header, row, strict=True)]
+        last += 1
+    return (rows[index], index) if _repeated(header) else (header, last)
 
 
 def column_names(header: Row, body: Sequence[Row], place: str) -> dict[int, str]:

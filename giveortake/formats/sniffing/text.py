@@ -11,7 +11,10 @@ from giveortake.formats.table import quote
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 16 << 20
 # Each further candidate makes a wrong guess on a short file likelier.
-DETECTED = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "iso8859-2", "cp1251")
+DETECTED = (
+    *("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "iso8859-2", "cp1251", "cp1253", "cp1254"),
+    *("cp932", "gb18030", "cp949"),
+)
 
 _ACCENTED_WORD = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f][^\s,;|\"]{0,20}")
 
