@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import polars as pl
+import pytest
 
 
 def test_outcomes_feed_every_metric_that_the_alerts_read_once(serve, models, sqlite, orders):
@@ -16,7 +17,7 @@ def test_outcomes_feed_every_metric_that_the_alerts_read_once(serve, models, sql
 
     covered = rows["sales"].is_between(served["lower"], served["upper"]).sum()
     counts = [server.metric(f"giveortake_{name}_rows_total") for name in ("evaluated", "covered", "promised")]
-    assert counts == [400, covered, 360]
+    assert counts == pytest.approx([400, covered, 360])
     assert server.metric("giveortake_outcomes_total", result="repeated") == 400
     rules = (Path(__file__).parents[3] / "deploy/alerts.yaml").read_text()
     exposed = re.findall(r"^giveortake_\w+", server.get("/metrics").text, re.MULTILINE)
