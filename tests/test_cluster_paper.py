@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.cluster_paper import TRAIN, Run
+from benchmarks.tables.cluster_paper import TRAIN, Run
 
 
 def test_each_method_spends_exactly_the_papers_error_budget():

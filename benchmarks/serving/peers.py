@@ -15,7 +15,7 @@ import numpy as np
 
 
 def fit(table, folder):
-    from benchmarks.table_peers import catboost_conformal, mapie_cqr
+    from benchmarks.tables.numeric_peers import catboost_conformal, mapie_cqr
 
     rows = np.random.default_rng(0).permutation(np.loadtxt(table, delimiter=",", skiprows=1))
     X, y = rows[:, :-1].astype(np.float32), rows[:, -1]

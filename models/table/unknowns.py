@@ -88,7 +88,9 @@ class Unknowns:
         rows.scale[at] = np.sqrt(np.mean(answers.scale.reshape(shape) ** 2, axis=1))
         # Of twenty draws, the 5% quantile lies between the first two.
         ends = 0.75 * centres[:, [0, -1]] + 0.25 * centres[:, [1, -2]]
-        spreads: Floats = np.abs(ends - rows.centre[at, None]) / Z
+        reaches = np.abs(ends - rows.centre[at, None])
+        # Where a column has few values, an end is one of them, and that value's own noise must fit in too.
+        spreads: Floats = (reaches + np.minimum(reaches / 10, Z * rows.scale[at, None])) / Z
         spreads[unseen.any(1)] = NEW_CATEGORY * spreads[unseen.any(1)].max(1, keepdims=True)
         return spreads
 

@@ -9,8 +9,9 @@ from giveortake.models.table.fingerprints import hash_rows
 
 # Fewer copies than the first share of the rows barely move the intervals.
 HARMLESS, MANY = 0.01, 0.2
-# Rows that come this often on average are a short list of cases, which will come again.
-MOST_REPEATS = 5
+# A row that comes more often than this is a usual case, such as a product at its fixed price. Where this
+# share of the repeats are of such rows, the table repeats by its nature, and new rows will too.
+MOST_REPEATS, USUAL_SHARE = 5, 0.2
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ def no_copies(rows: int) -> Copies:
 def _label_copies(features: Floats, target: Floats) -> Ints | None:
     """A label that equal rows share. None if they are few, or no more than a discrete table has by chance."""
     rows = hash_rows(features, target)
-    distinct = len(np.unique(rows))
-    if not len(rows) / MOST_REPEATS <= distinct <= (1 - HARMLESS) * len(rows):
+    repeats = np.unique(rows, return_counts=True)[1] - 1
+    usual = repeats[repeats >= MOST_REPEATS].sum()
+    if repeats.sum() < HARMLESS * len(rows) or usual > USUAL_SHARE * repeats.sum():
         return None
     equal, alike = _pairs(rows), _pairs(hash_rows(features, np.zeros(len(rows))))
     by_chance = alike * _pairs(target) / len(rows) ** 2

@@ -11,8 +11,8 @@ from giveortake.training.learners.networks import fit_network
 from giveortake.training.table.sample import Sample
 
 POWERS = (0.5, 0.25, 0.0)
-# In standard errors of the gain.
-CLEAR_GAIN = 0.5
+# In standard errors of the gain; and as a share of the score, for a target that has both signs.
+CLEAR_GAIN, LEAST_SIGNED_GAIN = 0.5, 0.01
 ZERO_SHARE, FEW_VALUES = 0.1, 30
 BIN_ROWS, MOST_BINS = 100, 4
 PILOT_ROWS = 3000
@@ -22,8 +22,11 @@ def fit_warp(target: Floats, power: float) -> Warp:
     sizes = np.abs(target[target != 0])
     # Values below the unit are left about linear, so zeros and small values do not fly off.
     # A target that crosses zero is bent only in its tails.
-    crosses = min(np.mean(target < 0), np.mean(target > 0)) > 0.02
-    unit = float(np.median(sizes) if crosses else np.quantile(sizes, 0.1) / 2) if len(sizes) else 1.0
+    unit = (
+        float(np.median(sizes) if _crosses_zero(target) else np.quantile(sizes, 0.1) / 2)
+        if len(sizes)
+        else 1.0
+    )
     bent = Warp(power, unit, 0, 1).apply(target)
     return Warp(power, unit, float(bent.mean()), float(bent.std()) if np.ptp(bent) else 1e-30)
 
@@ -39,13 +42,18 @@ def choose_warp(target: Floats, truth: Floats, centres: Callable[[Warp], Floats]
         return fit_warp(target, 0.5)
     span = np.array([target.min(), target.max()])
     best_scores = _rough_scores(best, centres(best), truth, span)
+    least = LEAST_SIGNED_GAIN * best_scores.mean() if _crosses_zero(target) else 0.0
     for power in POWERS[:1] if np.mean(target == 0) > ZERO_SHARE else POWERS:
         warp = fit_warp(target, power)
         scores = _rough_scores(warp, centres(warp), truth, span)
         gain = best_scores - scores
-        if gain.mean() > CLEAR_GAIN * gain.std() / np.sqrt(len(gain)):
+        if gain.mean() > max(CLEAR_GAIN * gain.std() / np.sqrt(len(gain)), least):
             best, best_scores = warp, scores
     return best
+
+
+def _crosses_zero(target: Floats) -> bool:
+    return bool(min(np.mean(target < 0), np.mean(target > 0)) > 0.02)
 
 
 def _rough_scores(warp: Warp, centres: Floats, truth: Floats, span: Floats) -> Floats:

@@ -17,6 +17,9 @@ from giveortake.models.table.intervals.point_mass import PointMass
 from giveortake.models.table.intervals.profile import KNOTS, SHARES, add_doubt, from_references, references
 from giveortake.models.table.target import Warp, unwarp
 
+# Past this normal score, a profile rules a value out, however far past it lies.
+FAR_SCORE = 6.0
+
 
 @stored("adaptive")
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Adaptive(IntervalMethod):
     def calibrated(self, rows: RowEstimates, profile: Floats, truth: Floats) -> Self:
         method = replace(self, support=self.support.admitting(truth))
         piles = tuple(
-            PointMass.calibrated(side, method._pile_scores(rows, profile, side), truth == end)
+            PointMass.calibrated(side, method._pile_signs(rows, profile, side), truth == end)
             for side in (-1, 1)
             if np.isfinite(end := method.support.end(side))
         )
@@ -74,7 +77,7 @@ class Adaptive(IntervalMethod):
         values = _values(profile, score, 0.0, rows.centre, rows.scale, *self._terms)
         for pile in self.piles:
             tail = probability if pile.side < 0 else 1 - probability
-            landed = pile.chance(self._pile_scores(rows, profile, pile.side)) >= tail
+            landed = pile.chance(self._pile_signs(rows, profile, pile.side)) >= tail
             values[landed] = min(max(self.support.end(pile.side), self.floor), self.cap)
         return values
 
@@ -87,7 +90,7 @@ class Adaptive(IntervalMethod):
         below = np.searchsorted(self.scores, self._scores_at(rows, profile, support.edge(value)), "right")
         chances: Floats = (count - below + 0.5) / (count + 1)
         for pile in self.piles[::-1]:
-            landed = pile.chance(self._pile_scores(rows, profile, pile.side))
+            landed = pile.chance(self._pile_signs(rows, profile, pile.side))
             chances = np.maximum(chances, landed) if pile.side > 0 else np.minimum(chances, 1 - landed)
         return chances
 
@@ -98,8 +101,9 @@ class Adaptive(IntervalMethod):
         with np.errstate(over="ignore"):
             return normal_scores(profile, self._scaled(rows, np.array([value])))
 
-    def _pile_scores(self, rows: RowEstimates, profile: Floats, side: int) -> Floats:
-        return self._scores_at(rows, profile, self.support.end(side) - side * self.support.step / 2)
+    def _pile_signs(self, rows: RowEstimates, profile: Floats, side: int) -> Floats:
+        edges = self._scores_at(rows, profile, self.support.end(side) - side * self.support.step / 2)
+        return np.column_stack([edges.clip(-FAR_SCORE, FAR_SCORE), rows.centre, np.log(rows.scale)])
 
     def _scaled(self, rows: RowEstimates, values: Floats) -> Floats:
         return (self.warp.apply(values) - rows.centre) / (rows.scale + self.grain)

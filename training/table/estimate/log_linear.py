@@ -9,6 +9,7 @@ from giveortake.models.table.error_scale import LogLinear
 from giveortake.training.table.sample import most_related
 
 STEPS, STEP_SIZE = 10, 0.8
+TAIL_FREEDOM = 3
 # A wide table gives only its most related inputs, which keeps the work linear in its width.
 MOST_INPUTS = 150
 
@@ -44,10 +45,11 @@ def fit_log_linear(
     loss: Tweedie,
     signals: int,
     penalties: tuple[float, float],
-    offset: bool = False,
+    dispersion: float | None = None,
 ) -> LogLinear:
     """By Fisher scoring. The penalties are for the first `signals` columns and for the inputs after them.
-    With `offset`, column 0 is a rough logarithm of the target: its slope starts at 1, and it is not cut."""
+    With the target's `dispersion`, this is a model of its mean. Column 0 is then a rough logarithm of the
+    target, whose slope starts at 1 and which is not cut; and the clearer an effect, the less it is shrunk."""
     width, columns = clues.shape[1], np.arange(clues.shape[1])
     if width > signals + MOST_INPUTS:
         columns = np.append(
@@ -62,7 +64,7 @@ def fit_log_linear(
     reach = np.maximum(3 * spread, np.where(is_input & (spread < 1), 2.0, 0.0))
     unit = np.where(is_input, 1.0, np.maximum(spread, 1e-6))  # the inputs have their own unit
     penalty, slopes = np.where(is_input, penalties[1], penalties[0]).astype(np.float64), np.zeros(len(centre))
-    if offset:
+    if dispersion:
         reach[0], slopes[0] = np.inf, unit[0]
     low, high = np.maximum(clues.min(0), centre - reach), np.minimum(clues.max(0), centre + reach)
     np.clip(design, (low - centre).astype(np.float32), (high - centre).astype(np.float32), out=design)
@@ -70,12 +72,15 @@ def fit_log_linear(
 
     usual = max(float(np.average(target, weights=weights)), 1e-300)
     target, weights, penalty = target / usual, weights / weights.mean(), np.append(1e-6, penalty)
-    theta = np.append(0.0, slopes)
+    theta, ridge = np.append(0.0, slopes), penalty
     theta[0] = -np.log(np.mean(weights * np.exp(design @ theta)))
     for step in range(STEPS):
         scores = np.clip(design @ theta.astype(np.float32), -60, 60).astype(np.float64)
         slope, curvature = loss.descent(target, scores)
         if not step or (loss.power != 2 and step % 3 == 0):
+            if dispersion and step:
+                # A prior with heavy tails (Student's t), by reweighting.
+                penalty = ridge / (1 + ridge * theta**2 / (TAIL_FREEDOM * dispersion))
             rooted = design * np.sqrt(weights * curvature).astype(np.float32)[:, None]
             inverse = np.linalg.inv(rooted.T @ rooted + np.diag(penalty))
         theta += STEP_SIZE * inverse @ ((weights * slope).astype(np.float32) @ design - penalty * theta)

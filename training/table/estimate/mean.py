@@ -102,7 +102,7 @@ def _log_link(rows: Smeared, shape: Shape) -> tuple[LogLinear, Floats]:
 
     def fit(own: Ints, pair: tuple[float, float]) -> LogLinear:
         some, penalties = own[:TRIAL_ROWS], (pair[0] * dispersion, pair[1] * dispersion)
-        model = fit_log_linear(plain[some], truth[some], weights[some], TWEEDIE, 1, penalties, offset=True)
+        model = fit_log_linear(plain[some], truth[some], weights[some], TWEEDIE, 1, penalties, dispersion)
         return _balanced(model, plain[own], truth[own], weights[own])
 
     def cross_fit(pair: tuple[float, float]) -> Floats:

@@ -1,6 +1,6 @@
 """Our M5 tree beside Weka's M5P, on CSV tables whose last column is the target.
 
-    python -m benchmarks.m5 TABLE.csv... [--weka /usr/share/java/weka.jar]
+    python -m benchmarks.tables.m5 TABLE.csv... [--weka /usr/share/java/weka.jar]
 
 For each of three seeds, a random fifth of the rows is the test part. Both run on their defaults. Weka runs
 twice: on the table as it is, and on the encoded inputs that our tree gets. Needs Java and Debian's `weka`.

@@ -1,6 +1,6 @@
 """Whether held-out estimates of amounts that are mostly zero add up, beside LightGBM.
 
-    python -m benchmarks.means TABLE.csv... [--folds 5] [--seed 0] [--only EFFORT]
+    python -m benchmarks.tables.means TABLE.csv... [--folds 5] [--seed 0] [--only EFFORT]
 
 The target is last, and a column named `exposure` is the exposure. Every row is held out once.
 The deviance is Tweedie's with power 1.5, of each row's total.
@@ -18,9 +18,9 @@ from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
 import giveortake as got
-from benchmarks.business_peers import boosted, with_categories
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.tables import OURS
+from benchmarks.tables.business_peers import boosted, with_categories
+from benchmarks.tables.numeric import OURS
 
 EXPOSURE, POWER = "exposure", 1.5
 # LightGBM gets the better of these on each table, judged on the very rows that score it.

@@ -1,6 +1,6 @@
 """Interval quality and cost on a folder of CSV tables, beside seven peers.
 
-    python -m benchmarks.tables FOLDER [--only NAME]... [--results FILE] [--jobs N]
+    python -m benchmarks.tables.numeric FOLDER [--only NAME]... [--results FILE] [--jobs N]
 
 The target is a table's last column. For each of three seeds, a random fifth of the rows is the test part.
 Every contender runs on one thread, at level 0.9. Runs already in the --results file are not repeated.
@@ -18,7 +18,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.table_peers import LEVEL, PEERS, Encoder
+from benchmarks.tables.numeric_peers import LEVEL, PEERS, Encoder
 
 OURS = ("standard", "fast")
 SPLITS = (0, 1, 2)

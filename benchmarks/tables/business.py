@@ -1,6 +1,7 @@
 """Interval quality and cost on full-size tables with ids and text.
 
-    python -m benchmarks.business FOLDER [--scores FILE] [--only NAME]... [--table NAME]... [--results FILE]
+    python -m benchmarks.tables.business FOLDER [--scores FILE] [--only NAME]... [--table NAME]...
+        [--results FILE] [--validation]
 
 FOLDER holds CSV files, plain or gzipped, with the target last. A random fifth of the rows is the test part.
 --scores adds peers that ran elsewhere, from a CSV file with the columns dataset, peer and interval_score.
@@ -18,9 +19,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import giveortake as got
-from benchmarks.business_peers import LEVEL, PEERS
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.tables import OURS, geometric, timed
+from benchmarks.tables.business_peers import LEVEL, PEERS
+from benchmarks.tables.numeric import OURS, geometric, timed
 
 # A column of strings is text, for skrub's sake, if it has this many values and most hold a space.
 TEXT_VALUES = 500

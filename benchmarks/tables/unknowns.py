@@ -1,6 +1,6 @@
 """Coverage of rows that training could not teach about: a newly missing value, and a feature's far tail.
 
-    python -m benchmarks.unknowns TABLE.csv... [--target NAME] [--only EFFORT]
+    python -m benchmarks.tables.unknowns TABLE.csv... [--target NAME] [--only EFFORT]
 
 The target is last, unless it is named. The driver is the number without gaps whose ranks go most with the
 target's. Its top thousandth, and at least 12 rows, is held out, so those rows lie past all that training saw.
@@ -16,9 +16,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import giveortake as got
-from benchmarks.business import split
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.tables import OURS
+from benchmarks.tables.business import split
+from benchmarks.tables.numeric import OURS
 
 FEWEST_ROWS, FEWEST_VALUES = 12, 50
 

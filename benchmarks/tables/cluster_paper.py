@@ -1,6 +1,6 @@
 """Benjaminsen's 2005 experiment over 20 seeds, through our interval code, beside our default.
 
-    python -m benchmarks.cluster_paper [--pictures FOLDER]
+    python -m benchmarks.tables.cluster_paper [--pictures FOLDER]
 
 The competition's Synthetic file was not found, so the data is a stand-in with the same size and scaling.
 """
