@@ -102,7 +102,7 @@ class TableModel(Model):
         )
 
     def row_cost(self, query: Query) -> int:
-        return self.explanation.explainer.cost if query.explain else 1
+        return self.explanation.row_cost if query.explain else 1
 
     def example(self) -> tuple[Table, Query]:
         return Table.from_records([self.schema.example()]), Query()
@@ -226,7 +226,8 @@ class TableModel(Model):
         columns["lower"], columns["upper"] = sized[f"{chosen}_lower"], sized[f"{chosen}_upper"]
         if query.explain:
             explained = partial(self.estimates_and_widths, level=level, method=chosen)
-            columns |= self.explanation.columns(explained, features)
+            served = np.array([columns["estimate"], np.subtract(columns["upper"], columns["lower"])])
+            columns |= self.explanation.columns(explained, features, served)
         return columns, distances
 
 

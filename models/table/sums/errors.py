@@ -13,6 +13,8 @@ from giveortake.models.bundle.stored import stored
 
 # Quantiles are tabulated at these normal scores.
 SCORES = np.linspace(-3, 3, 61)
+# All the categories that training did not see are in this segment.
+UNSEEN_SEGMENT = 1
 
 
 @stored("row_spread")
@@ -48,12 +50,15 @@ class FeatureSegments:
     edges: Floats  # between the ranges of a number; empty for a category
     shares: Floats  # (segments,): of the held-out rows' spread
     correlations: Floats  # (segments,)
+    new_correlation: float  # between the rows of one category that training did not see
 
     def of(self, features: Floats) -> Ints:
         """Each row's segment: 0 for a gap, 1 for an unseen category, and then the categories or ranges."""
         values = features[:, self.feature]
         codes = np.searchsorted(self.edges, values) if len(self.edges) else values
-        return np.where(np.isnan(values), 0, np.clip(codes + 2, 1, len(self.shares) - 1)).astype(np.int64)
+        return np.where(np.isnan(values), 0, np.clip(codes + 2, UNSEEN_SEGMENT, len(self.shares) - 1)).astype(
+            np.int64
+        )
 
 
 @stored("shared_time")

@@ -7,9 +7,12 @@ import numpy as np
 
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table
+from giveortake.models.kept import kept_columns
 from giveortake.models.query import Answer, Query
+from giveortake.models.table.explanation.columns import WIDTH
 from giveortake.models.table.sums.errors import SumErrors
 from giveortake.models.table.sums.terms import Terms, row_terms
+from giveortake.models.table.sums.unfamiliar import find_unfamiliar
 
 if TYPE_CHECKING:
     from giveortake.models.table.model import TableModel
@@ -41,14 +44,29 @@ def summands(model: "TableModel", table: Table, query: Query) -> Summands:
         raise Refusal("bad_option", "A sum has no one row to copy from, so leave out --keep, or use --by.")
     if query.methods:
         raise Refusal("bad_option", "A sum has only one kind of interval, so leave out the methods.")
-    group = sum_errors(model).group
-    encoded = model.schema.encode(table, query.on_error, (*query.by, group.column) if group else query.by)
-    rows = model.predict(table, replace(query, keep=query.by, methods=(model.recommended,)), encoded)
-    estimate, width = rows.columns["estimate"], rows.columns["upper"] - rows.columns["lower"]
+    errors = sum_errors(model)
+    expected = (*query.by, errors.group.column) if errors.group else query.by
+    encoded = model.schema.encode(table, query.on_error, expected)
+    rows = model.predict(table, replace(query, methods=(model.recommended,)), encoded)
+    # Only the results that a sum has can clash with a --by column, so "cluster" does not.
+    left_out = ("cluster", f"{model.recommended}_lower", f"{model.recommended}_upper")
+    results = {
+        name: values
+        for name, values in rows.columns.items()
+        if name not in left_out and not name.startswith(WIDTH)
+    }
+    keys = kept_columns(table, replace(query, keep=query.by, keep_all=False), results)
+
+    estimate, width = results["estimate"], results["upper"] - results["lower"]
     if rows.level != model.level:
         segments = model.local.segments(table, []) if model.local else None
         width = model.estimates_and_widths(encoded.matrix, model.level, model.recommended, segments)[:, 1]
     # A flagged row holds NaN. Its sum gets no answer anyway.
     estimate, width = np.nan_to_num(estimate), np.nan_to_num(width)
-    terms = row_terms(sum_errors(model), table, encoded.matrix, estimate, width, rows.warnings)
-    return Summands(rows.columns, rows.level, warnings=rows.warnings, errors=rows.errors, terms=terms)
+    spread = errors.rows.spread(estimate, width)
+    if model.schema.exposure:  # A row without any is sure to be 0.
+        spread[encoded.matrix[:, model.schema.first_features[model.schema.exposure]] == 0] = 0
+    flags = rows.columns["unfamiliar"]
+    unfamiliar = find_unfamiliar(model, errors, table, encoded.matrix, flags, spread)
+    terms = row_terms(errors, table, encoded.matrix, estimate, spread, unfamiliar, rows.warnings)
+    return Summands(keys | results, rows.level, warnings=rows.warnings, errors=rows.errors, terms=terms)

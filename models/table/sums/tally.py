@@ -43,7 +43,7 @@ class Tally:
         self.totals.add(sums, rows.totals.T)
         shape = (self.totals.values.shape[1], self._cells.shape[1])
         self._cells.resize(shape)
-        places = (np.repeat(sums, rows.cells.shape[1]), rows.cells.ravel())
+        places = (np.repeat(sums.astype(np.int32), rows.cells.shape[1]), rows.cells.astype(np.int32).ravel())
         self._cells += csr_array((rows.amounts.ravel(), places), shape=shape)
 
     def shared_variance(self) -> Floats:
@@ -63,8 +63,9 @@ class Tally:
             by_segment = np.maximum(by_segment, apart - totals[terms.FIRST_SEGMENT + at])
 
         by_label = -totals[terms.SAME_ROW]
-        for at, shared in enumerate(filter(None, (*errors.times, errors.group)), len(errors.segments)):
-            by_label += squares @ self._in_partition(at, shared.correlation)
+        correlations = [shared.correlation for shared in (*errors.times, errors.group) if shared]
+        for at, correlation in enumerate([*correlations, 1.0], len(errors.segments)):
+            by_label += squares @ self._in_partition(at, correlation)
         if group := errors.group:
             company = np.minimum(group.company, totals[terms.COUNT] - 1)
             by_label += group.correlation * company * totals[terms.UNKNOWN_GROUP]

@@ -1,6 +1,5 @@
 """What each row brings to its sum. All of it adds up, so batches can come in any size and order."""
 
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,8 @@ from giveortake.errors import Notice
 from giveortake.formats.names import bind
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
-from giveortake.models.inputs.labels import read_labels
 from giveortake.models.table.sums.errors import SumErrors
+from giveortake.models.table.sums.unfamiliar import Unfamiliar, label_numbers
 
 # Groups and times are hashed into this many cells, with random signs under which collisions cancel out. So
 # memory stays flat however many there are, and their part of a variance is off by about 0.3% at most.
@@ -24,22 +23,28 @@ COUNT, SPREAD, VARIANCE, FOURTH, LOG_ALL_ZERO, SAME_ROW, UNKNOWN_GROUP, FIRST_SE
 @dataclass(frozen=True)
 class Terms:
     totals: Floats  # (rows, columns)
-    # (rows, partitions): a row's cell among each feature's segments, then among each kind of time and the
-    # groups; and the signed spread that it adds there.
+    # (rows, partitions): a row's cell among each feature's segments, then among each kind of time, the
+    # groups and the reasons to be unfamiliar; and the signed spread that it adds there.
     cells: Ints
     amounts: Floats
 
 
 def cell_starts(errors: SumErrors) -> Ints:
     """Where each partition's cells start, and where the last one's end."""
-    hashed = len(errors.times) + (errors.group is not None)
+    hashed = len(errors.times) + (errors.group is not None) + 1
     return np.cumsum([0, *(len(each.shares) for each in errors.segments), *[HASHED_CELLS] * hashed])
 
 
 def row_terms(
-    errors: SumErrors, table: Table, features: Floats, estimate: Floats, width: Floats, warnings: list[Notice]
+    errors: SumErrors,
+    table: Table,
+    features: Floats,
+    estimate: Floats,
+    spread: Floats,
+    unfamiliar: Unfamiliar,
+    warnings: list[Notice],
 ) -> Terms:
-    spread, chance = errors.rows.spread(estimate, width), errors.rows.chance_not_zero(estimate)
+    chance = np.where(spread > 0, errors.rows.chance_not_zero(estimate), 1e-300)
     variance, starts = spread**2, cell_starts(errors)
     totals = np.zeros((len(spread), FIRST_SEGMENT + len(errors.segments)), order="F")
     totals[:, COUNT], totals[:, SPREAD], totals[:, VARIANCE] = 1, spread, variance
@@ -55,6 +60,8 @@ def row_terms(
         labels = _group_labels(table, group.column, warnings)
         totals[:, UNKNOWN_GROUP] = variance * np.isnan(labels)
         labelled.append((group.correlation, labels))
+    labelled.append((1.0, unfamiliar.reasons))
+    amounts[:, -1] = unfamiliar.spread
     for at, (correlation, labels) in enumerate(labelled, len(errors.segments)):
         cells[:, at], signs = _hashed(labels)
         amounts[:, at] *= signs
@@ -68,8 +75,7 @@ def _group_labels(table: Table, column: str, warnings: list[Notice]) -> Floats:
         message = f"There is no column {quote(column)}, so rows count as sharing a group as in training."
         warnings.append(Notice("no_group", message, column))
         return np.full(len(table), np.nan)
-    codes, keys, _ = read_labels(table, found[column])
-    return np.array([*(zlib.crc32(key.encode(errors="replace")) for key in keys), np.nan])[codes]
+    return label_numbers(table, found[column])
 
 
 def _hashed(labels: Floats) -> tuple[Ints, Floats]:

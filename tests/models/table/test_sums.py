@@ -101,6 +101,24 @@ def test_a_segment_that_the_model_gets_wrong_is_covered():
     assert 0.85 < coverage(train(shops(4000), categorical="unit"), shops(20_000)) < 0.95
 
 
+def test_the_rows_of_a_new_shop_miss_together():
+    rng = np.random.default_rng(0)
+    effects = rng.normal(size=400)
+
+    def shops(rows, first, last):
+        shop = rng.integers(first, last, size=rows)
+        frame = draw(rng, rows).drop("guess")
+        return frame.with_columns(pl.col("y") + effects[shop], unit=np.char.add("s", shop.astype(str)))
+
+    model = got.train(shops(4000, 0, 100), "y", effort="fast", jobs=1)
+    assert 0.84 < coverage(model, shops(30_000, 100, 400)) < 0.97
+
+
+def test_a_column_named_like_a_result_of_rows_alone_can_be_summed_by(model, rows):
+    answer = model.predict(rows.with_columns(cluster=pl.col("unit") % 2), by="cluster")
+    assert answer["cluster"].to_list() == [0, 1]
+
+
 @pytest.mark.parametrize("size", [10, 100])
 def test_sums_of_rare_heavy_claims_are_covered(size):
     def claims(rng, rows):

@@ -9,7 +9,13 @@ from giveortake.models.inputs.columns import DateColumn
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.table.model import TableModel
 from giveortake.models.table.schema import Schema
-from giveortake.models.table.sums.errors import FeatureSegments, SharedGroup, SharedTime, SumErrors
+from giveortake.models.table.sums.errors import (
+    UNSEEN_SEGMENT,
+    FeatureSegments,
+    SharedGroup,
+    SharedTime,
+    SumErrors,
+)
 from giveortake.training.table.explanation.references import in_order, strengths
 from giveortake.training.table.sums.own_errors import fit_spread, tabulate_sums
 from giveortake.training.table.sums.shared_errors import (
@@ -122,12 +128,15 @@ def _segments(
     levels, values = schema.features[feature].levels, held.features[:, feature]
     edges = np.zeros(0) if levels else _edges(values[~np.isnan(values)])
     count = 2 + (levels or len(edges) + 1)
-    segments = FeatureSegments(feature, edges, np.zeros(count), np.zeros(count))
+    segments = FeatureSegments(feature, edges, np.zeros(count), np.zeros(count), 0.0)
     codes = segments.of(held.features)
     shares = np.bincount(codes, spread, count) / spread.sum()
-    return replace(
-        segments, shares=shares, correlations=segment_correlations(errors, spread, codes, count, known)
-    )
+    # One more segment, which has no rows, stands for a new category.
+    found = segment_correlations(errors, spread, codes, count + 1, known)
+    correlations, new = found[:-1], float(found[-1])
+    # Different new categories share only the error in the mean of the known ones.
+    correlations[UNSEEN_SEGMENT] = min(correlations[UNSEEN_SEGMENT], new * (shares @ shares))
+    return replace(segments, shares=shares, correlations=correlations, new_correlation=new)
 
 
 def _edges(values: Floats) -> Floats:

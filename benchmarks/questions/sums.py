@@ -1,7 +1,7 @@
 """How often the intervals of sums hold, and how wide they are beside the summed bounds.
 
-    python -m benchmarks.sums made-up [--draws 100] [--cases plain zeros ...]
-    python -m benchmarks.sums real TABLE.csv...
+    python -m benchmarks.questions.sums made-up [--draws 100] [--cases plain zeros ...]
+    python -m benchmarks.questions.sums real TABLE.csv...
 
 Sums from one model share its error, so each draw of made-up data trains a new model. A real table's target is
 its last column, and its sums are of rows that training did not see.

@@ -1,6 +1,6 @@
 """How close explanations come to converged Shapley values, and what they cost beside shap.
 
-    python -m benchmarks.explanations TABLE.csv... [--effort fast] [--rows 3000]
+    python -m benchmarks.questions.explanations TABLE.csv... [--effort fast] [--rows 3000]
 
 The target is each table's last column. The converged values average 1,024 random paths from training rows.
 shap gets the estimate alone, as a function of the encoded rows, and the cheapest setting that reaches 0.98.
