@@ -26,6 +26,7 @@ DOMINANT_WEIGHT = 0.8
 REACH = 0.15
 # From here, a row's pull on its own estimate is too small to matter.
 ROWS_PER_WEIGHT = 15
+OFFSET_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: P
 
     # Flags and indicators differ between the folds' encoders. Only category means depend on the target.
     inputs = served.encoder.apply(gather([part.held.matrix for part in parts]))
+    served_inputs = inputs[:OFFSET_ROWS].copy()
     spread = served.networks.predict(inputs).std(1)
     inputs[:, np.flatnonzero(data.levels)] = gather([part.categories for part in parts])
     joined = np.hstack([outputs[name] for name in members])
@@ -88,6 +90,11 @@ def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: P
     clues = weighed[:, 2:].astype(np.float32, order="C")
     anchors = None if whole.held.anchors is None else gather([part.held.anchors for part in parts])
     centre = weighed[:, 0].copy()
+    if preparation.effects and data.times is None:
+        # The folds' members learned on their own effects and were tested on the served ones, which moves all
+        # their outputs a little. The served members lack that offset, so it must not be corrected in them.
+        own, _, _ = weighing.apply(committee.outputs(served_inputs), served_inputs, baseline[:OFFSET_ROWS])
+        centre += np.mean(own - centre[:OFFSET_ROWS])
     return CrossFitted(preparation, served.encoder, committee, warp, rows, centre, spread, clues, anchors)
 
 

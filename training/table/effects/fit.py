@@ -12,6 +12,9 @@ from giveortake.training.table.effects.parts import PARTS, SERVED
 from giveortake.training.table.effects.plan import Plan, spread_targets
 
 BLEND_ROWS = 30_000
+# Evidence levels off from this many rows. A fold has fewer rows of every level than the served fit, and where
+# all levels are common, the members would take that step for a large one and answer it at random.
+ENOUGH_ROWS = 30
 
 
 def fit_effects(plan: Plan, data: Data, target: Floats) -> tuple[Effects, Floats]:
@@ -21,7 +24,8 @@ def fit_effects(plan: Plan, data: Data, target: Floats) -> tuple[Effects, Floats
     problem = plan.blocks.problem(entries, parts, data.weights)
     mean = problem.solve(target.astype(np.float32)[:, None], plan.penalties, plan.sweeps)
     spread = problem.solve(spread_targets(problem, mean), plan.spread_penalties, plan.sweeps // 2)
-    coefficients = np.stack([mean.coefficients.T, spread.coefficients.T, np.log1p(problem.counts).T], axis=2)
+    evidence = np.log1p(problem.counts) - np.log1p(problem.counts / ENOUGH_ROWS)
+    coefficients = np.stack([mean.coefficients.T, spread.coefficients.T, evidence.T], axis=2)
 
     def sort(key: int, values: Floats) -> _Sorted:
         first, end = plan.blocks.ends[key].tolist()
