@@ -17,8 +17,8 @@ Estimate = Callable[[Floats], RowEstimates]
 
 # The normal score of the 95% quantile, by which a range becomes a standard deviation.
 Z = 1.645
-# A new category need not lie among the few that are known.
-NEW_CATEGORY = 1.5
+# A new category need not lie among the few that are known. From so many, this allowance shrinks.
+NEW_CATEGORY, FEW_CATEGORIES = 0.5, 8
 # Rows are imputed in blocks of about this many cells.
 BLOCK_CELLS = 500_000
 # The rows of `Unknowns.rules`.
@@ -91,7 +91,9 @@ class Unknowns:
         reaches = np.abs(ends - rows.centre[at, None])
         # Where a column has few values, an end is one of them, and that value's own noise must fit in too.
         spreads: Floats = (reaches + np.minimum(reaches / 10, Z * rows.scale[at, None])) / Z
-        spreads[unseen.any(1)] = NEW_CATEGORY * spreads[unseen.any(1)].max(1, keepdims=True)
+        allowances = 1 + NEW_CATEGORY * FEW_CATEGORIES / np.maximum(self.rules[LEVELS], FEW_CATEGORIES)
+        new = unseen.any(1)
+        spreads[new] = ((unseen[new] * allowances).max(1) * spreads[new].max(1))[:, None]
         return spreads
 
 
