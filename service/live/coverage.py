@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sql
 from msgspec import UNSET, to_builtins
 
-from giveortake.errors import Notice
+from giveortake.errors import Notice, Refusal
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.correction.evidence import Records
@@ -42,8 +42,11 @@ MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10_080}
 WEEK_START = 4 * MINUTES["day"]
 # The default period is the shortest that cuts the span into at most this many.
 USUAL_PERIODS = 120
+MOST_PERIODS = 10_000
 # Days show how much their rows have in common once there are this many.
 FEWEST_DAYS = 5
+# The smallest three quarters of squared normal variables have this mean.
+USUAL_STEPS, USUAL_STEPS_MEAN = 0.75, 0.3685
 # The median width is that of at most this many pages, spread over the span.
 SAMPLED_PAGES = 64
 
@@ -80,8 +83,8 @@ class ServedFigures:
     def __init__(self, shelf: Shelf, bundle: Bundle, since: float) -> None:
         self._shelf, self._bundle, self._since = shelf, bundle, since
         by_minute, by_part = tallies.read_tallies(shelf, since)
-        self._minutes, self._by_minute = regroup(by_minute["label"].astype(np.int64), by_minute["sums"])
-        self._parts, self._by_part = regroup(by_part["label"], by_part["sums"])
+        self._minutes, self._by_minute = by_minute["label"].astype(np.int64), by_minute["sums"]
+        self._parts, self._by_part = by_part["label"], by_part["sums"]
         self.sums: Floats = self._by_part.sum(axis=0)
         self.rows = round(self.sums[ROWS])
         self.level = _level(self.sums) if self.rows else bundle.model.level
@@ -106,6 +109,9 @@ class ServedFigures:
             (name for name, size in MINUTES.items() if span < size * USUAL_PERIODS), "week"
         )
         starts, sums = self._by_period(period)
+        if len(starts) > MOST_PERIODS:
+            found = f"The answer would have {len(starts):,} periods, over the limit of {MOST_PERIODS:,}."
+            raise Refusal("answer_too_large", f'{found} Give a longer "period", or a later "since".')
         return period, [
             PeriodFigures(
                 **self._figures(own), start=datetime.fromtimestamp(60 * start, UTC), level=_level(own)
@@ -202,9 +208,10 @@ def _level(sums: Floats) -> float:
 def _between(sums: Floats, rows: Floats, variance: float) -> float:
     """How many times more these groups' sums vary than those of independent rows would.
 
-    It goes by the steps from one group to the next, so that a lasting change does not excuse itself.
+    It goes by the smaller steps from one group to the next, so that a real change does not excuse itself.
     """
     if not variance:
         return 1.0
     steps = np.diff(sums / rows) ** 2 / (1 / rows[1:] + 1 / rows[:-1])
-    return min(float(steps.mean()) / variance, float(rows.mean()))
+    usual = np.sort(steps)[: round(USUAL_STEPS * len(steps))].mean() / USUAL_STEPS_MEAN
+    return float(min(usual / variance, rows.mean()))

@@ -1,7 +1,7 @@
-"""Taking true values: judging what was served, learning from it, and extending a forecaster's history."""
+"""Taking true values: judging what was served, and learning from it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,14 +10,12 @@ import numpy as np
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import find_column
 from giveortake.formats.table import Table, quote
-from giveortake.models.arrays import Floats
-from giveortake.models.forecast.model import Forecaster
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.table.model import TableModel
 from giveortake.models.table.schema import LARGEST
 from giveortake.service.live.bundles import held_out_design_effect
 from giveortake.service.live.store import LiveStore
 from giveortake.service.registry.loaded_model import LoadedModel
-from giveortake.service.store.database import Shelf
 from giveortake.service.store.keys import NO_KEY, Hashes, read_ids
 from giveortake.service.store.learning import learn
 from giveortake.service.store.matching import Judged, judge, last_of_each
@@ -60,66 +58,38 @@ def take_outcomes(store: LiveStore, loaded: LoadedModel, tables: Iterable[Table]
     # In the order that they came, which is often that of the pages.
     last = np.sort(last_of_each(all_keys))
     known = []
-    for start in range(0, len(last), OUTCOMES_AT_ONCE):
-        rows = last[start : start + OUTCOMES_AT_ONCE]
-        if start:
-            store.database.let_others_write()
-        rows = rows[np.argsort(all_keys[rows])]
-        judged = store.guard.long(
-            partial(_judge_rows, store, loaded, all_keys[rows], all_truths[rows], taken)
-        )
+    for judged in judge_in_lots(store, loaded, taken, OUTCOMES_AT_ONCE, all_keys[last], all_truths[last]):
         taken.matched += int(judged.first.sum())
         taken.corrected += int((judged.changed & ~judged.first).sum())
         known.append(judged.records["key"].copy())
     taken.repeated = int(np.isin(all_keys, np.concatenate([all_keys[:0], *known])).sum()) - taken.matched
-    return _counted(loaded, taken)
+    return count_outcomes(loaded, taken)
 
 
-def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
-    """A value is `repeated` if one was sent for its series and time before. All join the history."""
-    return _counted(loaded, store.guard.long(partial(_take_actuals, store, loaded, table)))
+def judge_in_lots(
+    store: LiveStore,
+    loaded: LoadedModel,
+    taken: Taken,
+    size: int,
+    keys: Hashes,
+    truths: Floats,
+    may_replace: bool = True,
+) -> Iterator[Judged]:
+    """Store the outcomes of these distinct keys and learn from them, with `size` in each transaction."""
 
+    def take(rows: Ints) -> Judged:
+        with store.database.writing(loaded.name) as shelf:
+            judged = judge(shelf, keys[rows], truths[rows], store.cutoff, may_replace)
+            if learn(shelf, judged, time.time()):
+                shelf.advance("revision")
+                taken.changes_answers = True
+        _count_coverage(loaded, judged)
+        return judged
 
-def _take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
-    from giveortake.models.forecast.actuals import implied_zeros, plain_values
-    from giveortake.service.store import actuals
-
-    bundle, table = loaded.bundle, loaded.bundle.model_as(Forecaster).schema.long_form(table)
-    taken = Taken(len(table), notices=list(table.notices))
-    with store.database.writing(loaded.name) as shelf:
-        parts = actuals.read_parts(shelf)
-        stored = actuals.merge(parts)
-        before = actuals.going_on_from(bundle, stored)
-        fresh = actuals.stamped(plain_values(before, table, taken.notices), bundle, time.time())
-        # This refuses values that no forecast could go on from, before any is stored.
-        after = actuals.going_on_from(bundle, actuals.merge([], stored, fresh))
-        if (news := actuals.news(stored, fresh)).height:
-            actuals.add(shelf, parts, news)
-        keys, truths = actuals.values_of(fresh, before.target)
-        judged = judge(shelf, keys, truths, store.cutoff)
-        zeros = np.setdiff1d(actuals.label_hashes(before, implied_zeros(before, after)), keys)
-        zeros = np.setdiff1d(zeros, (old := actuals.values_of(stored, before.target))[0])
-        both = judged + judge(shelf, zeros, np.zeros(len(zeros)), store.cutoff)
-        taken.changes_answers = _learn(shelf, both) or news.height > 0
-    _count_coverage(loaded, both)
-    _, again, earlier = np.intersect1d(keys, old[0], return_indices=True)
-    taken.repeated, taken.corrected = len(again), int(np.sum(truths[again] != old[1][earlier]))
-    taken.matched = len(np.setdiff1d(judged.records["key"], old[0]))
-    return taken
-
-
-def _judge_rows(store: LiveStore, loaded: LoadedModel, keys: Hashes, truths: Floats, taken: Taken) -> Judged:
-    with store.database.writing(loaded.name) as shelf:
-        judged = judge(shelf, keys, truths, store.cutoff)
-        taken.changes_answers |= _learn(shelf, judged)
-    _count_coverage(loaded, judged)
-    return judged
-
-
-def _learn(shelf: Shelf, judged: Judged) -> bool:
-    if changed := learn(shelf, judged, time.time()):
-        shelf.advance("revision")
-    return changed
+    for start in range(0, len(keys), size):
+        if start:
+            store.database.let_others_write()
+        yield store.guard.long(partial(take, start + np.argsort(keys[start : start + size])))
 
 
 def _read_truths(model: TableModel, table: Table) -> Floats:
@@ -151,7 +121,7 @@ def _count_coverage(loaded: LoadedModel, judged: Judged) -> None:
         loaded.meters.count_coverage(rows / effect, int(covered.sum()) / effect, level)
 
 
-def _counted(loaded: LoadedModel, taken: Taken) -> Taken:
+def count_outcomes(loaded: LoadedModel, taken: Taken) -> Taken:
     for result in ("matched", "unmatched", "repeated"):
         OUTCOMES.labels(loaded.name, result).inc(getattr(taken, result))
     return taken

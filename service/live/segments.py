@@ -11,7 +11,9 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.segments import Segmentation
+from giveortake.service.limits.budget import MOST_HELD_WHOLE
 from giveortake.service.live.bundles import recorded_columns
+from giveortake.service.settings import MEGABYTE
 from giveortake.service.store.database import Shelf
 from giveortake.service.store.joined import joined_rows
 from giveortake.service.store.served_rows import PAGE_ROWS, judged_pages
@@ -42,21 +44,24 @@ def segment_sums(
     """By column and value, which is None where it is missing."""
     names, pages = check_by(bundle, by), judged_pages(shelf, since)
     if (stride := (len(pages) - 1) // MOST_PAGES + 1) > 1:
-        message = f"The segments are of one row in {stride}. For all rows, give a later `since`."
+        message = f"The segments are of one row in {stride}. For all rows, give a later {quote('since')}."
         notices.append(Notice("segments_sampled", message))
     wanted = {name: column for name, column in recorded_columns(bundle).items() if name in names.values()}
     of_answer = list(set(names.values()) - wanted.keys())
-    frames, records, truths = [], [], []
+    frames, records, truths, size = [], [], [], 0.0
     for rows in joined_rows(shelf, pages[::stride], since, wanted):
         frames.append(pl.DataFrame([*rows.inputs, *(rows.answers().select(of_answer) if of_answer else ())]))
+        if (size := size + frames[-1].estimated_size()) > MOST_HELD_WHOLE:
+            found = f"The columns to split by hold over {MOST_HELD_WHOLE // MEGABYTE} MB."
+            raise Refusal("job_too_large", f'{found} Name fewer or shorter ones, or give a later "since".')
         records.append(rows.records)
         truths.append(rows.truths)
+    if not frames:
+        return {}
     frame, judged = pl.concat(frames), (np.concatenate(records), np.concatenate(truths))
     segments: dict[tuple[str, str | None], Floats] = {}
     for asked, name in names.items():
         split = Segmentation.read(Table({name: frame[name]}), name)
-        sums = sum_by(split.codes + 1, len(split.values) + 1, *judged)
-        segments |= {
-            (asked, value): own for value, own in zip([None, *split.values], sums, strict=True) if own[ROWS]
-        }
+        sums = sum_by(split.codes, len(split.values), *judged)
+        segments |= {(asked, value): own for value, own in zip(split.values, sums, strict=True) if own[ROWS]}
     return segments

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from giveortake.service.live.store import LiveStore
 
 OUTCOMES, COVERAGE, EXPORT = OutcomeOptions(), CoverageOptions(), ExportOptions()
-# What reads the store takes the middle queue at least, so that it never holds up small requests.
+# What waits for the store takes the middle queue at least, so that it never holds up small requests.
 STORE_WORK = QUEUES[1][0]
 
 blueprint = Blueprint("outcomes", __name__)
@@ -42,17 +42,19 @@ def take(name: str) -> Response:
     store, waits = _store(call), []
 
     def answer(call: Call, parsed: ParsedRequest) -> Response:
-        from giveortake.service.live.outcomes import take_actuals, take_outcomes
-
+        call.turn.require(STORE_WORK)
         loaded, key = call.loaded_model, parsed.options.id
         if loaded.bundle.kind == "forecast":
             if key is not None:
                 raise Refusal("bad_option", 'A forecaster matches by series and time. Leave "id" out.')
-            call.turn.require(STORE_WORK)
+            from giveortake.service.live.forecast_outcomes import take_actuals
+
             taken = take_actuals(store, loaded, parsed.whole())
         elif key is None:
             raise Refusal("bad_option", 'Name the key column with "id", as for /predict.')
         else:
+            from giveortake.service.live.outcomes import take_outcomes
+
             taken = take_outcomes(store, loaded, parsed.batches(only_used=True), key)
         waits.append(taken.changes_answers)
         call.note(rows=taken.rows, matched=taken.matched)
@@ -94,6 +96,8 @@ def _coverage(call: Call, store: "LiveStore", options: dict[str, Any]) -> Respon
     # Its statistics load scipy, which answering never needs.
     from giveortake.service.live.coverage import served_coverage
 
+    if options.get("by"):
+        call.turn.require(math.inf)
     loaded, since = call.loaded_model, max(options["since"], store.cutoff)
     correction = described(store.standing(loaded).correction)
 

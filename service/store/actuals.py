@@ -14,6 +14,8 @@ from giveortake.models.arrays import Floats
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.forecast.actuals import in_history, other_inputs
 from giveortake.models.forecast.model import Forecaster
+from giveortake.models.sizing import JobSize, announce
+from giveortake.service.limits.budget import MOST_JOB_BYTES
 from giveortake.service.store.database import Shelf
 from giveortake.service.store.keys import Hashes, hash_labels
 from giveortake.service.store.schema import ACTUALS
@@ -22,6 +24,8 @@ from giveortake.service.store.schema import ACTUALS
 HASH, RECEIVED_AT, BUNDLE = "\0hash", "\0received_at", "\0bundle"
 # Past this many tables, they are written again as one.
 MOST_PARTS = 16
+# The memory that reading them takes: for each row, and in copies of the table.
+ROW_BYTES, COPIES = 100, 3
 
 
 def read_parts(shelf: Shelf) -> list[bytes]:
@@ -105,9 +109,15 @@ def superseded(bundle: Bundle, rows: pl.DataFrame) -> pl.Series:
 def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> Forecaster:
     """The bundle's forecaster, with these rows laid over its history."""
     model = bundle.model_as(Forecaster)
+    announce(JobSize(f"{rows.height:,} stored values", rows.height * rows.width))
     if (rows := own_rows(model, rows)).height:
         rows = rows.filter(~superseded(bundle, rows))
     return model.with_history(as_table(model, rows)) if rows.height else model
+
+
+def fit_in_memory(rows: pl.DataFrame) -> bool:
+    """Every worker reads them all, whenever they change."""
+    return rows.height * ROW_BYTES + COPIES * rows.estimated_size() <= MOST_JOB_BYTES
 
 
 def delete_old(shelf: Shelf, bundle: Bundle | None, cutoff: float) -> None:

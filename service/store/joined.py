@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
 from giveortake.models.inputs.contract import InputColumn
@@ -19,6 +20,7 @@ from giveortake.service.store.served_rows import read_pages
 
 # The inputs to read, by name, each with the model's column if it is a feature.
 Wanted = Mapping[str, InputColumn | None]
+HELD_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,10 @@ def joined_rows(
 ) -> Iterator[JoinedRows]:
     """The rows of these pages that have an outcome and were served in this span, some at a time."""
     for some in read_pages(shelf, pages):
-        places = some.judged(since, until)
-        if len(places):
-            inputs, key_name, found = _inputs(shelf, some.positions(places), wanted)
-            yield JoinedRows(some.records.take(places[found]), some.truths[places[found]], inputs, key_name)
+        if len(places := some.judged(since, until)):
+            for inputs, key_name, found in _inputs(shelf, some.positions(places), wanted):
+                own = places[found]
+                yield JoinedRows(some.records.take(own), some.truths[own], inputs, key_name)
 
 
 def empty_inputs(wanted: Wanted, rows: int = 0) -> pl.DataFrame:
@@ -57,11 +59,25 @@ def empty_inputs(wanted: Wanted, rows: int = 0) -> pl.DataFrame:
     return pl.DataFrame(schema=types).clear(rows)
 
 
-def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> tuple[pl.DataFrame, str, Ints]:
-    """Also the name of the key column, and which of the positions still have their inputs."""
+def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, str, Ints]]:
+    """Frames of a bounded size, each with the name of its key column, and which of the positions it has."""
     if not wanted:
-        return pl.DataFrame(), "", np.arange(len(positions))
-    frames, found, key_name = [empty_inputs(wanted)], [np.zeros(0, np.int64)], ""
+        yield pl.DataFrame(), "", np.arange(len(positions))
+        return
+    frames, found, size = [], [], 0.0
+    for key_name, table, rows in _stored_tables(shelf, positions, list(wanted)):
+        columns = [plain_column(table, name, wanted[name]) for name in table.columns]
+        frames.append(empty_inputs(wanted, len(rows)).with_columns(columns))
+        found.append(rows)
+        if (size := size + frames[-1].estimated_size()) > HELD_BYTES:
+            yield pl.concat(frames), key_name, np.concatenate(found)
+            frames, found, size = [], [], 0.0
+    if frames:
+        yield pl.concat(frames), key_name, np.concatenate(found)
+
+
+def _stored_tables(shelf: Shelf, positions: Ints, names: list[str]) -> Iterator[tuple[str, Table, Ints]]:
+    """As they were sent. A position whose inputs have been deleted is in none."""
     overlapping = shelf.select(INPUTS, "start", "stop").where(
         INPUTS.c.stop > int(positions[0]), INPUTS.c.start <= int(positions[-1])
     )
@@ -69,12 +85,7 @@ def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> tuple[pl.DataFrame
         if np.searchsorted(positions, start) == np.searchsorted(positions, stop):
             continue
         cells, arrow = shelf.rows(shelf.select(INPUTS, "cells", "arrow").where(INPUTS.c.stop == stop))[0]
-        for name, table in unpack(cells, arrow, list(wanted)):
-            rows = np.arange(*np.searchsorted(positions, [start, start + len(table)]))
-            if len(rows):
-                own, key_name = table.take(positions[rows] - start), name
-                columns = [plain_column(own, each, wanted[each]) for each in own.columns]
-                frames.append(empty_inputs(wanted, len(rows)).with_columns(columns))
-                found.append(rows)
+        for key_name, table in unpack(cells, arrow, names):
+            if len(rows := np.arange(*np.searchsorted(positions, [start, start + len(table)]))):
+                yield key_name, table.take(positions[rows] - start), rows
             start += len(table)
-    return pl.concat(frames), key_name, np.concatenate(found)

@@ -7,6 +7,7 @@ looked for in one page of each run.
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -45,21 +46,18 @@ def add(shelf: Shelf, start: int, keys: Hashes) -> None:
     shelf.insert(RUNS, [{"start": start, "rows": len(entries)}])
 
 
-def find(shelf: Shelf, keys: Hashes) -> Ints:
-    """The positions of these sorted keys, in rising order. A rare one is that of another key."""
-    found, tops = [np.zeros(0, np.int64)], keys & ~OFFSETS
-    wanted = {start: np.unique(_page_of(keys, _pages(start, rows))).tolist() for start, rows in _runs(shelf)}
-    stored = shelf.pages(RUN_PAGES, [page for pages in wanted.values() for page in pages], "entries")
-    for start, pages in wanted.items():
-        entries = _joined(stored, pages)
-        firsts = np.searchsorted(entries, tops)
-        if not len(entries):
+def find(shelf: Shelf, keys: Hashes) -> Iterator[Ints]:
+    """The positions of these sorted keys, in rising order, a run at a time. A rare one is another key's."""
+    tops = keys & ~OFFSETS
+    for start, rows in _runs(shelf):
+        pages = np.unique(_page_of(keys, _pages(start, rows))).tolist()
+        if not len(entries := _joined(shelf.pages(RUN_PAGES, pages, "entries"), pages)):
             continue
+        firsts = np.searchsorted(entries, tops)
         hit = np.flatnonzero(entries[np.minimum(firsts, len(entries) - 1)] & ~OFFSETS == tops)
         counts = np.searchsorted(entries, tops[hit] | OFFSETS, "right") - firsts[hit]
         places = np.arange(counts.sum()) + np.repeat(firsts[hit] - (np.cumsum(counts) - counts), counts)
-        found.append(start + (entries[places] & OFFSETS).astype(np.int64))
-    return np.unique(np.concatenate(found))
+        yield start + np.unique(entries[places] & OFFSETS).astype(np.int64)
 
 
 def drop_before(shelf: Shelf, position: int) -> None:

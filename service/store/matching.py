@@ -5,6 +5,7 @@ at each step. Later outcomes for the key can change that value, and judge nothin
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from giveortake.service.store.keys import NO_KEY, Hashes
 from giveortake.service.store.records import RECORD
 from giveortake.service.store.served_rows import file_pending, pages_holding
 from giveortake.service.store.tallies import write_outcomes
+
+# How many served rows may be held beside those that are chosen so far.
+SPARE_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,6 @@ class Judged:
         changed: Flags = self.truths != self.before
         return changed
 
-    def __add__(self, other: "Judged") -> "Judged":
-        pairs = (self.records, other.records), (self.truths, other.truths), (self.before, other.before)
-        return Judged(*map(np.concatenate, pairs))
-
     def take(self, rows: Ints | Flags) -> "Judged":
         return Judged(self.records[rows], self.truths[rows], self.before[rows])
 
@@ -49,32 +49,55 @@ def last_of_each(keys: Hashes) -> Ints:
     return rows
 
 
-def judge(shelf: Shelf, keys: Hashes, truths: Floats, since: float) -> Judged:
+def judge(shelf: Shelf, keys: Hashes, truths: Floats, since: float, may_replace: bool = True) -> Judged:
     """Store the true values of these distinct, rising keys, for rows served at `since` or later."""
-    if not len(keys):
-        return Judged(np.empty(0, RECORD), np.empty(0), np.empty(0))
     file_pending(shelf)
-    positions = key_index.find(shelf, keys)
-    records, before = np.empty(len(positions), RECORD), np.empty(len(positions))
-    for pages, held in pages_holding(shelf, positions):
-        places = pages.places(positions[held])
-        records[held], before[held] = pages.records.take(places), pages.truths[places]
-    given = np.minimum(np.searchsorted(keys, records["key"]), len(keys) - 1)
-    usable = (keys[given] == records["key"]) & (records["key"] != NO_KEY) & (records["served_at"] >= since)
-    chosen = _choose(records, given, usable, ~np.isnan(before))
-    judged = Judged(records.take(chosen), truths[given[chosen]], before[chosen])
-    positions, values = positions[chosen][judged.changed], judged.truths[judged.changed]
+    found = _served_under(shelf, keys, since)
+    if not may_replace:
+        found = _some(found, np.flatnonzero(np.isnan(found.before)))
+    judged = Judged(found.records, truths[found.given], found.before)
+    positions, values = found.positions[judged.changed], judged.truths[judged.changed]
     for pages, held in pages_holding(shelf, positions):
         pages.truths[pages.places(positions[held])] = values[held]
         write_outcomes(shelf, pages)
     return judged
 
 
-def _choose(records: Records, given: Ints, usable: Flags, is_judged: Flags) -> Ints:
-    """The records that take the outcome, in rising order. `given` numbers their keys."""
-    again = np.flatnonzero(usable & is_judged)
-    fresh = np.flatnonzero(usable & ~np.isin(given, given[again]))
-    cases = (given[fresh] << 32) | records["step"][fresh]
-    by_time = np.argsort(records["served_at"][fresh], kind="stable")
+class _Found(NamedTuple):
+    """Served rows in the order of their positions. `given` says which of the keys each one has."""
+
+    positions: Ints
+    given: Ints
+    records: Records
+    before: Floats
+
+
+def _served_under(shelf: Shelf, keys: Hashes, since: float) -> _Found:
+    """The rows that take the outcomes. Few others are held, however often a key was served."""
+    parts = [_Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, RECORD), np.empty(0))]
+    for positions in key_index.find(shelf, keys):
+        for pages, held in pages_holding(shelf, positions):
+            places = pages.places(positions[held])
+            records = pages.records.take(places)
+            given = np.minimum(np.searchsorted(keys, records["key"]), len(keys) - 1)
+            usable = (keys[given] == records["key"]) & (records["key"] != NO_KEY)
+            part = _Found(positions[held], given, records, pages.truths[places])
+            parts.append(_some(part, np.flatnonzero(usable & (records["served_at"] >= since))))
+            if sum(len(each.given) for each in parts[1:]) > max(len(parts[0].given), SPARE_ROWS):
+                parts = [_chosen(parts)]
+    return _chosen(parts)
+
+
+def _chosen(parts: list[_Found]) -> _Found:
+    """Of each key, the rows that have an outcome already, or else the last that was served at each step."""
+    found = _Found(*map(np.concatenate, zip(*parts, strict=True)))
+    again = np.flatnonzero(~np.isnan(found.before))
+    fresh = np.flatnonzero(~np.isin(found.given, found.given[again]))
+    cases = (found.given[fresh] << 32) | found.records["step"][fresh]
+    by_time = np.argsort(found.records["served_at"][fresh], kind="stable")
     latest = fresh[by_time[last_of_each(cases[by_time].astype(np.uint64))]]
-    return np.sort(np.concatenate([again, latest]))
+    return _some(found, np.sort(np.concatenate([again, latest])))
+
+
+def _some(found: _Found, rows: Ints) -> _Found:
+    return _Found(found.positions[rows], found.given[rows], found.records.take(rows), found.before[rows])

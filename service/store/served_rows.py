@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import sqlalchemy as sql
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
@@ -16,8 +17,10 @@ from giveortake.service.store.records import RECORD
 from giveortake.service.store.schema import INPUTS, OUTCOMES, PENDING, SERVED
 
 PAGE_ROWS = 1024
-# How many pages are in memory at a time, and how many small requests are moved into pages at a time.
-PAGES_HELD, REQUESTS_HELD = 128, 1000
+# How many pages are in memory at a time.
+PAGES_HELD = 128
+# Small requests are moved into pages in lots of about this size, each counting for some bytes at least.
+LOT_BYTES, LEAST_REQUEST_BYTES = 4 << 20, 4096
 
 _ADD_PENDING = PENDING.insert().inline()
 
@@ -72,9 +75,13 @@ def record(database: Database, model: str, batch: Batch) -> None:
 
 def file_pending(shelf: Shelf) -> None:
     """Move the small requests that are there now into pages, where their keys can be found."""
-    ids = [id for (id,) in shelf.rows(shelf.select(PENDING, "id").order_by("id"))]
-    for start in range(0, len(ids), REQUESTS_HELD):
-        chosen = PENDING.c.id.in_(ids[start : start + REQUESTS_HELD])
+    size = sql.func.length(PENDING.c.cells) + sql.func.length(PENDING.c.records)
+    if not (waiting := shelf.rows(shelf.select(PENDING, "id").add_columns(size).order_by("id"))):
+        return
+    ids, sizes = np.array([tuple(row) for row in waiting]).T
+    lots = np.cumsum(np.maximum(sizes, LEAST_REQUEST_BYTES)) // LOT_BYTES
+    for lot in np.unique(lots):
+        chosen = PENDING.c.id.in_(ids[lots == lot].tolist())
         records, cells = zip(
             *shelf.rows(shelf.select(PENDING, "records", "cells").where(chosen).order_by("id")), strict=True
         )

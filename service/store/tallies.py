@@ -4,6 +4,7 @@ A page's sums are made afresh whenever one of its outcomes changes. Subtracting 
 leave the rounding error of an absurd one behind.
 """
 
+from collections.abc import Iterator
 from dataclasses import fields
 
 import numpy as np
@@ -27,6 +28,8 @@ ROWS, BELOW, ABOVE, ERROR, PROMISED, UNFAMILIAR = (
 # A label is the minute since 1970. Or it is the bundle, and in its low 32 bits the cluster or step.
 TALLY = np.dtype([("label", "<u8"), ("sums", "<f8", len(SUMS))])
 PART_BITS = 32
+# The tallies of this many pages are in memory at a time.
+PAGES_SUMMED = 500
 # The earliest time that a served row can have, which leaves blank rows out.
 EVER = 1.0
 
@@ -135,14 +138,30 @@ def count_judged(shelf: Shelf, since: float) -> int:
 
 
 def read_tallies(shelf: Shelf, since: float) -> tuple[Records, Records]:
-    """By minute and by part, of the rows served at this time or later. A label may come many times."""
-    whole = shelf.rows(shelf.select(OUTCOMES, "by_minute", "by_part").where(OUTCOMES.c.first_at >= since))
-    by_minute, by_part = ([np.frombuffer(b"".join(row[at] for row in whole), TALLY)] for at in range(2))
-    straddling = shelf.select(OUTCOMES, "page").where(
-        OUTCOMES.c.first_at < since, OUTCOMES.c.last_at >= since
-    )
-    for pages in read_pages(shelf, [page for (page,) in shelf.rows(straddling.order_by("page"))]):
-        _, (more_minutes, more_parts) = _tally_pages(pages, since)
-        by_minute += more_minutes
-        by_part += more_parts
-    return np.concatenate(by_minute), np.concatenate(by_part)
+    """By minute and by part, of the rows served at this time or later. The labels rise."""
+    totals = [np.empty(0, TALLY), np.empty(0, TALLY)]
+    for tallies in _stored_tallies(shelf, since):
+        totals = [_merged(np.concatenate(pair)) for pair in zip(totals, tallies, strict=True)]
+    return totals[0], totals[1]
+
+
+def _stored_tallies(shelf: Shelf, since: float) -> Iterator[list[Records]]:
+    """Both kinds, of some pages at a time. A page that began before `since` is summed from its rows."""
+    later = shelf.select(OUTCOMES, "page", "first_at").where(OUTCOMES.c.last_at >= since)
+    pages = shelf.rows(later.order_by("page"))
+    whole = [page for page, first_at in pages if first_at >= since]
+    for start in range(0, len(whole), PAGES_SUMMED):
+        some, tallies = whole[start : start + PAGES_SUMMED], shelf.select(OUTCOMES, "by_minute", "by_part")
+        rows = shelf.rows(
+            tallies.where(OUTCOMES.c.page.between(some[0], some[-1]), OUTCOMES.c.first_at >= since)
+        )
+        yield [np.frombuffer(b"".join(column), TALLY) for column in zip(*rows, strict=True)]
+    for straddling in read_pages(shelf, [page for page, first_at in pages if first_at < since]):
+        yield [np.concatenate(by_page) for by_page in _tally_pages(straddling, since)[1]]
+
+
+def _merged(tallies: Records) -> Records:
+    labels, sums = regroup(tallies["label"], tallies["sums"])
+    merged = np.empty(len(labels), TALLY)
+    merged["label"], merged["sums"] = labels, sums
+    return merged

@@ -30,11 +30,13 @@ function address(model, { action, options, file }, more = {}) {
   return modelPath(model.name, action) + (pairs.length ? `?${new URLSearchParams(pairs)}` : "");
 }
 
-/** Only the bundle that `model` describes answers. Once the server has replaced it, the code is "model_changed". */
+/** Only the bundle that `model` describes answers. Once the server has replaced it, the code is "model_changed".
+ * A forecast here is a what-if, so a store must not take it for the one that was issued. */
 export function post(model, request, signal, accept = "application/json") {
   const headers = { "Content-Type": request.file ? "text/csv" : "application/json", Accept: accept };
   const body = request.file ?? JSON.stringify(request.options);
-  return send(address(model, request, { model_id: model.id }), { method: "POST", headers, body, signal });
+  const unrecorded = request.action === "forecast" ? { record: false } : {};
+  return send(address(model, request, { model_id: model.id, ...unrecorded }), { method: "POST", headers, body, signal });
 }
 
 export const ask = async (model, request, signal) => (await post(model, request, signal)).json();

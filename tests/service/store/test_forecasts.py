@@ -9,7 +9,10 @@ import pytest
 import giveortake as got
 from giveortake.formats.table import as_list
 from giveortake.models.bundle.file import save
+from giveortake.service.live import forecast_outcomes
+from giveortake.service.store import actuals, matching
 from tests import sales
+from tests.service.test_layouts import LATER, PAST, as_csv, in_parts, pivoted
 
 OUTCOMES = "/models/weekly/outcomes"
 
@@ -28,10 +31,10 @@ def counts(answer):
     return answer["matched"], answer["unmatched"], answer["repeated"]
 
 
-def trained(rows, folder, **options):
+def trained(rows, folder, target="sales", **options):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("warnings.warn", lambda *_, **__: None)
-        got.train_forecast(rows, target="sales", jobs=1, output=folder / "weekly.joblib", **options)
+        got.train_forecast(rows, target=target, jobs=1, output=folder / "weekly.joblib", **options)
     return folder / "weekly.joblib"
 
 
@@ -145,3 +148,52 @@ def test_dates_in_any_spelling_match_and_drivers_are_kept_with_the_values(open_s
     assert forecast(shop, rows[-2:].drop("sales")).equals(expected)
     mistyped = pl.DataFrame({"day": "2204-05-04", "price": 2, "sales": 50})
     assert shop.post(OUTCOMES, mistyped, status=422)["code"] == "future_value"
+
+
+@pytest.mark.parametrize(
+    ("layout", "options"),
+    [(in_parts, {"time": ["year", "month"], "series": "sku"}), (pivoted, {"time": "time", "wide": True})],
+    ids=["parts", "wide"],
+)
+def test_values_may_come_in_the_layout_of_training(open_shop, sqlite, tmp_path, layout, options):
+    (path := tmp_path / "past.csv").write_text(as_csv(layout(PAST)))
+    shop = open_shop(sqlite, trained(path, tmp_path, target="y", horizon=3, **options), adapt=False)
+
+    def post(route, frame):
+        return shop.client.post(route, data=as_csv(layout(frame)), content_type="text/csv")
+
+    forecast(shop)
+    expected = pl.read_csv(post("/forecast?record=false", LATER).data)
+    assert counts(post(OUTCOMES, LATER).json) == (6, 0, 0)
+    assert counts(post(OUTCOMES, LATER).json) == (0, 0, 6)
+    assert forecast(shop)["upper"].to_numpy() == pytest.approx(expected["upper"].to_numpy())
+    assert sorted(shop.export("weekly")["y"]) == sorted(LATER["y"])
+
+
+def test_a_forecast_issued_many_times_is_judged_once_as_it_was_last_issued(small_shop, monkeypatch):
+    monkeypatch.setattr(matching, "SPARE_ROWS", 1)
+    monkeypatch.setattr("giveortake.service.store.served_rows.PAGES_HELD", 1)
+    monkeypatch.setattr(forecast_outcomes, "OUTCOMES_AT_ONCE", 100)
+    for level in [0.9] * 45 + [0.5]:
+        last = forecast(small_shop, level=level)
+    assert counts(small_shop.post(OUTCOMES, weeks(4))) == (48, 0, 0)
+    judged = small_shop.export("weekly", answers=True)
+    assert judged["upper"].to_numpy() == pytest.approx(last["upper"].to_numpy())
+
+
+def test_a_mistyped_series_is_named(small_shop):
+    answer = small_shop.post(OUTCOMES, weeks(1).with_columns(pl.col("shop").replace("B", "Bee")))
+    assert [each["code"] for each in answer["warnings"]] == ["new_series"]
+    assert "Bee" in answer["warnings"][0]["message"]
+
+
+def test_more_values_than_a_worker_can_hold_are_refused_until_a_bundle_has_them(
+    open_shop, sqlite, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(actuals, "MOST_JOB_BYTES", 15_000)
+    shop, (first, second) = open_shop(sqlite), weeks(8).sort("week").iter_slices(48)
+    shop.post(OUTCOMES, first)
+    assert shop.post(OUTCOMES, second, status=413)["code"] == "job_too_large"
+    history = sales.Table(pl.concat([weeks(0), first]).to_dict(as_series=False))
+    save(sales.fit_walks(history).bundle, tmp_path / "weekly.joblib")
+    assert counts(open_shop(sqlite, tmp_path / "weekly.joblib").post(OUTCOMES, second)) == (0, 48, 0)

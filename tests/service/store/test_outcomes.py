@@ -232,4 +232,31 @@ def test_the_index_finds_what_a_scan_finds_through_any_merges(shop, monkeypatch)
             keys = np.append(keys, fresh)
         assert len(shelf.rows(shelf.select(schema.RUNS, "start"))) < 30
         for wanted in (np.sort(pool[:3]), np.sort(pool[:5000])):
-            assert key_index.find(shelf, wanted).tolist() == np.flatnonzero(np.isin(keys, wanted)).tolist()
+            found = np.concatenate(list(key_index.find(shelf, wanted)))
+            assert found.tolist() == np.flatnonzero(np.isin(keys, wanted)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("noise", "lost"),
+    [([1] * 6 + [3] * 2, True), ([0.6, 1.3] * 4, False)],
+    ids=["a break", "days that differ"],
+)
+def test_days_count_as_dependent_but_a_break_does_not_excuse_itself(
+    open_shop, sqlite, monkeypatch, noise, lost
+):
+    shop, now = open_shop(sqlite, adapt=False), time.time
+    with monkeypatch.context() as patch:
+        for day, factor in enumerate(noise):
+            patch.setattr(time, "time", lambda day=day: now() - (len(noise) - day) * 86_400)
+            shop.days([day + 1], noise=factor)
+    found = shop.coverage(period="day")
+    assert [each["rows"] for each in found["over_time"]] == [200] * len(noise)
+    assert found["undercovered"] == lost and (found["design_effect"] > 10) != lost
+
+
+def test_coverage_lost_in_one_region_is_reported_until_it_is_mended(small_shop):
+    """Correction brings all rows back to the level, which must not silence the alarm for the region."""
+    small_shop.days(range(1, 16), noise=lambda columns: np.where(np.equal(columns["region"], "west"), 2.5, 1))
+    found = small_shop.coverage(by="region")
+    assert found["coverage"] > 0.87 and found["lost"]
+    assert [each["value"] for each in found["segments"] if each["undercovered"]] == ["west"]

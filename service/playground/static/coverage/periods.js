@@ -4,7 +4,7 @@ import { drawBand } from "../charts/band.js";
 import { hint, html } from "../dom.js";
 import { count, formatFor, percent, share, signed } from "../numbers.js";
 
-const HEIGHT = 190;
+const HEIGHT = 210;
 
 const startOf = ({ start }, period) => (["day", "week"].includes(period) ? start.slice(0, 10) : start.slice(0, 16).replace("T", " "));
 

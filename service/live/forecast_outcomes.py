@@ -1,0 +1,96 @@
+"""Taking a forecaster's true values, which judge its forecasts and then join its history."""
+
+import math
+import time
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from giveortake.errors import Notice, Refusal
+from giveortake.formats.table import Table
+from giveortake.models.forecast.actuals import implied_zeros, plain_values
+from giveortake.models.forecast.model import Forecaster
+from giveortake.service.live.outcomes import OUTCOMES_AT_ONCE, Taken, count_outcomes, judge_in_lots
+from giveortake.service.live.store import LiveStore
+from giveortake.service.registry.loaded_model import LoadedModel
+from giveortake.service.store import actuals
+from giveortake.service.store.keys import Hashes
+from giveortake.service.store.matching import Judged
+
+
+def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
+    """A value is `repeated` if one was sent for its series and time before.
+
+    The history changes last, so a request that was cut short does all of its work when it is sent again.
+    """
+    bundle, before = loaded.bundle, store.standing(loaded).model
+    assert isinstance(before, Forecaster)
+    table = before.schema.long_form(table)
+    taken = Taken(len(table), notices=list(table.notices))
+    fresh = actuals.stamped(plain_values(before, table, taken.notices), bundle, time.time())
+    parts, stored, merged = _with_room(store, loaded, fresh)
+    after = actuals.going_on_from(bundle, merged)  # It refuses values that no forecast could go on from.
+    del merged
+    taken.notices += _new_series(before, after)
+
+    # A value was forecast at every step, and those of one time lie on the same pages.
+    known = fresh.drop_nulls(before.target).sort(before.schema.time, maintain_order=True)
+    keys, truths = known[actuals.HASH].to_numpy(), known[before.target].to_numpy()
+    zeros = actuals.label_hashes(before, implied_zeros(before, after))
+    zeros = zeros[~np.isin(zeros, np.append(keys, actuals.values_of(stored, before.target)[0]))]
+    lots = partial(judge_in_lots, store, loaded, taken, max(OUTCOMES_AT_ONCE // before.horizon, 1))
+    judged = [_keys(each) for each in lots(keys, truths)]
+    for _ in lots(zeros, np.zeros(len(zeros)), may_replace=False):
+        pass
+
+    def add() -> pl.DataFrame:
+        with store.database.writing(loaded.name) as shelf:
+            latest = actuals.read_parts(shelf)
+            if latest == parts:
+                current = stored
+            else:  # Another request has added values since.
+                current = actuals.merge(latest)
+                actuals.going_on_from(bundle, actuals.merge([], current, fresh))
+            if (news := actuals.news(current, fresh)).height:
+                actuals.add(shelf, latest, news)
+                taken.changes_answers = True
+        return current
+
+    old_keys, old_truths = actuals.values_of(store.guard.long(add), before.target)
+    _, again, earlier = np.intersect1d(keys, old_keys, return_indices=True)
+    taken.repeated, taken.corrected = len(again), int(np.sum(truths[again] != old_truths[earlier]))
+    taken.matched = len(np.setdiff1d(np.concatenate([keys[:0], *judged]), old_keys))
+    return count_outcomes(loaded, taken)
+
+
+def _with_room(
+    store: LiveStore, loaded: LoadedModel, fresh: pl.DataFrame
+) -> tuple[list[bytes], pl.DataFrame, pl.DataFrame]:
+    """The stored parts, their rows, and those with the fresh. Values that the bundle has make room."""
+
+    def read(makes_room: bool) -> list[bytes]:
+        with (store.database.writing if makes_room else store.database.reading)(loaded.name) as shelf:
+            if makes_room:
+                actuals.delete_old(shelf, loaded.bundle, math.inf)
+            return actuals.read_parts(shelf)
+
+    for makes_room in (False, True):
+        stored = actuals.merge(parts := store.guard.long(partial(read, makes_room)))
+        if actuals.fit_in_memory(merged := actuals.merge([], stored, fresh)):
+            return parts, stored, merged
+    found = f"The store would hold {merged.height:,} values that the bundle lacks, too many for a worker."
+    raise Refusal("job_too_large", f"{found} Train on the values so far, and serve the new bundle.")
+
+
+def _keys(judged: Judged) -> Hashes:
+    keys: Hashes = np.unique(judged.records["key"])
+    return keys
+
+
+def _new_series(before: Forecaster, after: Forecaster) -> list[Notice]:
+    """A mistyped key would otherwise start a series unnoticed."""
+    if not (new := [key for key in after.past.keys if before.past.find(key) < 0]):
+        return []
+    more = f" and {len(new) - 1:,} more" if len(new) > 1 else ""
+    return [Notice("new_series", f"These values start a new series: {after.schema.name(new[0])}{more}.")]
