@@ -13,6 +13,7 @@ from giveortake.api.keywords import Names, from_keywords, named_columns
 from giveortake.api.problems import public, warn
 from giveortake.api.results import ForecastEvaluation, TableEvaluation, displayed
 from giveortake.api.summaries.layout import Block, Summary
+from giveortake.api.summaries.recalibration import recalibration_blocks
 from giveortake.errors import Notice, as_keywords
 from giveortake.formats.atomic import check_bundle_output, check_report_output
 from giveortake.models.bundle.file import Bundle, from_bytes, save, to_bytes
@@ -86,16 +87,20 @@ class TrainedModel(ABC):
         data: Data,
         *,
         output: FilePath | None = None,
+        replace: bool = False,
         allow_seen: bool = False,
         sheet: str | None = None,
         dates: str | None = None,
         encoding: str | None = None,
     ) -> Self:
-        """A new model whose intervals are reset on fresh rows with their true values. Nothing is refitted.
+        """A new model whose intervals take in fresh rows with their true values. Nothing is refitted.
+
+        The fresh rows count by what they are worth beside the old ones, and alone if they show a change.
 
         Args:
             data: Rows as in training, with the target.
             output: A file to save the new model to.
+            replace: Use the fresh rows alone, which is split conformal prediction.
             allow_seen: Take rows that were trained on, though they make the intervals too narrow.
             sheet, dates, encoding: How to read the data, as in `train`.
         """
@@ -104,9 +109,8 @@ class TrainedModel(ABC):
 
         check_bundle_output(path_of(output), path_of(data))
         with workers(1):
-            bundle, notices = recalibrate(
-                self.bundle, self._open(data, ReadOptions(sheet, dates, encoding)).table(), allow_seen
-            )
+            table = self._open(data, ReadOptions(sheet, dates, encoding)).table()
+            bundle, notices = recalibrate(self.bundle, table, allow_seen, replace)
         model = type(self)(bundle, notices, self._style)
         if output is not None:
             model.save(output)
@@ -125,9 +129,7 @@ class TrainedModel(ABC):
             if value not in (None, [], ())
         )
         heading = f"{self._heading()}\nSettings: {settings}"
-        return Summary(
-            [heading, *self.input_summary().blocks, *self.score_summary().blocks, *self._details()]
-        )
+        return Summary([heading, *self._blocks(), *self._details()])
 
     @abstractmethod
     def input_summary(self) -> Summary:
@@ -136,6 +138,10 @@ class TrainedModel(ABC):
     @abstractmethod
     def score_summary(self) -> Summary:
         """How the intervals did on held-out data."""
+
+    def recalibration_summary(self) -> Summary:
+        """What its last recalibration changed. Empty if there was none."""
+        return Summary(recalibration_blocks(self.bundle.evaluation))
 
     def __repr__(self) -> str:
         return repr(self._overview())
@@ -158,6 +164,10 @@ class TrainedModel(ABC):
     def _details(self) -> list[Block]:
         return []
 
+    def _blocks(self) -> list[Block]:
+        summaries = self.input_summary(), self.score_summary(), self.recalibration_summary()
+        return [block for summary in summaries for block in summary.blocks]
+
     def _heading(self) -> str:
         bundle = self.bundle
         origin = f", recalibrated from {bundle.parent}" if bundle.parent else ""
@@ -166,7 +176,7 @@ class TrainedModel(ABC):
     def _overview(self) -> Summary:
         notes = [f"Note: {as_keywords(notice.message)}" for notice in self.notices]
         heading = f"{self._heading()} It estimates {self.bundle.model.target}."
-        return Summary([heading, *self.input_summary().blocks, *self.score_summary().blocks, *notes])
+        return Summary([heading, *self._blocks(), *notes])
 
     def _open(self, data: Data, options: ReadOptions, *more_columns: str) -> Source:
         return open_data(data, (*self.named_columns, *more_columns), options)

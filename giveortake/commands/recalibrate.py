@@ -18,14 +18,17 @@ from giveortake.commands.shared import options
     required=True,
     help="The new bundle. It may be the old one's file, which is then replaced in one step.",
 )
+@click.option("--replace", is_flag=True, help="Use these rows alone, and do not weigh them against the old.")
 @click.option("--allow-seen", is_flag=True, help="Take rows that were trained on, though they mislead.")
 @options.reading
 def command(bundle: Path, output: Path, **keywords: Any) -> None:
-    """Reset a bundle's intervals on fresh rows with their true values. Nothing is refitted."""
+    """Update a bundle's intervals with fresh rows with their true values. Nothing is refitted."""
     from giveortake import load
     from giveortake.commands.shared.console import say
 
     old = load(bundle)
     new = old.recalibrate(output=output, **keywords)
-    click.echo(new.score_summary())
+    if keywords["replace"]:
+        click.echo(f"{new.score_summary()}\n")
+    click.echo(new.recalibration_summary())
     say(f"Wrote {output} ({new.id}, from {old.id}).")

@@ -25,11 +25,6 @@ def mix(base: Floats, other: Floats, weight: float, count: int) -> Floats:
     return mixed
 
 
-def mixed_size(base: float, other: float, weight: float) -> float:
-    """How many equal rows a mixture of two samples of these sizes is worth (Kish)."""
-    return 1 / ((1 - weight) ** 2 / base + weight**2 / other)
-
-
 @dataclass(frozen=True)
 class Misses:
     """How many scores fall below an interval, inside it and above it, and how many should."""
@@ -54,6 +49,10 @@ class Misses:
 
     def __add__(self, other: "Misses") -> "Misses":
         return Misses(self.found + other.found, self.expected + other.expected)
+
+    def scaled(self, rows: float) -> "Misses":
+        """As if there were this many scores."""
+        return Misses(self.found * rows / self.found.sum(), self.expected * rows / self.found.sum())
 
     @property
     def degrees(self) -> int:

@@ -54,11 +54,11 @@ def evaluate_forecast(
     model, table = bundle.model_as(Forecaster), data if isinstance(data, Table) else concatenate(list(data))
     known = _model_columns(bundle, table, by)
     forecasts, keys = model.evaluate(known, level), model.read(known)[0].keys
-    overlap, outcomes = Overlap.of(forecasts), outcomes_of(forecasts)
+    overlap, outcomes = Overlap.of(forecasts, trained=bundle.evaluation), outcomes_of(forecasts)
     errors = outcomes.errors
 
     def effects(rows: Ints) -> DesignEffects:
-        coverage = Overlap.of(forecasts, rows).overall
+        coverage = Overlap.of(forecasts, rows, bundle.evaluation).overall
         return DesignEffects(coverage, *mean_design_effect(forecasts, errors[rows], rows))
 
     worth = 1 + bundle.calibration_worth / overlap.across

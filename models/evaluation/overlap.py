@@ -1,6 +1,8 @@
 """What forecasts are worth as evidence, given that they overlap in time and share shocks across series."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +26,17 @@ class Overlap:
     across: float  # between series at one moment
 
     @classmethod
-    def of(cls, forecasts: HeldOutForecasts, rows: Ints | slice = slice(None)) -> "Overlap":
+    def of(
+        cls,
+        forecasts: HeldOutForecasts,
+        rows: Ints | slice = slice(None),
+        trained: Mapping[str, Any] | None = None,
+    ) -> "Overlap":
         """Forecasts of h steps share their errors with all that start fewer than h steps away. So a series
-        has one independent forecast for every h origins, and all steps together no more than their mean."""
+        has one independent forecast for every h origins, and all steps together no more than their mean.
+
+        A few moments cannot show how far series miss together, so the `trained` evaluation sets the least.
+        """
         series, origin, step = forecasts.series[rows], forecasts.origin[rows], forecasts.step[rows]
         truth, counts = forecasts.truth[rows], np.bincount(step)[1:]
         covered = (forecasts.lower[rows] <= truth) & (truth <= forecasts.upper[rows])
@@ -38,11 +48,24 @@ class Overlap:
         own = float(np.sum(np.sqrt(counts * by_step)) ** 2 / counts.sum())
         within = max(own, 1 + correlation(covered, series) * mean_peers(series))
         moments = origin * len(counts) + step
-        return cls(by_step, own, within, 1 + correlation(covered, moments) * mean_peers(moments))
+        together = max(correlation(covered, moments), (trained or {}).get("series_correlation", 0.0))
+        return cls(by_step, own, within, 1 + together * mean_peers(moments))
 
     @property
     def overall(self) -> float:
         return self.within * self.across
+
+
+def series_correlation(forecasts: HeldOutForecasts) -> float:
+    """Between the misses of two series, at one origin and step."""
+    moments = forecasts.origin * forecasts.step.max() + forecasts.step
+    return correlation(outcomes_of(forecasts).covered, moments)
+
+
+def backtest_overlap(trained: Mapping[str, Any], series: int) -> float | None:
+    """The design effect between the series of a backtest, if its evaluation says."""
+    together: float | None = trained.get("series_correlation")
+    return None if together is None else 1 + together * (series - 1)
 
 
 def mean_design_effect(forecasts: HeldOutForecasts, values: Floats, rows: Ints) -> tuple[float, float]:

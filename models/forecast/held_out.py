@@ -1,12 +1,12 @@
 """Forecasts from past origins, beside what then happened."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
 from giveortake.errors import Notice
-from giveortake.models.arrays import Floats, Ints
+from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.forecast.base.forecast import FEW, Base
 from giveortake.models.forecast.base.windows import mean, seasonal_naive
 from giveortake.models.forecast.distribution import Distribution
@@ -53,6 +53,10 @@ class HeldOutForecasts:
             mean(np.abs(windows[:, season:] - windows[:, :-season]))[rows, 0],
             median[cells],
         )
+
+    def take(self, which: Flags) -> "HeldOutForecasts":
+        names = [each.name for each in fields(self) if each.name != "warnings"]
+        return replace(self, **{name: getattr(self, name)[which] for name in names})
 
     @staticmethod
     def join(parts: Sequence["HeldOutForecasts"], warnings: Sequence[Notice] = ()) -> "HeldOutForecasts":

@@ -15,6 +15,7 @@ from giveortake.formats.names import fold
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Ints
 from giveortake.models.bundle.stored import stored
+from giveortake.models.conformal.batches import Batch
 from giveortake.models.conformal.ranks import check_probability
 from giveortake.models.contract import Model
 from giveortake.models.forecast.answers.job import ForecastJob
@@ -49,6 +50,7 @@ class Forecaster(Model):
     level: float
     # Whether all series run up to one present. Bundles of format 1 take each series by itself.
     shares_present: bool = False
+    batches: tuple[Batch, ...] = ()  # what recalibration mixed the scores from
 
     @property
     def horizon(self) -> int:
@@ -182,7 +184,7 @@ class Forecaster(Model):
         elif keep_all:
             rows = self.past.with_all(rows)
         past, places = self.past.overlaid(rows, self.schema, self.method.memory, self.horizon, keep_all)
-        if (early := past.panel.last_ticks < self._seen_until(places)).any():
+        if (early := past.panel.last_ticks < self.seen_until(places)).any():
             at = int(early.argmax())
             name = self.schema.name(past.keys[at])
             end = past.time(self.schema, at, past.panel.last_ticks[at])
@@ -190,14 +192,19 @@ class Forecaster(Model):
             notices.append(Notice("earlier_history", f"{found} The later stored values are not used."))
         return past, places, notices + past.gap_notices(self.schema)
 
-    def later_origins(self, past: History, places: Ints) -> Origins:
-        origins = later_origins(past.panel, self._seen_until(places), self.horizon)
+    def later_origins(self, past: History, places: Ints, back: int = 0) -> Origins:
+        """Origins for the values after the stored history. They start `back` steps before its end."""
+        seen = self.seen_until(places)
+        origins = later_origins(past.panel, seen, self.horizon)
         if not len(origins):
             message = (
                 f"There is nothing to judge. Give values after the history, which ends at {self._end()}."
             )
             raise Refusal("no_later_values", message, self.schema.target)
-        return origins
+        if not back:
+            return origins
+        has_later = np.isin(np.arange(len(seen)), origins.series)
+        return later_origins(past.panel, seen - back * has_later, self.horizon)
 
     def simple_notices(self, chosen: Selection, places: Ints) -> list[Notice]:
         panel, needed = chosen.history.panel, max(FEW, self.method.base.season) + 1
@@ -243,7 +250,8 @@ class Forecaster(Model):
         ticks = self.past.panel.last_ticks
         return self.past.time(self.schema, int(ticks.argmax()), ticks.max())
 
-    def _seen_until(self, places: Ints) -> Ints:
+    def seen_until(self, places: Ints) -> Ints:
+        """The last stored tick of the series at these places."""
         return np.where(places < 0, -NEVER, self.past.panel.last_ticks[places])
 
     def _checked(self, query: Query) -> tuple[float, int]:

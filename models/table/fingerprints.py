@@ -34,6 +34,13 @@ class Fingerprints:
         hashes, counts = hashes[:KEPT], counts[:KEPT]
         return cls(hashes[counts == 1], limit, float(2 * np.sum(counts == 2) / counts.sum()))
 
+    def joined(self, other: "Fingerprints") -> "Fingerprints":
+        """Of the rows of both."""
+        hashes = np.union1d(self.hashes, other.hashes)
+        limit = min(self.limit, other.limit, *hashes[KEPT - 1 : KEPT].tolist())
+        # A fresh row that is like the others may equal one of either.
+        return Fingerprints(hashes[hashes <= limit], limit, min(self.chance + other.chance, 1.0))
+
     def share_seen(self, features: Floats, target: Floats) -> float:
         """About how many of these rows were trained on, as a share; 0 if chance explains the matches."""
         hashes = hash_rows(features, target)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.table import Column, Table, quote
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
+from giveortake.models.conformal.batches import Batch
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.contract import Model
 from giveortake.models.kept import kept_columns
@@ -49,6 +50,8 @@ class TableModel(Model):
     explainer: Explainer | None = None  # None only until training has fitted it
     sum_errors: SumErrors | None = None  # None in a format 1 bundle
     local: LocalCalibration | None = None  # None if all rows share their conformal scores
+    batches: tuple[Batch, ...] = ()  # what recalibration mixed those scores from
+    recalibrated_on: Fingerprints | None = None
 
     @cached_property
     def by_name(self) -> dict[str, IntervalMethod]:
@@ -79,7 +82,8 @@ class TableModel(Model):
         return self.schema.target
 
     def calibration_worth(self, evaluation: dict[str, Any]) -> float:
-        return self.calibration_rows / design_effect(evaluation["dependence"])
+        mixed: float | None = evaluation.get("calibration_worth")
+        return mixed or self.calibration_rows / design_effect(evaluation["dependence"])
 
     def answers(self, table: Table | None, query: Query) -> Iterator[Answer]:
         if table is None:
@@ -152,20 +156,20 @@ class TableModel(Model):
     ) -> Floats:
         """(rows, 2): what explanations share out. By default, segments are read from the features."""
         rows, _ = self.regressor.rows(features)
-        chosen = self.by_name[method]
-        lower, upper = chosen.bounds(rows, profile := chosen.profile(rows), level)
-        if self.local:
-            segments = self.local_methods.segments_of(features) if segments is None else segments
-            for at, own in self.local_methods.split(segments, rows.cluster):
-                lower[at], upper[at] = own[method].bounds(rows.take(at), profile[at], level)
+        if self.local and segments is None:
+            segments = self.local_methods.segments_of(features)
+        lower, upper = self.bounds(method, rows, self.by_name[method].profile(rows), level, segments)
         return np.column_stack([rows.estimate, upper - lower])
 
-    def recalibrated(self, features: Floats, truth: Floats) -> "TableModel":
-        """The same model with the conformal scores of these rows."""
-        rows, _ = self.regressor.rows(features)
-        return replace(
-            self, intervals=tuple(m.calibrated(rows, m.profile(rows), truth) for m in self.intervals)
-        )
+    def bounds(
+        self, method: str, rows: RowEstimates, profile: Floats, level: float, segments: Ints | None
+    ) -> tuple[Floats, Floats]:
+        """Each row's, from the scores of its own part if that has any."""
+        lower, upper = self.by_name[method].bounds(rows, profile, level)
+        if self.local and segments is not None:
+            for at, own in self.local_methods.split(segments, rows.cluster):
+                lower[at], upper[at] = own[method].bounds(rows.take(at), profile[at], level)
+        return lower, upper
 
     def describe(self) -> dict[str, Any]:
         committee, smearing = self.regressor.committee, self.regressor.smearing

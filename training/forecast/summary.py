@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
+from giveortake.models.evaluation.overlap import series_correlation
 from giveortake.models.evaluation.scores import summarise
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.training.forecast.cases import Cases
@@ -22,6 +23,7 @@ def summarise_backtest(
     return head | {
         **_measure(tested, order, level),
         "series": len(np.unique(tested.series)),
+        "series_correlation": series_correlation(tested),
         "origins": int(np.count_nonzero(np.diff(tested.series) | np.diff(tested.origin))) + 1,
         "by_step": [{"step": int(tested.step[rows[0]]), **_measure(tested, rows, level)} for rows in steps],
     }

@@ -16,16 +16,15 @@ from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.series.panel import Panel
 from giveortake.models.forecast.series.selection import Selection
 from giveortake.models.query import Answer
-from giveortake.training.forecast.backtest import forecast_from, run_backtest
+from giveortake.training.forecast.backtest import run_backtest
 from giveortake.training.forecast.blank import blank_pipeline
-from giveortake.training.forecast.calibration import rescored
 from giveortake.training.forecast.cases import Cases
 from giveortake.training.forecast.schema import read_series
 from giveortake.training.forecast.settings import ForecastSettings
 from giveortake.training.forecast.summary import summarise_backtest
 from giveortake.training.progress import Progress
 
-__all__ = ["ForecastSettings", "TrainedForecaster", "fit_forecast", "recalibrate_forecast", "train_forecast"]
+__all__ = ["ForecastSettings", "TrainedForecaster", "fit_forecast", "train_forecast"]
 
 
 @dataclass(frozen=True)
@@ -76,36 +75,15 @@ def fit_forecast(
     stored = replace(history, panel=panel.tail(blank.memory))
     model = Forecaster(schema, backtest.method, stored, settings.level, shares_present=True)
     if _varies(panel):
-        _require_scores(model)
+        require_scores(model)
     everything = Selection.of(schema, history)
     notices += everything.without_ended(max(horizon, blank.base.season))[1]
     notices += model.simple_notices(everything, everything.series)
-    notices += _floor_notices(panel, settings) + _untested_notices(backtest.cases, horizon)
+    notices += _floor_notices(panel, settings) + untested_notices(backtest.cases, horizon)
     tested = HeldOutForecasts.join(backtest.tested) if backtest.tested else None
     evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings
     evaluation["notices"] = [asdict(notice) for notice in notices]
     return TrainedForecaster(Bundle(model, settings.describe(), evaluation), tested, notices, history)
-
-
-def recalibrate_forecast(bundle: Bundle, table: Table) -> TrainedForecaster:
-    """Scores from the values after the stored history, which then takes those values in. Nothing is refitted.
-
-    The evaluation is that of the new intervals, on the very values that calibrated them.
-    """
-    old = bundle.model_as(Forecaster)
-    history, places, notices = old.read(table, keep_all=True)
-    origins = old.later_origins(history, places)
-    cases, _ = forecast_from(old.method, history, origins, places, old.level, 0)
-    steps, totals = rescored(old.method.steps.spread, old.method.totals.spread, cases, old.horizon)
-    past = replace(history, panel=history.panel.tail(old.method.memory))
-    model = replace(old, method=replace(old.method, steps=steps, totals=totals), past=past)
-    _require_scores(model)
-    notices += _untested_notices(cases, old.horizon)
-    tested = HeldOutForecasts.join(forecast_from(model.method, history, origins, places, old.level, 0)[1])
-    evaluation = summarise_backtest(tested, cases, old.level, old.horizon)
-    evaluation["recalibrated_on"] = cases.distinct_values()
-    evaluation["notices"] = [asdict(notice) for notice in notices]
-    return TrainedForecaster(Bundle(model, bundle.settings, evaluation, bundle.id), tested, notices, history)
 
 
 def _varies(panel: Panel) -> bool:
@@ -114,7 +92,7 @@ def _varies(panel: Panel) -> bool:
     return bool((lowest < highest).any() or panel.lengths.min() < FEW)
 
 
-def _require_scores(model: Forecaster) -> None:
+def require_scores(model: Forecaster) -> None:
     count, needed = model.calibration_rows, rows_needed(model.level)
     if count < needed:
         found = f"Level {model.level:g} needs {needed:,} backtest errors, and this history gives {count:,}."
@@ -132,7 +110,7 @@ def _floor_notices(panel: Panel, settings: ForecastSettings) -> list[Notice]:
     ]
 
 
-def _untested_notices(cases: Cases | None, horizon: int) -> list[Notice]:
+def untested_notices(cases: Cases | None, horizon: int) -> list[Notice]:
     if not cases or cases.step.max() + 1 == horizon:
         return []
     found = f"The history is too short to backtest beyond step {cases.step.max() + 1} of {horizon}."

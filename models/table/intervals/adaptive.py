@@ -68,6 +68,15 @@ class Adaptive(IntervalMethod):
         )
         return IntervalMethod.calibrated(replace(method, piles=piles), rows, profile, truth)
 
+    def towards(self, rows: RowEstimates, profile: Floats, truth: Floats, share: float) -> Self:
+        method = replace(self, support=self.support.admitting(truth))
+        piles = tuple(
+            pile.towards(method._pile_signs(rows, profile, pile.side), truth == end, share)
+            for pile in self.piles
+            if np.isfinite(end := method.support.end(pile.side))
+        )
+        return replace(method, piles=piles)
+
     def bounds(self, rows: RowEstimates, profile: Floats, level: float) -> tuple[Floats, Floats]:
         low, high = central_scores(self.scores, level)
         return _bounds(profile, low, high, rows.estimate, rows.centre, rows.scale, *self._terms)

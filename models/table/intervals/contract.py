@@ -58,3 +58,7 @@ class IntervalMethod(ABC):
 
     def calibrated(self, rows: RowEstimates, profile: Floats, truth: Floats) -> Self:
         return replace(self, scores=np.sort(self.score(rows, profile, truth)))
+
+    @abstractmethod
+    def towards(self, rows: RowEstimates, profile: Floats, truth: Floats, share: float) -> Self:
+        """With all but the scores moved by this share towards what these rows show."""

@@ -1,6 +1,6 @@
 """The chance that a row lands on a pile at one end of the target's range, such as no sale at all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,18 +24,32 @@ class PointMass:
 
     @classmethod
     def calibrated(cls, side: int, signs: Floats, landed: Flags) -> "PointMass":
-        from scipy.optimize import isotonic_regression  # Scoring never needs it.
-
         slopes = -side * _logistic_slopes(signs, landed)
-        scores = (signs * slopes).sum(1)
-        bins = np.array_split(np.argsort(scores), int(np.clip(len(scores) // BIN_ROWS, 1, MOST_BINS)))
-        shares = [(landed[rows].sum() + 0.1) / (len(rows) + 0.2) for rows in bins]
-        middles = np.array([np.median(scores[rows]) for rows in bins])
-        return cls(side, middles, isotonic_regression(shares, increasing=side < 0).x, slopes)
+        return cls(side, *_curve(side, (signs * slopes).sum(1), landed), slopes)
+
+    def towards(self, signs: Floats, landed: Flags, share: float) -> "PointMass":
+        """With its curve mixed with that of these rows, which has this share."""
+        if share > 0.5:
+            return self.calibrated(self.side, signs, landed)
+        fresh = _curve(self.side, self._scores(signs), landed)
+        chances = (1 - share) * self.chances + share * np.interp(self.scores, *fresh)
+        return replace(self, chances=chances)
 
     def chance(self, signs: Floats) -> Floats:
-        scores = signs[:, 0] if self.slopes is None else (signs * self.slopes).sum(1)
-        return np.interp(scores, self.scores, self.chances)
+        return np.interp(self._scores(signs), self.scores, self.chances)
+
+    def _scores(self, signs: Floats) -> Floats:
+        return signs[:, 0] if self.slopes is None else (signs * self.slopes).sum(1)
+
+
+def _curve(side: int, scores: Floats, landed: Flags) -> tuple[Floats, Floats]:
+    """Rising scores, and the chance of landing at each."""
+    from scipy.optimize import isotonic_regression  # Scoring never needs it.
+
+    bins = np.array_split(np.argsort(scores), int(np.clip(len(scores) // BIN_ROWS, 1, MOST_BINS)))
+    shares = [(landed[rows].sum() + 0.1) / (len(rows) + 0.2) for rows in bins]
+    middles = np.array([np.median(scores[rows]) for rows in bins])
+    return middles, isotonic_regression(shares, increasing=side < 0).x
 
 
 def _logistic_slopes(signs: Floats, landed: Flags) -> Floats:

@@ -1,7 +1,7 @@
 """What Benjaminsen's three methods share: a symmetric band that spreads an error budget over the rows."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,6 +31,10 @@ class SymmetricMethod(IntervalMethod):
         return spend(
             rows.estimate, self._widened(rows, profile), upper_score(self.scores, level), self.floor, self.cap
         )
+
+    def towards(self, rows: RowEstimates, profile: Floats, truth: Floats, share: float) -> Self:
+        mean_error = float(np.mean(np.abs(truth - rows.estimate)))
+        return replace(self, mean_error=self.mean_error + share * (mean_error - self.mean_error))
 
     def describe(self, level: float) -> dict[str, Any]:
         """`slack` is the paper's, as a share of the total error: 1 doubles the budget."""

@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from giveortake.errors import Refusal
 from giveortake.models.evaluation.alarm import FALSE_ALARM
 from giveortake.models.evaluation.evaluate import evaluate
 from giveortake.models.evaluation.overlap import Overlap
 from giveortake.models.forecast.held_out import HeldOutForecasts as Forecasts
-from giveortake.training.recalibration import recalibrate
-from tests.sales import forecaster, walks
+from tests.sales import fit_walks, forecaster, walks
 
 
 def test_forecasts_of_h_steps_count_once_in_h_origins():
@@ -35,15 +33,13 @@ def test_shared_shocks_and_overlap_raise_no_alarm_where_counting_rows_would():
     assert sum(stats.binom.cdf(each["covered"], each["rows"], 0.9) < FALSE_ALARM for each in results) > 10
 
 
-def test_grown_noise_is_found_and_recalibration_takes_it_in():
-    old, noisy = forecaster().bundle, walks(later=40, noise=4)
-    assert evaluate(old, noisy)["lost"]
-    new, _ = recalibrate(old, noisy)
-    assert new.parent == old.id and new.evaluation["coverage"] == pytest.approx(0.9, abs=0.03)
-    assert new.describe()["history"]["last"] == str(noisy.columns["week"].max())
+def test_grown_noise_is_found():
+    assert evaluate(forecaster().bundle, walks(later=40, noise=4))["lost"]
 
 
-def test_too_few_values_to_recalibrate_on_are_refused_with_what_to_do():
-    later = walks(later=8)
-    with pytest.raises(Refusal, match="run train-forecast on the whole history"):
-        recalibrate(forecaster().bundle, later.take(np.arange(8)))
+def test_one_week_of_series_that_miss_together_raises_no_alarm():
+    shops = tuple(map(str, range(150)))
+    bundle = fit_walks(walks(shops=shops)).bundle
+    results = [evaluate(bundle, walks(later=1, seed=seed, shops=shops)) for seed in range(100)]
+    assert sum(result["lost"] for result in results) <= stats.binom.ppf(0.999, 100, FALSE_ALARM)
+    assert sum(stats.binom.cdf(each["covered"], each["rows"], 0.9) < FALSE_ALARM for each in results) > 10

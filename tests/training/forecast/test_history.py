@@ -1,5 +1,7 @@
 """Fresh history, new series, evaluation on later values, and recalibration."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from giveortake.errors import Refusal
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import load, save
 from giveortake.models.query import Query
-from giveortake.training.forecast.train import recalibrate_forecast
+from giveortake.training.recalibration import recalibrate
 
 
 def same(one, other):
@@ -120,7 +122,7 @@ def test_evaluation_judges_only_later_values_with_the_forecasts_that_were_made(s
 
 def test_recalibration_changes_the_scores_and_takes_in_the_values(series, trained, values):
     fresh = series.table(values[:150, 60:] * np.random.default_rng(0).lognormal(0, 0.3, (150, 6)), start=60)
-    mended = recalibrate_forecast(trained.bundle, fresh)
+    mended = replace(trained, bundle=recalibrate(trained.bundle, fresh)[0])
     before, after = series.ask(trained, fresh), series.ask(mended)
     assert mended.bundle.parent == trained.bundle.id
     assert after["month"][[0, 199], 0].tolist() == ["2020-07-01", "2020-01-01"]
@@ -131,7 +133,8 @@ def test_recalibration_changes_the_scores_and_takes_in_the_values(series, traine
 def test_recalibration_with_a_corrected_old_value_keeps_the_later_ones(series, trained, values):
     table = series.table([values[0, 60:61], *values[1:, 60:]], start=60)
     table.columns["month"][0] = "2018-01"
-    assert series.ask(recalibrate_forecast(trained.bundle, table))["month"][0, 0] == "2020-01-01"
+    mended = replace(trained, bundle=recalibrate(trained.bundle, table)[0])
+    assert series.ask(mended)["month"][0, 0] == "2020-01-01"
 
 
 @pytest.mark.parametrize("lasts", [True, False])

@@ -115,7 +115,7 @@ def test_awkward_targets_are_covered(kind):
 def test_rows_that_miss_together_widen_the_stated_range_after_recalibration_too():
     rng = np.random.default_rng(0)
     trained = train(patients(rng, 100), group="patient")
-    for bundle in trained, recalibrate(trained, Table(patients(rng, 100)))[0]:
+    for bundle in trained, recalibrate(trained, Table(patients(rng, 100)), replace=True)[0]:
         stated = bundle.evaluation["methods"]["baseline"]
         low, high = wilson(stated["covered"], stated["rows"])
         assert stated["coverage_high"] - stated["coverage_low"] > 1.5 * (high - low)

@@ -1,0 +1,1 @@
+"""Benchmarks of evaluate, compare, recalibrate and --calibrate-by."""
