@@ -783,6 +783,81 @@ paths:
       schema:
         type: string
       required: true
+  /models/{name}/compare:
+    post:
+      tags:
+      - Answers
+      summary: Whether another model is worse than this one, on rows with their true
+        values
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComparisonAnswer'
+        4XX:
+          $ref: '#/components/responses/Refused'
+        5XX:
+          $ref: '#/components/responses/Refused'
+      parameters:
+      - in: query
+        name: level
+        description: The share of true values to cover, such as 0.9. The default is
+          the model's own.
+        schema:
+          type:
+          - number
+          - 'null'
+        required: false
+      - in: query
+        name: model_id
+        description: Answer 409 unless the model with this id answers.
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: dates
+        description: How these rows write dates such as 03/04/2025. The default is
+          as in training.
+        schema:
+          type: string
+          enum:
+          - day-first
+          - month-first
+        required: false
+      - in: query
+        name: candidate
+        description: 'Required: the name of the new model, to test against this one.'
+        schema:
+          type: string
+        required: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CompareRequest'
+          text/csv:
+            schema:
+              type: string
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - name: name
+      in: path
+      description: The stem of the bundle's file.
+      schema:
+        type: string
+      required: true
   /models/{name}/outcomes:
     post:
       tags:
@@ -1806,6 +1881,166 @@ components:
       - level
       - forecasts
       - warnings
+    ComparisonAnswer:
+      title: ComparisonAnswer
+      type: object
+      properties:
+        worse:
+          description: The new model is worse in at least one figure, beyond chance.
+          type: boolean
+        better:
+          description: It is better in at least one figure, and worse in none.
+          type: boolean
+        finding:
+          type: string
+        level:
+          type: number
+        rows:
+          description: The rows, or forecasts, that both models answered.
+          type: integer
+        interval_score:
+          $ref: '#/components/schemas/Difference'
+        rmse:
+          $ref: '#/components/schemas/Difference'
+        coverage:
+          $ref: '#/components/schemas/Difference'
+        old:
+          $ref: '#/components/schemas/Figures'
+        new:
+          $ref: '#/components/schemas/Figures'
+        tolerance:
+          description: A score or error within this share of the old one is equal.
+          type: number
+        false_alarm_rate:
+          description: The most often that an equal model is called worse.
+          type: number
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        model:
+          $ref: '#/components/schemas/ModelLabel'
+        candidate:
+          $ref: '#/components/schemas/ModelLabel'
+      required:
+      - worse
+      - better
+      - finding
+      - level
+      - rows
+      - interval_score
+      - rmse
+      - coverage
+      - old
+      - new
+      - tolerance
+      - false_alarm_rate
+      - warnings
+      - model
+      - candidate
+    Difference:
+      title: Difference
+      description: One figure of two models on the same rows.
+      type: object
+      properties:
+        old:
+          type: number
+        new:
+          type: number
+        change:
+          description: A share of the old figure, or null if that is 0. For coverage,
+            new - old.
+          anyOf:
+          - type: number
+          - type: 'null'
+        change_low:
+          description: With change_high, the 95% range of the change.
+          anyOf:
+          - type: number
+          - type: 'null'
+        change_high:
+          anyOf:
+          - type: number
+          - type: 'null'
+        p_value:
+          description: The chance of so bad a change, if it is truly within tolerance.
+          type: number
+        worse:
+          type: boolean
+        better:
+          type: boolean
+      required:
+      - old
+      - new
+      - change
+      - change_low
+      - change_high
+      - p_value
+      - worse
+      - better
+    Figures:
+      title: Figures
+      description: How estimates and intervals did on some rows.
+      type: object
+      properties:
+        rows:
+          type: integer
+        covered:
+          description: Rows whose true value lies inside their interval.
+          type: integer
+        coverage:
+          type: number
+        coverage_low:
+          description: With coverage_high, the 95% range of the coverage.
+          type: number
+        coverage_high:
+          type: number
+        below:
+          description: Rows whose true value lies below their interval.
+          type: integer
+        above:
+          type: integer
+        width:
+          description: The mean of upper minus lower.
+          type: number
+        give_or_take:
+          description: The typical half-width.
+          type: number
+        interval_score:
+          description: Width plus a charge for misses. Lower is better.
+          type: number
+        cost:
+          description: The mean squared distance of a miss from its interval.
+          type: number
+        mean_signed_error:
+          description: Of the true value minus the estimate.
+          type: number
+        mae:
+          type: number
+        rmse:
+          type: number
+        bias:
+          description: -0.1 if the estimates add up to 10% less than the true values.
+            Null if all are 0.
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - rows
+      - covered
+      - coverage
+      - coverage_low
+      - coverage_high
+      - below
+      - above
+      - width
+      - give_or_take
+      - interval_score
+      - cost
+      - mean_signed_error
+      - mae
+      - rmse
+      - bias
     OutcomesAnswer:
       title: OutcomesAnswer
       description: Each row is matched, unmatched or repeated.
@@ -2643,69 +2878,6 @@ components:
       - design_effect
       - column
       - value
-    Figures:
-      title: Figures
-      description: How estimates and intervals did on some rows.
-      type: object
-      properties:
-        rows:
-          type: integer
-        covered:
-          description: Rows whose true value lies inside their interval.
-          type: integer
-        coverage:
-          type: number
-        coverage_low:
-          description: With coverage_high, the 95% range of the coverage.
-          type: number
-        coverage_high:
-          type: number
-        below:
-          description: Rows whose true value lies below their interval.
-          type: integer
-        above:
-          type: integer
-        width:
-          description: The mean of upper minus lower.
-          type: number
-        give_or_take:
-          description: The typical half-width.
-          type: number
-        interval_score:
-          description: Width plus a charge for misses. Lower is better.
-          type: number
-        cost:
-          description: The mean squared distance of a miss from its interval.
-          type: number
-        mean_signed_error:
-          description: Of the true value minus the estimate.
-          type: number
-        mae:
-          type: number
-        rmse:
-          type: number
-        bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
-          anyOf:
-          - type: number
-          - type: 'null'
-      required:
-      - rows
-      - covered
-      - coverage
-      - coverage_low
-      - coverage_high
-      - below
-      - above
-      - width
-      - give_or_take
-      - interval_score
-      - cost
-      - mean_signed_error
-      - mae
-      - rmse
-      - bias
     ClusterResult:
       title: ClusterResult
       description: One cluster, tested against its own coverage in training.
@@ -3195,6 +3367,44 @@ components:
             need not be features.
           items:
             type: string
+      additionalProperties: false
+    CompareRequest:
+      type: object
+      properties:
+        instances:
+          type: array
+          description: One object a row, by column name. Null is a missing value.
+          items:
+            type: object
+            additionalProperties: {}
+        columns:
+          type: object
+          description: 'In place of instances: one list a column.'
+          additionalProperties:
+            type: array
+            items: {}
+        level:
+          type:
+          - number
+          - 'null'
+          description: The share of true values to cover, such as 0.9. The default
+            is the model's own.
+        model_id:
+          type:
+          - string
+          - 'null'
+          description: Answer 409 unless the model with this id answers.
+        dates:
+          type: string
+          enum:
+          - day-first
+          - month-first
+          description: How these rows write dates such as 03/04/2025. The default
+            is as in training.
+        candidate:
+          type: string
+          description: 'Required: the name of the new model, to test against this
+            one.'
       additionalProperties: false
     OutcomesRequest:
       type: object

@@ -11,6 +11,7 @@ from giveortake.models.query import Answer, Query
 class Model(ABC):
     kind: ClassVar[str]  # as a bundle's header states it
     verb: ClassVar[str]  # the command and the route that it answers
+    reads_row_by_row: ClassVar[bool]  # so that its data may come in batches, where series are read whole
 
     level: float
 

@@ -56,10 +56,15 @@ class _Pairs:
 
 def compare(old: Bundle, new: Bundle, table: Table, level: float | None = None) -> Comparison:
     """The level is the old model's, unless it is given."""
-    _check_comparable(old, new)
-    level = old.model.level if level is None else level
-    evaluated = evaluate_rows(old, table, level), evaluate_rows(new, table, level)
-    pairs = _Pairs(*evaluated, *evaluated[0].shared_rows(evaluated[1]))
+    check_comparable(old, new)
+    before = evaluate_rows(old, table, level)
+    return compare_evaluated(before, evaluate_rows(new, table, before.result.level))
+
+
+def compare_evaluated(old: Evaluated, new: Evaluated) -> Comparison:
+    """Of two models on the same data, at the same level."""
+    level = old.result.level
+    pairs = _Pairs(old, new, *old.shared_rows(new))
     before, after = pairs.old.outcomes.take(pairs.old_rows), pairs.new.outcomes.take(pairs.new_rows)
     if not len(before.truth) or not np.array_equal(before.truth, after.truth):
         found = "The two models have no rows in common, or read their true values differently"
@@ -69,7 +74,7 @@ def compare(old: Bundle, new: Bundle, table: Table, level: float | None = None) 
         "RMSE": _loss(pairs, before.errors**2, after.errors**2, power=0.5),
         "coverage": _coverage(pairs, before.covered.astype(np.float64), after.covered.astype(np.float64)),
     }
-    notices = _notices(evaluated[0].result.warnings, evaluated[1].result.warnings)
+    notices = _notices(old.result.warnings, new.result.warnings)
     worse = any(each.worse for each in differences.values())
     return Comparison(
         worse=worse,
@@ -88,7 +93,7 @@ def compare(old: Bundle, new: Bundle, table: Table, level: float | None = None) 
     )
 
 
-def _check_comparable(old: Bundle, new: Bundle) -> None:
+def check_comparable(old: Bundle, new: Bundle) -> None:
     if old.kind != new.kind:
         found = f"The old bundle holds a {old.kind} model, and the new one a {new.kind} model"
         raise Refusal("not_comparable", f"{found}. Give two of one kind.")

@@ -43,6 +43,7 @@ LISTED = 100  # series named in a description
 class Forecaster(Model):
     kind: ClassVar[str] = "forecast"
     verb: ClassVar[str] = "forecast"
+    reads_row_by_row: ClassVar[bool] = False
 
     schema: SeriesSchema
     method: Pipeline

@@ -39,6 +39,7 @@ EMPTY = {"f": np.nan, "i": -1, "b": False}
 class TableModel(Model):
     kind: ClassVar[str] = "table"
     verb: ClassVar[str] = "predict"
+    reads_row_by_row: ClassVar[bool] = True
 
     schema: Schema
     regressor: RowEstimator

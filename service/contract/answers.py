@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 
 from giveortake.errors import Notice
-from giveortake.models.evaluation.results import ForecastEvaluation, TableEvaluation
+from giveortake.models.evaluation.results import Comparison, ForecastEvaluation, TableEvaluation
 
 ModelName = Annotated[str, Meta(description="The stem of the bundle's file.")]
 ModelId = Annotated[str, Meta(description="Changes whenever the bundle does.")]
@@ -107,6 +107,11 @@ class TableEvaluationAnswer(TableEvaluation, frozen=True):
 
 class ForecastEvaluationAnswer(ForecastEvaluation, frozen=True):
     model: ModelLabel
+
+
+class ComparisonAnswer(Comparison, frozen=True):
+    model: ModelLabel
+    candidate: ModelLabel
 
 
 class InvocationsAnswer(Struct):

@@ -50,6 +50,7 @@ SERIES_KEY = {
 MOST_EXAMPLES = 10
 PARAMETER_EXAMPLES: dict[str, Callable[[str, Bundle], Any]] = {
     "name": lambda name, _: name,
+    "candidate": lambda name, _: name,
     "version": lambda _, bundle: bundle.id,
     "key": lambda _, bundle: series_key(bundle),
 }
@@ -107,8 +108,7 @@ def _with_examples(bundles: Bundles, defaults: tuple[str, ...]) -> Entry:
                 "parameters", []
             )
             for parameter in entry["parameters"]:
-                if parameter["in"] == "path" or parameter["name"] == SERIES_KEY["name"]:
-                    make = PARAMETER_EXAMPLES[parameter["name"]]
+                if make := PARAMETER_EXAMPLES.get(parameter["name"]):
                     parameter["examples"] = {name: {"value": make(name, bundle)} for name, bundle in shown}
             if operation.example:
                 bodies = {name: {"value": operation.example(bundle)} for name, bundle in shown}

@@ -85,6 +85,16 @@ EVALUATE = Operation(
     other_bodies=TABLES,
     example=examples.labelled_rows,
 )
+COMPARE = Operation(
+    "post",
+    ("/models/{name}/compare",),
+    "Whether another model is worse than this one, on rows with their true values",
+    answers.ComparisonAnswer,
+    options=requests.CompareOptions,
+    body=requests.CompareRequest,
+    other_bodies=TABLES,
+    example=examples.labelled_rows,
+)
 HISTORY = Operation(
     "get",
     ("/models/{name}/history",),
@@ -154,7 +164,7 @@ INVOCATIONS = Operation(
 
 # By the heading that they stand under.
 OPERATIONS = {
-    "Answers": [PREDICT, FORECAST, EVALUATE],
+    "Answers": [PREDICT, FORECAST, EVALUATE, COMPARE],
     "With a store": [TAKE_OUTCOMES, COVERAGE, EXPORT],
     "Models": [
         Operation("get", ("/models",), "What is loaded", answers.Models),

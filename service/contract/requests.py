@@ -47,6 +47,10 @@ class EvaluateOptions(RowOptions):
     )
 
 
+class CompareOptions(RowOptions):
+    candidate = fields.String(**about("Required: the name of the new model, to test against this one."))
+
+
 class _Questions(RowOptions):
     quantiles = _numbers("Probabilities. Each gives the value that the truth stays under that often.")
     thresholds = _numbers("Values. Each gives the chance that the truth is above it.")
@@ -102,6 +106,10 @@ class ForecastRequest(ForecastJsonOptions, _Rows):
 
 
 class EvaluateRequest(EvaluateOptions, _Rows):
+    pass
+
+
+class CompareRequest(CompareOptions, _Rows):
     pass
 
 

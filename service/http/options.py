@@ -13,9 +13,15 @@ from giveortake.errors import Refusal
 from giveortake.formats.names import fold
 from giveortake.models.query import Query
 from giveortake.service.contract.checking import checked
-from giveortake.service.contract.requests import EvaluateOptions, ForecastJsonOptions, PredictOptions
+from giveortake.service.contract.requests import (
+    CompareOptions,
+    EvaluateOptions,
+    ForecastJsonOptions,
+    PredictOptions,
+)
 
 PREDICT, FORECAST, EVALUATE = PredictOptions(), ForecastJsonOptions(), EvaluateOptions()
+COMPARE = CompareOptions()
 CACHED_BYTES = 512
 
 
@@ -27,6 +33,7 @@ class Options:
     raw_text: bool
     id: str | None  # the key column
     record: bool
+    candidate: str | None  # the model to compare with
 
 
 def read_options(schema: Schema, given: dict[str, Any], query: str) -> Options:
@@ -56,6 +63,7 @@ def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
             raise Refusal("bad_option", f'The query string and the body differ on "{name}". Give it once.')
     model_id, dates, series = (loaded.pop(name, None) for name in ("model_id", "dates", "series"))
     raw_text, key, record = loaded.pop("raw_text", False), loaded.pop("id", None), loaded.pop("record", True)
+    candidate = loaded.pop("candidate", None)
     keep = loaded.get("keep", [])
     if key is not None and keep != ["*"] and fold(key) not in map(fold, keep):
         loaded["keep"] = [key, *keep]
@@ -64,7 +72,7 @@ def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:
         for name, value in loaded.items()
     }
     day_first = None if dates is None else dates == "day-first"
-    return Options(Query(**parsed, series=series), model_id, day_first, raw_text, key, record)
+    return Options(Query(**parsed, series=series), model_id, day_first, raw_text, key, record, candidate)
 
 
 def from_text(schema: Schema, name: str, texts: list[str]) -> Any:

@@ -13,7 +13,12 @@ from giveortake.formats.sniffing.text import check_encoding
 from giveortake.formats.table import Table, quote
 from giveortake.models.sizing import JobSize, checking_sizes
 from giveortake.service.contract.history import HistoryOptions
-from giveortake.service.contract.requests import EvaluateOptions, ForecastOptions, PredictOptions
+from giveortake.service.contract.requests import (
+    CompareOptions,
+    EvaluateOptions,
+    ForecastOptions,
+    PredictOptions,
+)
 from giveortake.service.http.bodies import Upload
 from giveortake.service.http.context import Call
 from giveortake.service.http.documents import read_document
@@ -107,7 +112,12 @@ class ParsedRequest:
 
         call, bundle, columns = self.call, self.call.loaded_model.bundle, None
         query = self.options.query
-        if only_used and self.body_type in COLUMNAR and bundle.kind == "table" and query.keep != ("*",):
+        if (
+            only_used
+            and self.body_type in COLUMNAR
+            and bundle.model.reads_row_by_row
+            and query.keep != ("*",)
+        ):
             columns = UsedColumns(bundle, query)
         encoding = _encoding(call.environ.get("CONTENT_TYPE", ""))
         day_first, sizer = self.options.day_first, self._sizer()
@@ -227,6 +237,6 @@ def _task(schema: type[Schema]) -> Task:
     """The other routes, such as a history's, only read their rows."""
     if issubclass(schema, PredictOptions):
         return "predict"
-    if issubclass(schema, EvaluateOptions):
+    if issubclass(schema, EvaluateOptions | CompareOptions):
         return "evaluate"
     return "forecast" if issubclass(schema, ForecastOptions) and schema is not HistoryOptions else "read"

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 from giveortake.commands.serve import command
 from giveortake.service.app import BLUEPRINTS
-from giveortake.service.contract.openapi import as_yaml, contract
+from giveortake.service.contract.openapi import PARAMETER_EXAMPLES, as_yaml, contract
 from giveortake.service.problems import STATUSES
 from giveortake.service.settings import StoreSettings
 
@@ -55,13 +55,13 @@ def examples(document):
             operation = item[method]
             body = operation.get("requestBody", {}).get("content", {}).get("application/json")
             given = {each["name"]: each for each in operation.get("parameters", ())}
-            needed = {name: given[name]["examples"] for name in given.keys() & {"name", "version", "key"}}
+            needed = {name: given[name]["examples"] for name in given.keys() & PARAMETER_EXAMPLES.keys()}
             for model in body["examples"] if body else needed.get("name", ()):
                 values = {name: each[model]["value"] for name, each in needed.items()}
                 yield (
                     method,
                     path.format(**values),
-                    values.get("key"),
+                    values.get("key") or {name: values[name] for name in values.keys() & {"candidate"}},
                     body and body["examples"][model]["value"],
                 )
 

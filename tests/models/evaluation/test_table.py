@@ -45,7 +45,7 @@ def test_with_no_drift_the_alarm_keeps_its_stated_rate():
         if seed % 25 == 0:
             bundle = original = fit(sales(600, seed=(seed, 0))).bundle
         else:
-            bundle, _ = recalibrate(original, sales(200, seed=(seed, 1)))
+            bundle, _ = recalibrate(original, sales(200, seed=(seed, 1)), replace=True)
         alarms += evaluate(bundle, sales(2000, seed=(seed, 2)))["lost"]
     assert alarms <= stats.binom.ppf(0.999, trials, FALSE_ALARM)
 
@@ -68,9 +68,11 @@ def test_a_loss_in_one_cluster_is_found_though_the_total_hides_it(bundle):
 
 def test_a_cluster_that_always_had_less_than_the_level_is_not_lost():
     bundle = fit(sales(3000, seed=0), bias=1.0, cluster_on=("size",), clusters=4, level=0.8).bundle
-    even, _ = recalibrate(
-        replace(bundle, model=replace(bundle.model, recommended="baseline")), sales(3000, 1)
-    )
+    # With no held-out rows, no cluster counts as lost, so each is measured anew under the other method.
+    unmeasured = {"clusters": [each | {"rows": 0} for each in bundle.evaluation["clusters"]]}
+    model = replace(bundle.model, recommended="baseline")
+    bundle = replace(bundle, model=model, evaluation=bundle.evaluation | unmeasured)
+    even, _ = recalibrate(bundle, sales(3000, 1), replace=True)
     result = evaluate(even, sales(5000, seed=2))
     assert min(cluster["coverage"] for cluster in result["clusters"]) < 0.7
     assert not result["lost"]

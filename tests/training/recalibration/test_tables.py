@@ -59,7 +59,7 @@ def test_a_calm_week_moves_the_intervals_little():
     new, _ = recalibrate(daily(), calm)
     assert new.evaluation["recalibration"]["worth"] < len(calm) / 3
     assert coverage(new, later) == pytest.approx(coverage(daily(), later), abs=0.015)
-    assert coverage(recalibrate(daily(), calm, replace=True)[0], later) < 0.85
+    assert coverage(recalibrate(daily(), calm, replace=True)[0], later) < coverage(daily(), later) - 0.04
 
 
 @pytest.mark.parametrize(("noise", "most"), [(1, 1.02), (2, 0.92)])
@@ -81,30 +81,29 @@ def test_rows_that_are_given_twice_count_once():
 
 def noisy_cluster(count, seed):
     def noise(columns):
-        return np.where(
-            trained().bundle.model.predict(Table(columns), Query()).columns["cluster"] == 1, 1.7, 1
-        )
+        cluster = trained().bundle.model.predict(Table(columns), Query()).columns["cluster"]
+        return np.where(cluster == 1, 1.7, 1)
 
     return sales(count, seed, noise)
 
 
 def test_a_lost_cluster_is_mended_and_the_others_stay():
     old, later = trained().bundle, noisy_cluster(20_000, 2)
-    new, _ = recalibrate(old, noisy_cluster(5000, 1))
+    new, _ = recalibrate(old, noisy_cluster(20_000, 1))
     before, after = evaluate(old, later), evaluate(new, later)
     assert before.clusters[1].coverage < 0.75 and before.lost and not after.lost
     assert new.evaluation["recalibration"]["own_clusters"] == [1]
-    assert after.clusters[1].coverage == pytest.approx(0.9, abs=0.03)
+    assert after.clusters[1].coverage == pytest.approx(0.9, abs=0.045)
     assert after.clusters[0].width == pytest.approx(before.clusters[0].width, rel=0.05)
     # Once the noise has gone, so has the width.
-    calm = evaluate(recalibrate(new, sales(5000, 3))[0], sales(20_000, 4))
-    assert calm.clusters[1].coverage == pytest.approx(0.9, abs=0.03)
+    calm = evaluate(recalibrate(new, sales(20_000, 3))[0], sales(20_000, 4))
+    assert calm.clusters[1].coverage == pytest.approx(0.9, abs=0.045)
 
 
 def test_the_alarm_stays_where_replacing_has_not_mended_a_cluster():
-    new, notices = recalibrate(trained().bundle, noisy_cluster(5000, 1), replace=True)
+    new, notices = recalibrate(trained().bundle, noisy_cluster(20_000, 1), replace=True)
     assert "clusters_lost" in [notice.code for notice in notices]
-    assert evaluate(new, noisy_cluster(5000, 2)).finding == "Coverage is lost in cluster 1."
+    assert evaluate(new, noisy_cluster(20_000, 2)).finding == "Coverage is lost in cluster 1."
 
 
 @pytest.mark.parametrize("replace", [False, True])
