@@ -1,12 +1,15 @@
 """Tables of series in other layouts than one row for each time: a date in parts, or a column per period."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from giveortake.errors import Notice
 from giveortake.formats.names import bind, find_column
+from giveortake.formats.sniffing.shape import is_word
 from giveortake.formats.table import Column, Table, as_list, as_numbers, quote
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.cells import NO_VALUE, Unreadable, distinct, is_text, tidy
@@ -17,7 +20,6 @@ from giveortake.models.inputs.spelling import clock_hours, first_of_two_years
 # What tools put around a period to make it a name: X2019.01, "2019 [YR2019]", F1961.
 _DECORATED = re.compile(r"[a-z]{0,2}((?:1[6-9]|2[01])\d\d(?:[-._]\d\d){0,2})(?: \[.*\])?(?:\.0)?")
 _NUMBERED = re.compile(r"([^\W\d_]{0,10})[ _]?(\d{1,5})")
-_QUARTER = re.compile(r"(q|qtr ?)[1-4]")
 _PART = re.compile(r"[^\W\d_]{0,10}[ _]?(\d{1,4})\.?")
 
 
@@ -45,7 +47,9 @@ class Reshaping:
         for row in table.faults:
             raise table.fault(row)
         columns = [find_column(table, name) for name in self.parts]
-        table, labels = _melt(table, periods, self.target) if periods else (table, None)
+        table, labels = (
+            _melt(without_flag_rows(table, periods), periods, self.target) if periods else (table, None)
+        )
         parts = [table.columns[name] for name in columns] + ([labels] if periods else [])
         others = {name: cells for name, cells in table.columns.items() if name not in columns}
         times = _join(table, dict(zip(self.roles, parts, strict=True)), columns) if self.parts else labels
@@ -68,12 +72,29 @@ def period_of(name: str) -> tuple[str, str, str] | None:
         return "time", "", text.removesuffix(" 00:00:00")
     if text.removesuffix(".") in MONTHS:
         return "month", "", text
-    if _QUARTER.fullmatch(text):
-        return "quarter", "", text
     if clock_hours(text) is not None:
         return "hour", "", text
     numbered = _NUMBERED.fullmatch(text)
     return numbered and ("step", numbered[1], numbered[2])
+
+
+def without_flag_rows(table: Table, periods: Iterable[str]) -> Table:
+    """Some offices put a row of letters, such as P for provisional, under each row of values."""
+    rows, words = np.arange(len(table)), np.zeros(len(table), np.int64)
+    for name in periods:
+        cells = Table({name: table.columns[name]}).take(rows).columns[name]
+        texts = ["" if cell is None else str(cell) for cell in as_list(cells)]
+        words[rows] += np.fromiter(map(is_word, texts), bool)
+        rows = rows[[not any(map(str.isdigit, text)) for text in texts]]
+        if not len(rows):
+            return table
+    rows = rows[words[rows] > 1]
+    if len(rows) in (0, len(table)):
+        return table
+    kept = table.take(np.delete(np.arange(len(table)), rows))
+    found = f"Left out {table.place(rows[0])}, and any others like it: it has letters for every period"
+    kept.notices.append(Notice("caption_rows", f"{found}, and no number."))
+    return kept
 
 
 def _melt(table: Table, periods: dict[str, str], target: str) -> tuple[Table, Column]:
@@ -124,6 +145,8 @@ def _join(table: Table, parts: dict[str, Column], names: list[str]) -> Column:
                 )
                 raise table.refusal("not_a_date", name, row, reason) from None
         texts[role] = pl.Series(written, dtype=pl.String)[rows]
+    if "year" in texts and "month" in texts:
+        _refuse_fiscal_year(table, texts["year"], texts["month"], names[0])
     if "date" in texts:
         day = texts["date"]
     elif "week" in texts:
@@ -138,6 +161,18 @@ def _join(table: Table, parts: dict[str, Column], names: list[str]) -> Column:
     if "minute" in texts:
         return day + " " + texts["hour"].str.head(3) + texts["minute"]
     return day + " " + texts["hour"]
+
+
+def _refuse_fiscal_year(table: Table, years: Column, months: Column, name: str) -> None:
+    """If January follows December under one year, nothing says which of the two that year belongs to."""
+    year_steps, month_steps = (np.diff(part.cast(int).to_numpy()) for part in (years, months))
+    turns = np.flatnonzero(month_steps == -11)
+    in_order = np.count_nonzero(month_steps % 12 == 1) > 0.8 * np.count_nonzero(month_steps)
+    starts_later = ((year_steps != 0) & (month_steps == 1)).any()
+    if in_order and starts_later and len(turns) and not year_steps[turns].any():
+        row = int(turns[0]) + 1
+        found = f"January follows December within {years[row]}, as in a fiscal year."
+        raise table.refusal("ambiguous_date", name, row, f"{found} Give each month its calendar year.")
 
 
 _RANGES = {

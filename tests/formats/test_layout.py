@@ -37,6 +37,7 @@ AROUND = {
     "comments with commas": ("# a note\n# Sites: north, south, east\n#\n# one, two\nt,y\n", ""),
     "comments as wide as the table": ("# Sites: north, south\n# Units: ppm, dry air\nt,y\n", ""),
     "many comments": ("# Station 7, since 1958\n" * 90 + "t,y\n", ""),
+    "comments without a space": ("#10. Dry air at the inlet\n" * 90 + "t,y\n", "#End of the file\n"),
     "title with a comma": ("Prices, by month\nt,y\n", ""),
     "details": ("Title,Prices\nSource,Office\nt,y\n", ""),
     "table of details": ("From,To,Height\n2001-01-01,2024-01-01,20.5\n\nt,y\n", ""),
@@ -265,3 +266,52 @@ def test_every_row_keeps_its_place_whatever_is_wrong_with_it(monkeypatch):
         lines = [*["0,1.5,b"] * 5, *lines, "60,1.5,b"]
         table = scored("x,z,c\n" + "\n".join(lines) + "\n")
         assert [cell or "" for cell in table.columns["x"]] == [line.split(",")[0] for line in lines]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        ("Month,Men,Men,Women,Women\n,n,rate,n,rate", "Month,Men n,Men rate,Women n,Women rate"),
+        (",Men,,Women,\nMonth,n,rate,n,rate", "Month,Men n,Men rate,Women n,Women rate"),
+        (",open,close\n,EUR,EUR\nDate,,", "Date,open,close"),
+        (",open,close\nUnit,EUR,USD", "column 1,open,close"),
+        ("t,a,flag,b,flag,c,flag", "t,a,a flag,b,b flag,c,c flag"),
+    ],
+)
+def test_names_may_be_spread_over_rows_or_told_apart_by_their_groups(form, head, names):
+    body = [[t, *[y] * names.count(",")] for t, y in MONTHS]
+    rows = [line.split(",") for line in head.splitlines()] + body
+    content = sheet(rows) if form == "xlsx" else "\n".join(map(",".join, rows))
+    assert learned(content) == [names.split(","), *body]
+
+
+@pytest.mark.parametrize("head", ["t,y,y", "t,y,y\n,kg,kg", "a,y,b,y", "y,y,y,y"])
+def test_names_that_nothing_tells_apart_are_refused(head):
+    with pytest.raises(Refusal, match='both named "y"'):
+        learned(head + "\n" + (",".join("1" * len(head.split()[0].split(","))) + "\n") * 9)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "kind\nToys\nGames\nPrinted books\n",
+        "kind,x\nToys,1\nGames,2\nExported goods,\n",
+        "city,x,z\n" + "Lyon,1,2\nGraz,3,4\n" * 9 + "Rio de Janeiro,,\n",
+        "x,z,c\n,unsure,red\n" + "1,2,blue\n" * 9,
+        "% change,c\n,red\n" + "1,blue\n" * 9,
+        ",x,z\nAda,,\n" + "Bob,1,2\n" * 9,
+    ],
+)
+def test_first_or_last_row_without_values_is_still_a_row(content):
+    assert rows_of(scored(content))[1:] == [line.split(",") for line in content.splitlines()[1:]]
+
+
+def test_lined_up_text_may_have_any_number_of_words():
+    places = ["Alice Springs Post Office", "Yunta", "Port Lincoln", "Ki Ki", "Adelaide Airport", "Eudunda"]
+    rows = [["Site", "Name", "Lat", "Start", "Years"]]
+    rows += [
+        [f"{17000 + n}", place, f"-26.1{n}", "Jan 1939", f"3{n}.5"] for n, place in enumerate(places * 3)
+    ]
+    lines = ["{:>7} {:28} {:8} {:8} {:>6}".format(*row) for row in rows]
+    assert learned("\n".join(["Rainfall stations", *lines, "", "1641 stations", ""])) == rows

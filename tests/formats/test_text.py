@@ -22,7 +22,17 @@ def cities(*names):
 
 @pytest.mark.parametrize(
     ("names", "encoding"),
-    [(("Łódź", "Poznań"), "iso8859-2"), (("Plzeň", "Žatec"), "cp1250"), (("Москва", "Казань"), "cp1251")],
+    [
+        (("Łódź", "Poznań"), "iso8859-2"),
+        (("Plzeň", "Žatec"), "cp1250"),
+        (("Москва", "Казань"), "cp1251"),
+        (("Coruña", "Tromsø"), "cp1252"),
+        (("Αθήνα", "Πάτρα"), "cp1253"),
+        (("Eskişehir", "İzmir"), "cp1254"),
+        (("東京都", "北海道"), "cp932"),
+        (("上海市", "广东省"), "gb18030"),
+        (("경기도", "서울"), "cp949"),
+    ],
 )
 def test_legacy_encoding_is_guessed_and_named_with_a_sample(names, encoding):
     table = read_table(cities(*names).encode(encoding))

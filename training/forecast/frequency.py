@@ -13,6 +13,7 @@ from giveortake.models.forecast.series.calendar import SLACK, WEEK, Calendar
 from giveortake.models.forecast.series.panel import Origins, Panel
 from giveortake.models.inputs.dates import DAY
 from giveortake.training.forecast.settings import LONGEST_SEASON
+from giveortake.training.inputs.rules import are_quarters
 
 YEAR, HOUR = 365.25, 3600
 WORKDAYS = (0, 1, 2, 3, 4)
@@ -38,7 +39,7 @@ def infer_calendar(
         return apart[apart > 0]
 
     if not dated:
-        _refuse_week_numbers(name, times)
+        _refuse_numbered_periods(name, times)
         return Calendar("number", _stride(distances(times)))
     offset = None if offsets is None else float(np.nan_to_num(offsets[order[times.argmax()]]))
     local, shortest = times + (offset or 0.0), np.quantile(distances(times), RARE, method="lower")
@@ -63,12 +64,15 @@ def infer_calendar(
     return replace(calendar, open_slots=_open_slots(calendar, times, gaps))
 
 
-def _refuse_week_numbers(name: str, times: Floats) -> None:
+def _refuse_numbered_periods(name: str, times: Floats) -> None:
     """As plain numbers, each new year would be 48 gaps, and the forecast would run on to week 54."""
     years, weeks = np.divmod(np.unique(times), 100)
     if 1900 <= years[0] < years[-1] <= 2200 and np.isin(weeks, range(1, 54)).all() and weeks.max() > 40:
         found = f"The times in {quote(name)} look like years and weeks, such as {times[0]:.0f}."
         raise Refusal("irregular_time", f"{found} Write them like 2024-W14.", name)
+    if are_quarters(times):
+        found = f"The times in {quote(name)} look like years and quarters, such as {times[0]:g}."
+        raise Refusal("irregular_time", f"{found} Write them like 2024Q1.", name)
 
 
 def _on_local_clock(calendar: Calendar, times: Floats, values: Floats, offsets: Floats) -> Calendar:

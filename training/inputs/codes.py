@@ -20,6 +20,10 @@ MOST_ROWS, MOST_CONTROLS = 20_000, 50
 FEWEST_VALUES = 8
 # In standard errors: how plainly the values must differ in their effects, or neighbours be alike.
 EVIDENCE = 4.0
+# Many rows prove even slight effects, such as those of rounding. Codes must explain one of these shares:
+# of the target's variance, or of what the other columns leave of it.
+LEAST_SHARE, LEAST_SHARE_OF_REST = 0.005, 0.1
+RANK_VARIANCE = 1 / 12
 # Codes that follow a map, as postcodes do, have somewhat similar neighbours.
 MOST_CORRELATION, MOST_CORRELATION_OF_LONG_CODES = 0.25, 0.5
 
@@ -121,5 +125,7 @@ def _judge(values: Floats, residuals: Floats) -> str | None:
     trend = abs(np.corrcoef(np.arange(size), effects)[0, 1]) if np.ptp(effects) else 0.0
     most = MOST_CORRELATION_OF_LONG_CODES if distinct[-1] >= 1000 else MOST_CORRELATION
     if correlation < real_share * most and correlation + 2 * error < real_share * (most + 0.5):
-        return "codes" if trend < min(3 * error, 0.6) else None
+        explained = real_share * total / len(groups)
+        matters = explained > min(LEAST_SHARE * RANK_VARIANCE, LEAST_SHARE_OF_REST * residuals.var())
+        return "codes" if matters and trend < min(3 * error, 0.6) else None
     return "amounts" if correlation > max(EVIDENCE * error, 0.8 * real_share) else None

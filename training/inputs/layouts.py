@@ -12,7 +12,8 @@ from giveortake.formats.names import bind, find_column, fold, listing, suggest
 from giveortake.formats.table import Table, as_list, quote
 from giveortake.models.inputs.cells import distinct, tidy
 from giveortake.models.inputs.labels import label_key, read_labels
-from giveortake.models.inputs.reshaping import Reshaping, period_of
+from giveortake.models.inputs.reshaping import Reshaping, period_of, without_flag_rows
+from giveortake.models.inputs.spelling import first_of_two_years
 from giveortake.training.inputs.kinds import likely_kind
 
 # From the longest part to the shortest, with the usual names of its column.
@@ -28,6 +29,8 @@ _PART_NAMES = {
     "minute": "minute minuto",
 }
 _ROLES = {name: role for role, names in _PART_NAMES.items() for name in names.split()}
+# The letters before a number, as in M01 or Q1.
+_PREFIX_ROLES = _ROLES | {"m": "month", "w": "week"}
 _NEXT = {"": "year", "year": "month", "month": "day", "day": "hour", "date": "hour", "hour": "minute"}
 _DATES = ("date", "year, month, day", "year, day of year")
 _WHOLE_TIMES = {
@@ -49,21 +52,23 @@ def to_long_form(
         if len(times) == 1:
             return table, None, tuple(series)
     reshaping = _wide_layout(table, target, times) if wide else _parts(table, target, times)
+    if wide:
+        table = without_flag_rows(table, reshaping.periods(table))
     if wide and not series and not reshaping.parts and len(table) > 1:
         series = _key_columns(table, reshaping)
         notices.append(Notice("series_columns", f"Each row is a series, named by {listing(series)}."))
     return reshaping.apply(table), reshaping, tuple(series)
 
 
-def _parts(table: Table, target: str, times: Sequence[str], last: str = "") -> Reshaping:
-    """`last` is the part that the names of a wide table's columns give."""
+def _parts(table: Table, target: str, times: Sequence[str], periods: Sequence[str] = ()) -> Reshaping:
+    """`periods` are the names of a wide table's columns, which give one more part."""
     names = [find_column(table, name) for name in times]
     roles: list[str] = []
     for name in names:
-        roles.append(_role(table, name, roles[-1] if roles else ""))
-    if last == "step":
-        last = _NEXT.get(roles[-1], "")
-    found = ", ".join(sorted(filter(None, [*roles, last]), key=list(_PART_NAMES).index))
+        roles.append(_role(name, distinct(table.columns[name])[0][:400], roles[-1] if roles else ""))
+    last = [_role("", periods, roles[-1])] if periods else []
+    roles += last
+    found = ", ".join(sorted(filter(None, roles), key=list(_PART_NAMES).index))
     if found not in _WHOLE_TIMES or "" in roles:
         given = f"The columns {listing(names)} do not make a time" + (
             f": they seem to hold {found}." if found else "."
@@ -71,30 +76,20 @@ def _parts(table: Table, target: str, times: Sequence[str], last: str = "") -> R
         forms = "year, then quarter, month or week; or year, month, day, hour and minute; or date and hour"
         raise Refusal("bad_option", f"{given} Give --time once for each part: {forms}.", names[0])
     taken = bind(table, ["time"]) or fold(target) == "time"
-    return Reshaping(
-        "_".join([*names, last] if last else names) if taken else "time",
-        target,
-        tuple(names),
-        tuple([*roles, last] if last else roles),
-    )
+    return Reshaping("_".join(names + last) if taken else "time", target, tuple(names), tuple(roles))
 
 
-def _role(table: Table, name: str, previous: str) -> str:
+def _role(name: str, cells: Sequence[object], previous: str) -> str:
     """By the cells where they show it, else by the name, else by the part before."""
-    texts = [label_key(value) for value in distinct(table.columns[name])[0][:400] if value is not None]
+    texts = [label_key(cell) for cell in cells if cell is not None]
     kinds = Counter(period[:2] if (period := period_of(text)) else ("", "") for text in texts)
     kind, prefix = max(kinds, key=kinds.__getitem__, default=("", ""))
     if kind == "time":
-        return (
-            "year"
-            if all(len(text) <= len("2019/2020") and not text[4:].isdigit() for text in texts)
-            else "date"
-        )
+        return "year" if all(len(text) == 4 or first_of_two_years(text) for text in texts) else "date"
     if kind != "step":
         return kind
-    role = _ROLES.get(prefix) or {"m": "month", "w": "week"}.get(prefix)
     role = (
-        role
+        _PREFIX_ROLES.get(prefix)
         or _ROLES.get(fold(name))
         or next(filter(None, map(_ROLES.get, re.split(r"[\W_]+", tidy(name)))), "")
     )
@@ -107,7 +102,7 @@ def _role(table: Table, name: str, previous: str) -> str:
 
 
 def _wide_layout(table: Table, target: str, times: Sequence[str]) -> Reshaping:
-    kind, prefix, count = _period_names(table)
+    kind, prefix, count = _period_names(table, target)
     if count < 2:
         found = f"The columns are {listing(table.columns)}."
         raise Refusal(
@@ -118,26 +113,39 @@ def _wide_layout(table: Table, target: str, times: Sequence[str]) -> Reshaping:
             f"With --wide, --target names a new column, but {quote(target)} exists. Choose another name."
         )
         raise Refusal("bad_option", message, target)
+    layout = Reshaping(times[0], target, wide=kind, prefix=prefix)
+    periods = layout.periods(table)
+    _refuse_several_measures(table, layout, periods)
     if len(times) == 1 and not bind(table, times):
         if kind not in ("time", "step"):
             part = "dates" if kind == "hour" else "years"
             raise Refusal(
                 "bad_option", f"Each column is one {kind}, so --time must name the column of {part}."
             )
-        return Reshaping(times[0], target, wide=kind, prefix=prefix)
+        return layout
     if kind == "time":
         message = (
             f"With --wide, --time names a new column, but {quote(times[0])} exists. Choose another name."
         )
         raise Refusal("bad_option", message, times[0])
-    return replace(_parts(table, target, times, kind), wide=kind, prefix=prefix)
+    return replace(_parts(table, target, times, list(periods)), wide=kind, prefix=prefix)
 
 
-def _period_names(table: Table) -> tuple[str, str, int]:
-    """The commonest kind of time among the names, its prefix, and how many columns have it."""
+def _period_names(table: Table, target: str) -> tuple[str, str, int]:
+    """The commonest kind of time among the names, or the target's own; its prefix; and how many have it."""
     kinds = Counter(period[:2] for period in map(period_of, table.columns) if period)
-    (kind, prefix), count = max(kinds.items(), key=lambda pair: pair[1], default=(("", ""), 0))
-    return kind, prefix, count
+    kind = max(kinds, key=lambda each: (each[1] == fold(target), kinds[each]), default=("", ""))
+    return *kind, kinds[kind]
+
+
+def _refuse_several_measures(table: Table, layout: Reshaping, periods: dict[str, str]) -> None:
+    """Such as sales_2019 beside cost_2019, unless the target names one of them."""
+    found, times = filter(None, map(period_of, table.columns)), set(periods.values())
+    counts = Counter(prefix for _, prefix, time in found if prefix and time in times)
+    measures = [prefix for prefix, count in counts.items() if count > len(periods) / 2]
+    if len(measures) > 1 and layout.prefix != fold(layout.target):
+        message = f"Each period has columns of {listing(measures)}. Name one of those with --target."
+        raise Refusal("bad_option", message, layout.target)
 
 
 def _key_columns(table: Table, reshaping: Reshaping) -> tuple[str, ...]:
@@ -170,8 +178,9 @@ def _part_columns(table: Table, target: str) -> dict[str, str]:
         texts = [tidy(str(cell)).removesuffix(".0") for cell in as_list(table.columns[name][:20])]
         if all(re.fullmatch(r"(18|19|20)\d\d", text) for text in texts) and name != target:
             parts.setdefault("year", name)
-        elif len(kinds := {(period_of(text) or [""])[0] for text in texts}) == 1:
-            parts.setdefault(kinds.pop(), name)
+        elif len(kinds := {(period_of(text) or ("", ""))[:2] for text in texts}) == 1:
+            kind, prefix = kinds.pop()
+            parts.setdefault(_PREFIX_ROLES.get(prefix, kind), name)
     parts = {role: name for role, name in parts.items() if role in _PART_NAMES}
     return parts | {_ROLES[fold(name)]: name for name in table.columns if fold(name) in _ROLES}
 
@@ -180,17 +189,15 @@ def _explain_layout(table: Table, target: str, times: Sequence[str], series: Seq
     """Refuse a table whose layout needs an option that was not given, and name that option."""
     named = bind(table, [target, *times, *series])
     parts = _part_columns(table, target)
-    kind, prefix, count = _period_names(table)
+    kind, prefix, count = _period_names(table, target)
     # Names such as x1, x2 and x3 are no sign of periods, if the time column is there.
-    if (
-        target not in named
-        and count >= SUGGESTIVE_COLUMNS
-        and not (kind == "step" and prefix and times[0] in named)
-    ):
+    are_features = prefix and prefix not in _PREFIX_ROLES and times[0] in named
+    if target not in named and count >= SUGGESTIVE_COLUMNS and not are_features:
         first, *_, last = Reshaping("", "", wide=kind, prefix=prefix).periods(table)
         found = f"There is no column {quote(target)}. This table has a column for each period"
         outer = parts.get("date" if kind == "hour" else "year", next(iter(table.columns)))
-        advice = "Pass --wide." if kind in ("time", "step") else f"Pass --wide --time {quote(outer)}."
+        is_whole = kind == "time" or (kind == "step" and "year" not in parts)
+        advice = "Pass --wide." if is_whole else f"Pass --wide --time {quote(outer)}."
         raise Refusal("missing_column", f"{found}, {quote(first)} to {quote(last)}. {advice}", target)
     given = [named[name] for name in times if name in named]
     ordered = [role for role in _PART_NAMES if role in parts]

@@ -280,8 +280,14 @@ def are_dates(name: str, numbers: Floats, declared: bool = False) -> bool:
         if found is None or len(forms) > 1:
             return False
     if forms == {"spreadsheet"}:
-        return bool(words & (TIME_WORDS if declared else _DATE_WORDS))
+        return bool(words & (TIME_WORDS if declared else _DATE_WORDS)) and not are_quarters(np.array(values))
     return bool(forms) and forms != {"year"}
+
+
+def are_quarters(numbers: Floats) -> bool:
+    """Whether numbers are years with their quarters, written 20241 or 2024.1."""
+    years, quarters = np.divmod((np.unique(numbers) * (10 if numbers[0] < 10_000 else 1)).round(6), 10)
+    return bool(1800 <= years[0] < years[-1] <= 2200) and set(quarters) == {1, 2, 3, 4}
 
 
 def moment_or_none(value: Any) -> Moment | None:

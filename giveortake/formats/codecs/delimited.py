@@ -53,7 +53,7 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         table.unit, table.decimal = "line", dialect.decimal
         table.notices += notices
         notices.clear()
-        table = table if number else without_units(table)
+        table = table if number else without_units(table, shape)
         yield without_foot(table, shape) if is_last else table
 
 

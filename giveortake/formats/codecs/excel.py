@@ -112,8 +112,7 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, uncomputed: bool) -> Tab
     if not any(map(filled, rows)):
         return Table({})
     shape = Shape.of(rows)
-    first = layout.find_header(rows, shape)
-    header, index = layout.stacked_names(rows, first, shape)
+    header, first, index = layout.find_names(rows, shape)
     place = f"row {first + 1}"
     if not layout.is_header(header):
         raise layout.no_header(header, place)
@@ -140,7 +139,8 @@ def _read_sheet(book: fastexcel.ExcelReader, name: str, uncomputed: bool) -> Tab
     table.notices = layout.title_notices(rows, first, place)
     heads = zip(*(as_list(column[: layout.HEAD_ROWS]) for column in columns.values()), strict=True)
     table.decimal = layout.decimal_mark([[c if isinstance(c, str) else "" for c in row] for row in heads])
-    return without_foot(without_units(table), Shape.of(rows[index + 1 :]).only(list(names)))
+    shape = Shape.of(rows[index + 1 :]).only(list(names))
+    return without_foot(without_units(table, shape), shape)
 
 
 def _refuse_uncomputed(table: Table) -> None:

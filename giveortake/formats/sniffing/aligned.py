@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from giveortake.formats.sniffing.shape import Shape, is_marked, is_value, is_word
 
@@ -37,6 +36,9 @@ class SpacedColumns:
     def _is_row(self, line: str, cells: list[str]) -> bool:
         if not line.strip() or is_marked(line):
             return False
+        # A word that runs from the first column into the second is part of a note.
+        if len(self.spans) > 1 and re.fullmatch(r"\S{3,}", line[self.spans[0][1] - 1 : self.spans[1][0] + 1]):
+            return False
         fits = len(_TOKEN.findall(line)) == self.shape.width and (not self.spans or "  " in line)
         starts_like_one = is_value(cells[0]) or cells[0] in self.shape.column(0)
         return starts_like_one or (fits and 0 not in self.shape.valued) or is_value(cells[-1])
@@ -52,8 +54,11 @@ def find_spaced_columns(lines: Sequence[str]) -> SpacedColumns | None:
     if shape.width < 2 or not shape.valued or not rows or all(_ONE_VALUE.fullmatch(lines[at]) for at in rows):
         return None
     padded = any("  " in lines[at] or '"' in lines[at] for at in rows)
-    spans = _spans([lines[at] for at in rows]) if padded else []
+    spans = _spans([lines[at] for at in rows], shape) if padded else []
+    width = len(spans) or shape.width
     above = [at for at in range(rows[0]) if any(map(is_word, tokens[at]))]
+    # The first rows may have more words in a cell than most, but they have all their values.
+    above = [at for at in above if sum(map(is_value, tokens[at])) < len(shape.valued)] or above
     if not above or not (padded or len(shape.valued) > 1):
         return None
 
@@ -61,7 +66,7 @@ def find_spaced_columns(lines: Sequence[str]) -> SpacedColumns | None:
         """Units stand below names that line up, but titles above names that do not."""
         line = _uncommented(lines[at])
         names, lined_up = _split(line, spans), "  " in line.strip()
-        named = sum(map(bool, names)) if len(names) == shape.width else 0
+        named = sum(map(bool, names)) if len(names) == width else 0
         return (
             not any(map(is_value, names[-1:])),
             named,
@@ -72,7 +77,7 @@ def find_spaced_columns(lines: Sequence[str]) -> SpacedColumns | None:
 
     header = max(above[-5:], key=fit)
     names = _split(_uncommented(lines[header]), spans)
-    if len(names) != shape.width or len(tokens[header]) > MAX_NAME_WORDS * shape.width:
+    if len(names) != width or len(tokens[header]) > MAX_NAME_WORDS * width:
         return None
     return SpacedColumns(header, _join_unnamed(spans, names), shape)
 
@@ -81,10 +86,18 @@ def _uncommented(line: str) -> str:
     return re.sub(r"^(\s*)[#%](?=\s)", r"\1 ", line)
 
 
-def _spans(lines: list[str]) -> list[Span]:
+def _spans(lines: list[str], shape: Shape) -> list[Span]:
+    """Words that overlap from line to line are one column of text. If values do, nothing lines up."""
     columns = zip(*([token.span() for token in _TOKEN.finditer(line)] for line in lines), strict=True)
-    spans = [(min(start for start, _ in column), max(stop for _, stop in column)) for column in columns]
-    return spans if all(left[1] < right[0] for left, right in pairwise(spans)) else []
+    spans: list[Span] = []
+    for at, column in enumerate(columns):
+        start, stop = min(start for start, _ in column), max(stop for _, stop in column)
+        if spans and start <= spans[-1][1]:
+            if at in shape.valued or at - 1 in shape.valued:
+                return []
+            start = spans.pop()[0]
+        spans.append((start, stop))
+    return spans
 
 
 def _join_unnamed(spans: list[Span], names: list[str]) -> list[Span]:
@@ -102,11 +115,15 @@ def _split(line: str, spans: list[Span]) -> list[str]:
     """Each word goes to the column that it overlaps most, so a cell may be empty or hold spaces."""
     if not spans:
         return _TOKEN.findall(line)
-    cells, at = [""] * len(spans), 0
+    cells, at, end = [""] * len(spans), 0, -2
     for token in _TOKEN.finditer(line):
-        while at + 1 < len(spans) and _overlap(token, spans[at + 1]) >= _overlap(token, spans[at]):
+        # A long text goes on until it reaches the next column.
+        least = 1 if token.start() == end + 1 else -len(line)
+        while at + 1 < len(spans) and _overlap(token, spans[at + 1]) >= max(
+            _overlap(token, spans[at]), least
+        ):
             at += 1
-        cells[at] = f"{cells[at]} {token[0]}".lstrip()
+        cells[at], end = f"{cells[at]} {token[0]}".lstrip(), token.end()
     return cells
 
 

@@ -66,9 +66,8 @@ def sniff(block: bytes, separator: str | None = None) -> Dialect:
         return replace(sniff(spaced.to_tabs(block, is_first=True), "\t"), spaced=spaced)
     if not any(map(filled, rows)):
         return Dialect(separator, False, {}, 1, "", 0, len(block), [], shape)
-    index = layout.find_header(rows, shape)
+    header, index, last = layout.find_names(rows, shape)
     line = top + (ends[index - 1] if index else 0)
-    header, last = layout.stacked_names(rows, index, shape)
     body = [row for row in rows[last + 1 :] if filled(row)]
     place = f"line {line + 1}"
     if not layout.is_header(header):

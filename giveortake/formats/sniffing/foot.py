@@ -96,8 +96,8 @@ def _opens_notes(cells: Row, ragged: bool, set_apart: bool, shape: Shape) -> boo
     ):
         return True  # among dates in words, or codes
     longest = max((len(cell.split()) for cell in shape.column(position)), default=0)
-    # The more cells it leaves empty, the less a long text looks like a row.
-    is_long = len(text.split()) > (longest if shape.width > 2 else 2 * longest + 1)
+    # Rio de Janeiro is a city among cities of one word, even if its other cells are empty.
+    is_long = len(text.split()) > 2 * longest + 2
     is_labelled = text.split()[0].endswith(":") and not any(":" in cell for cell in shape.column(position))
     if len(shape.sample) >= TELLING_ROWS and is_sentence and (is_long or is_labelled):
         return True

@@ -1,8 +1,9 @@
 """Where the table stands among the first rows of a sheet or a text file, and what its columns are called."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import zip_longest
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, zip_longest
 
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.sniffing.shape import Row, Shape, filled, is_marked, is_value, is_word
@@ -12,7 +13,7 @@ HEAD_ROWS = 200
 # Export details such as "Year:,2024" may agree with the table by chance, but not this many of them.
 MAX_DETAIL_ROWS = 20
 
-_PERIOD = re.compile(r"(19|20)\d\d([-/]\d+)*( 00:00:00)?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d")
+_PERIOD = re.compile(r"(19|20)\d\d([-/]T?\d+)*( 00:00:00)?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d")
 _TIME_NAME = re.compile(r"t|ds|date|time( period)?|period|timestamp|year|quarter|month|week|day", re.I)
 _DECIMAL_COMMA = re.compile(
     r"-?((\d+|\d{1,3}([. \xa0\u202f]\d{3})+),(\d\d?|\d{4,})|(0|\d{4,}|\d+\.\d{3}),\d{3})"
@@ -60,7 +61,9 @@ def _is_table_row(row: Row, shape: Shape) -> bool:
 
 def _replaces(row: Row, current: Row, set_apart: bool, shape: Shape) -> bool:
     """Whether the later of two full rows of words has the names. If not, it has units or captions."""
-    if is_marked(current[0]) or shape.is_prose(current) or not 0 <= shape.width - len(current) <= 1:
+    is_unfit = shape.is_prose(current) or not 0 <= shape.width - len(current) <= 1
+    # Under a name such as "% change", a row that only lacks its values is data.
+    if is_unfit or (is_marked(current[0]) and (shape.agrees(row) or _has_words_for_values(row, shape))):
         # A row of years under a row of names is data, unless those names are plainly a note.
         return not shape.agrees(row) or is_marked(current[0])
     if shape.agrees(row) or shape.is_prose(row) or is_marked(row[0]) or _repeated(row):
@@ -96,16 +99,44 @@ def _repeated(row: Row) -> bool:
     return len({cell.strip() for cell in row} - {""}) < filled(row)
 
 
-def stacked_names(rows: Sequence[Row], index: int, shape: Shape) -> tuple[Row, int]:
-    """The names that start in this row, and their last row. Rows of words below tell repeated ones apart."""
-    header, last = rows[index], index
-    for row in rows[index + 1 :]:
-        words = any(is_word(row[at]) for at in shape.valued if at < len(row))
-        if not _repeated(header) or len(row) != len(header) or not words or any(map(is_value, row)):
+def _has_words_for_values(row: Row, shape: Shape) -> bool:
+    return any(is_word(row[at]) for at in shape.valued if at < len(row))
+
+
+def find_names(rows: Sequence[Row], shape: Shape) -> tuple[Row, int, int]:
+    """The column names, and the first and the last of the rows that they are spread over."""
+    first = last = find_header(rows, shape)
+    names = header = rows[first]
+    for index, row in enumerate(rows[first + 1 :], first + 1):
+        if len(row) != len(names) or any(map(is_value, row)) or not _has_words_for_values(row, shape):
             break
-        header = [f"{above.strip()} {below.strip()}" for above, below in zip(header, row, strict=True)]
-        last += 1
-    return (rows[index], index) if _repeated(header) else (header, last)
+        # pandas puts the name of its index in a row of its own.
+        fills_gaps = not any(name.strip() and cell.strip() for name, cell in zip(names, row, strict=True))
+        if _repeated(names) or fills_gaps:
+            names, last = _joined(names, row), index
+    if not _repeated(names):
+        return names, first, last
+    above = rows[first - 1] if first else ()
+    has_groups = len(above) == len(header) and filled(above) > 1 and _are_names(above)
+    if has_groups and not _repeated(names := _grouped(header, above)):
+        return names, first - 1, first
+    # A name such as "flag" after each of many columns. One that stands twice is more likely a mistake.
+    counts = Counter(map(str.strip, header))
+    names = _grouped(header, [name if counts[name.strip()] == 1 else "" for name in header])
+    is_pattern = not _repeated(names) and all(count != 2 for name, count in counts.items() if name)
+    return names if is_pattern else header, first, first
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    return [f"{one.strip()} {other.strip()}".strip() for one, other in zip(upper, lower, strict=True)]
+
+
+def _grouped(names: Row, groups: Row) -> Row:
+    """Each repeated name after that of its group, which reaches to the next, as a merged cell does."""
+    counts = Counter(filter(None, map(str.strip, names)))
+    spread: Iterator[str] = accumulate(groups, lambda last, group: group.strip() or last)
+    pairs = zip(spread, names, strict=True)
+    return _joined([group if counts[name.strip()] > 1 else "" for group, name in pairs], names)
 
 
 def column_names(header: Row, body: Sequence[Row], place: str) -> dict[int, str]:

@@ -15,8 +15,9 @@ _VALUE = re.compile(r"(?!.*[=;|\t])[\W\d]*\d[\W\dTZeE]*")
 _NOTHING = re.compile(r"[-.*?_:/\u2013\u2014\u2026]*|na|nan|null|none|n[/.]a\.?|#\S+[!?A]", re.I)
 # How a note begins: a comment or footnote mark, a ruled line, or a usual heading.
 _NOTE = re.compile(
-    r"[#*%/]+\s+\S|#+$|##|\*+\)|©|\(c\)|[_=-]{4}|```|\(\d+ rows|[(\[]?\d[)\]] +[^\W\d]"
-    r"|(sources?|(foot)?notes?|quelle|fuente|fonte) ?:|(generated|exported|printed|copyright)\b",
+    r"[#*%/]+\s+\S|#\S+( [^\W\d]\S*){2}|#+$|##|\*+\)|©|\(c\)|[_=-]{4}|```|\(\d+ rows|[(\[]?\d[)\]] +[^\W\d]"
+    r"|(sources?|(foot)?notes?|quelle|fuente|fonte) ?:"
+    r"|(generated|exported|printed|copyright)\b( ?:| (on|at|by|from|with)\b|.{0,80}[\d©])",
     re.I,
 )
 _LETTERS, _DIGIT = re.compile(r"[^\W\d_]+"), re.compile(r"\d")

@@ -50,15 +50,16 @@ def trim(table: Table) -> Table:
     return kept
 
 
-def without_units(table: Table) -> Table:
+def without_units(table: Table, shape: Shape) -> Table:
     """For rows that each need an answer: only a first row that cannot be a damaged one is left out.
 
-    It has no value, leaves the first column blank, and has a unit where the others have numbers.
+    It has no value, leaves the first column blank, and has words only where the others have numbers.
     """
     if len(table) < 2 or len(table.columns) < 2 or _text(table.cell(next(iter(table.columns)), 0)):
         return table
     cells = [_text(table.cell(name, 0)) for name in table.columns]
-    if any(map(is_value, cells)) or not any(map(is_word, cells)) or not _first_data_row(table):
+    words = {position for position, cell in enumerate(cells) if is_word(cell)}
+    if any(map(is_value, cells)) or not words or words - set(shape.valued) or not _first_data_row(table):
         return table
     kept = table.take(range(1, len(table)))
     kept.notices.append(_caption_notice(table, 1))

@@ -191,6 +191,12 @@ def test_opening_hours_follow_daylight_saving(series):
     assert list(map(datetime.fromisoformat, trained.bundle.model.history()["month"])) == times
 
 
+@pytest.mark.parametrize("form", ["{}{}", "{}.{}"])
+def test_quarter_numbers_are_not_taken_for_plain_numbers(series, form):
+    with pytest.raises(Refusal, match="2024Q1"):
+        lone(series, [form.format(2010 + at // 4, at % 4 + 1) for at in range(40)])
+
+
 def test_week_numbers_are_not_taken_for_plain_numbers(series):
     weeks = [day.isocalendar() for day in every(date(2023, 1, 2), 104, days=7)]
     with pytest.raises(Refusal, match="2024-W14"):

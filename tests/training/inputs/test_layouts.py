@@ -92,6 +92,9 @@ WIDE = {"sku": ["A"], "2019-01": [1], "2019-02": [2], "2019-03": [3]}
         (PARTS, ["year"], False, 'date in parts.* Pass --time "year" --time "month"'),
         (PARTS, ["month"], False, 'Pass --time "year" --time "month"'),
         (PARTS, ["date"], False, 'Pass --time "year" --time "month"'),
+        ({"Year": [2019] * 2, "Period": ["Q01", "Q02"], "y": 1}, ["Year"], False, '--time "Period"'),
+        ({"Year": [2019] * 2, "Period": ["M01", "M02"], "y": 1}, ["Year"], False, '--time "Period"'),
+        ({"Year": [2019], "Q1": 1, "Q2": 2, "Q3": 3}, ["Year"], False, 'Pass --wide --time "Year"'),
         (WIDE, ["t"], False, 'a column for each period, "2019-01" to "2019-03". Pass --wide'),
         (YEARS_BY_MONTHS, ["t"], False, 'Pass --wide --time "Year"'),
         (YEARS_BY_MONTHS, ["t"], True, "--time must name the column of years"),
@@ -104,3 +107,45 @@ WIDE = {"sku": ["A"], "2019-01": [1], "2019-02": [2], "2019-03": [3]}
 def test_refusal_names_the_layout_and_its_option(columns, times, wide, message):
     with pytest.raises(Refusal, match=message):
         reshaped(read(columns), times, wide)
+
+
+@pytest.mark.parametrize("form", ["Q{}", "Q0{}", "T{}", "Qtr {}"])
+def test_four_columns_beside_the_year_are_quarters(form):
+    table = read({"Year": [2019, 2020], **{form.format(q + 1): [q, q + 4] for q in range(4)}})
+    assert reshaped(table, ["Year"], wide=True) == (MONTHS[::3].tolist(), list(range(8)), ())
+
+
+def test_steps_named_like_quarters_are_all_read():
+    table = read({"sku": ["A"], **{f"q{step}": [step] for step in range(1, 13)}})
+    assert reshaped(table, ["t"], wide=True)[:2] == (list(range(1, 13)),) * 2
+
+
+def test_target_chooses_among_the_measures_of_each_period():
+    years = range(2000, 2010)
+    columns = {"sku": ["A"], **{f"sales_{year}": [9] for year in years}}
+    assert reshaped(read(columns | {f"y_{year}": [5] for year in years}), ["t"], wide=True)[1] == [5] * 10
+    with pytest.raises(Refusal, match='columns of "sales", "cost"'):
+        reshaped(read(columns | {f"cost_{year}": [5] for year in years}), ["t"], wide=True)
+
+
+def test_rows_of_flags_between_rows_of_values_are_left_out():
+    periods = {f"2019-T{quarter}": [quarter, "A", 10 * quarter, "P"] for quarter in (1, 2, 3)}
+    table = read({"name": ["North", "Codes", "South", "Codes"], **periods})
+    assert reshaped(table, ["t"], wide=True)[1:] == ([1, 2, 3, 10, 20, 30], ("name",))
+
+
+@pytest.mark.parametrize("first", [4, 7, 10])
+def test_months_of_a_fiscal_year_are_not_put_in_the_wrong_calendar_year(first):
+    months = np.roll(MONTHS[:12].strftime("%b"), 1 - first)
+    with pytest.raises(Refusal, match="January follows December within 2019"):
+        reshaped(read({"Year": [2019, 2020], **dict.fromkeys(months, 1)}), ["Year"], wide=True)
+    with pytest.raises(Refusal, match="fiscal year"):
+        reshaped(read({"year": MONTHS.year, "month": np.tile(months, 2), "y": 1}), ["year", "month"])
+
+
+@pytest.mark.parametrize(
+    "times", [MONTHS[:12].append(MONTHS[:12]), MONTHS[::-1], MONTHS[np.random.default_rng(0).permutation(24)]]
+)
+def test_calendar_months_are_read_in_any_order(times):
+    table = read({"year": times.year, "month": times.month, "y": 1})
+    assert reshaped(table, ["year", "month"])[0] == times.tolist()

@@ -112,3 +112,26 @@ def test_flags_after_some_figures_are_no_units():
     ]
     np.testing.assert_array_equal(values, [3.9, 4.1, 4, 4.2, 4.4, 7.8, 4.5, np.nan])
     assert infer_numbers(column(["950000", "80000000", "1.2 b"]), "x", [])[1][-1] == 1.2e9
+
+
+@pytest.mark.parametrize(
+    ("form", "step"), [("%Y%m%d%H", "h"), ("%Y%m%d%H%M", "10min"), ("%Y%m%d%H%M%S", "45s"), ("%Y.%m", "MS")]
+)
+@pytest.mark.parametrize("typed", [str, float])
+def test_times_packed_into_digits_are_those_times(form, step, typed):
+    times = pd.date_range("2023-12-01", periods=60, freq=step)
+    rule, seconds = infer_times(column(map(typed, times.strftime(form))), "x", [])
+    assert pd.to_datetime(seconds, unit="s").tolist() == times.tolist()
+    assert rule.parse(typed(times[9].strftime(form))) == times[9].timestamp()
+
+
+def test_epoch_times_and_decimal_years_that_resemble_packed_ones_stay_as_they_are():
+    for numbers in (2024033114 + 3600 * np.arange(48), 2000.04 + np.arange(48) / 12):
+        np.testing.assert_array_equal(infer_times(column(numbers), "x", [])[1], numbers)
+
+
+def test_slight_effects_do_not_make_codes_of_a_measurement():
+    rng = np.random.default_rng(0)
+    humidity, other = rng.integers(21, 101, 20_000), rng.uniform(0, 100, 20_000)
+    target = other + rng.normal(size=20_000) + 0.2 * rng.normal(size=101)[humidity]
+    assert kind_of("RH", humidity, target, other=other) == "number"
