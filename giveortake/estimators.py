@@ -46,7 +46,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         categorical: Columns to read as categories: names in a frame, or positions in an array.
 
     Attributes:
-        model_: The `TablePredictor`, which can be saved and served.
+        model_: The `TablePredictor`, which can be saved and served. Its target has y's name, or "target".
         estimator_: Your regressor fitted on all rows, or None.
 
     Examples:
@@ -87,6 +87,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Fit, and calibrate the intervals on held-out rows. With `groups`, coverage is for new groups."""
         X = self._checked(X, reset=True)
+        target = getattr(y, "name", None)
         y = column_or_1d(y, warn=True)
         truth = check_array(y, ensure_2d=False, dtype=np.float64, ensure_min_samples=2, input_name="y")
         check_consistent_length(X, truth, sample_weight, groups)
@@ -104,6 +105,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if self.estimator is not None:
             added["prediction"] = self._cross_fit(X, truth, added.get("weight"), groups)
         roles: dict[str, Any] = {role: _unused_name(role, columns) for role in added}
+        if target and isinstance(target, str):
+            roles["target"] = _unused_name(target, columns | dict.fromkeys(added.keys() - {"target"}))
         self._prediction_name = roles.get("prediction")
         self.model_: TablePredictor = train(
             pl.DataFrame(columns | {roles[role]: values for role, values in added.items()}),

@@ -8,7 +8,7 @@ from giveortake.commands.main import SUBCOMMANDS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FIGURES = sorted((ROOT / "docs/benchmarks").glob("*.md"))
+SUBPAGES = sorted((ROOT / "docs").glob("*/*.md"))
 HOMES = {
     "demo": "deployment",
     "serve": "deployment",
@@ -39,7 +39,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
 
-@pytest.mark.parametrize("page", PAGES + FIGURES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + SUBPAGES, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_a_heading(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page

@@ -16,6 +16,8 @@ from giveortake.models.sizing import announce
 
 # Gaps take memory too, so the grid may have only so many places for each row that was given.
 PLACES_PER_ROW, PLACES_AT_LEAST = 50, 2_000_000
+# A plan may reach past the horizon, so that it still serves once newer values have come.
+PLAN_STEPS = 1000
 NEVER = np.iinfo(np.int64).max // 2
 
 
@@ -83,9 +85,8 @@ class History:
     ) -> tuple["History", Ints]:
         """The series of `rows`, each ending at its last fresh value, and their stored places or -1.
 
-        Stored values over `width` before the fresh ones are left behind, as are drivers past the horizon
-        of the series that ends last, or past two of their own.
-        With `keep_later`, a series runs on to its last stored value.
+        Stored values over `width` before the fresh ones are left behind, as are drivers that lie over
+        `PLAN_STEPS` past the horizon. With `keep_later`, a series runs on to its last stored value.
         """
         places = np.array([self.find(key) for key in rows.keys])
         stored, signed = self._as_rows(rows, places)
@@ -103,7 +104,7 @@ class History:
         if schema.drivers:
             for layer in (stored, rows):
                 np.maximum.at(ends, layer.series, layer.ticks)
-        sizes = np.minimum(ends, np.minimum(last + horizon, last.max()) + horizon) - first + 1
+        sizes = np.minimum(ends, last + horizon + max(horizon, PLAN_STEPS)) - first + 1
         _check_size(sizes, len(rows.ticks) + len(stored.ticks), rows.keys, schema)
         announce(history_size(len(sizes), int(sizes.sum()), rows.drivers.shape[1]))
 

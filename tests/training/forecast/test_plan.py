@@ -29,6 +29,16 @@ def model(series):
     return series.train(table, horizon=3, known=("price", "offer", "event", "shelf")).bundle.model
 
 
+def test_a_plan_past_the_horizon_serves_once_newer_values_come(series):
+    offer = np.arange(MONTHS + 6) % 4 == 3
+    sales = 100 + 50 * offer + np.random.default_rng(0).normal(size=len(offer))
+    planned = np.where(np.arange(len(offer)) < MONTHS, sales, np.nan)
+    model = series.train(series.table([planned], offer=[offer * 1]), horizon=3, known=("offer",)).bundle.model
+    newer = series.table([sales[: MONTHS + 3]], offer=[offer[: MONTHS + 3] * 1])
+    (answer,) = model.answers(newer, Query())
+    np.testing.assert_allclose(answer.columns["estimate"], [150, 100, 100], rtol=0.05)
+
+
 def test_a_series_without_a_plan_starts_from_its_own_usual_values(model):
     plan = starting_plan(model.schema, model.past, 1, 3)
     assert plan.stored == 0

@@ -54,8 +54,12 @@ def _chances(truth: Floats, estimate: Floats) -> tuple[Floats, Floats]:
 def tabulate_sums(errors: Floats, spread: Floats, chance: Floats) -> tuple[Floats, Floats]:
     """The effective number of rows at each doubling, and the quantiles of the standardised sums.
 
-    Sums are drawn from the held-out errors themselves, which keeps their skew, tails and zeros.
+    Sums are drawn from the held-out errors themselves, which keeps their skew, tails and zeros. A large sum
+    may well hold an error past all of them, so the largest counts twice.
     """
+    rows = np.append(np.arange(len(errors)), np.abs(errors).argmax())
+    spread, chance = spread[rows], chance[rows]
+    errors = errors[rows] - spread * errors[rows].sum() / spread.sum()
     rng, unit = np.random.default_rng(0), spread.mean()
     variance = (spread / unit) ** 2
     draws = np.tile([errors / unit, variance, variance**2 / chance], -(-FEWEST_DRAWS // len(errors)))
