@@ -12,6 +12,7 @@ import giveortake as got
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.monitoring.made_up import KINDS, ROLES, rows, train, train_walks, walks
 from giveortake.commands.shared.process import prepare_process
+from giveortake.models.evaluation.verdict import SHORTFALL
 
 MODELS, DRAWS, CHANGED_DRAWS, TRAINING_ROWS = 15, 10, 2, 4000
 
@@ -28,6 +29,9 @@ def tables():
                     for seed, draw in np.ndindex(MODELS, draws)
                 ]
 
+            # An alarm is no false one where a model really covers too little.
+            true = [model.evaluate(rows(kind, 50_000, (0, 9), first_unit=200)).coverage for model in models]
+            short = np.repeat(np.array(true) < 0.9 - SHORTFALL, DRAWS)
             calm = [results(count, DRAWS) for count in (100, 1000, 5000)]
             factor = 2 if skewed else 1.1
             raised = np.mean([each.biased for each in results(5000, CHANGED_DRAWS, factor=factor)])
@@ -36,28 +40,28 @@ def tables():
                 if skewed
                 else f"{np.mean([each.lost for each in results(1000, CHANGED_DRAWS, noise=1.5)]):.0%}"
             )
-            counts = [
-                f"{sum(each.lost for each in some)} ({sum(each.biased for each in some)})" for some in calm
+            sound = [
+                each for some in calm for each, is_short in zip(some, short, strict=True) if not is_short
             ]
-            yield [kind, *counts, noisy, f"{raised:.0%} at x {factor:g}"]
+            alarms = f"{sum(each.lost for each in sound)} of {len(sound)}", sum(each.biased for each in sound)
+            falling_short = ", ".join(f"{each:.0%}" for each in sorted(true) if each < 0.9 - SHORTFALL)
+            yield [kind, *alarms, falling_short, noisy, f"{raised:.0%} at x {factor:g}"]
 
     header = [
         "Errors",
-        "No change: 100 rows",
-        "1,000",
-        "5,000",
-        "Noise x 1.5, 1,000 rows",
-        "Truth raised, 5,000 rows",
+        "False alarms",
+        "For bias",
+        "Models left out",
+        "Noise x 1.5 is found",
+        "A raised truth is found",
     ]
-    print_table(
-        header, lines(), f"Tables: alarms in {MODELS * DRAWS} evaluations (those for bias), and changes found"
-    )
+    print_table(header, lines(), "Tables")
 
 
 def segments():
     def lines():
         models = [train(rows("normal", TRAINING_ROWS, (seed, 0))) for seed in range(MODELS)]
-        for count in (5, 50, 200):
+        for count in (5, 100):
             shop, alarms, found = np.arange(10_000) % count, 0, []
             for seed, draw in np.ndindex(MODELS, DRAWS):
                 frame = rows("normal", len(shop), (seed, count, draw)).with_columns(shop=shop)

@@ -14,7 +14,7 @@ from benchmarks.hardware import print_hardware, print_table
 from benchmarks.monitoring.made_up import KINDS, ROLES, rows, train, train_walks, walks
 from giveortake.commands.shared.process import prepare_process
 
-MODELS, DRAWS, TRAINING_ROWS = 5, 30, 5000
+MODELS, DRAWS, TRAINING_ROWS = 4, 30, 4000
 
 
 def tables():

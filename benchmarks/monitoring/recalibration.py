@@ -22,7 +22,7 @@ from benchmarks.forecasts.operations.sets import OperationsSet, folder_sets, sco
 from benchmarks.hardware import print_hardware, print_table
 from giveortake.commands.shared.process import prepare_process
 
-PAST_WEEKS, LATER_WEEKS, ROWS_A_DAY, SEEDS = 26, 16, 60, 4
+PAST_WEEKS, LATER_WEEKS, ROWS_A_DAY, SEEDS = 26, 16, 60, 3
 # How much rows of one day and of one week share, then the noise's factor and the shift in weeks from 4 on.
 STREAMS = {
     "independent rows": (0, 0, 1, 0),

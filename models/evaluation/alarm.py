@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from giveortake.errors import Notice
 from giveortake.formats.table import quote
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import design_effect
+from giveortake.models.conformal.dependence import TIME_ROLES, design_effect
 from giveortake.models.evaluation.bias import BiasTest, ExpectedErrors
 from giveortake.models.evaluation.coverage import CoverageTest, ExpectedCoverage
 from giveortake.models.evaluation.outcomes import Outcomes, Totals
@@ -71,11 +71,19 @@ class Expectation:
         held_out, rows, worth = bundle.evaluation, bundle.model.calibration_rows, bundle.calibration_worth
         spread = held_out.get("error_spread") or held_out.get("rmse") or held_out.get("mae") or 0.0
         # Recalibration changes the rows behind the bounds but not the estimates, so it records this worth.
-        error_worth = held_out.get("error_worth") or min(
-            worth, rows / design_effect(held_out.get("error_dependence", {}))
-        )
+        error_worth = held_out.get("error_worth") or _error_worth(bundle)
         coverage = ExpectedCoverage.around(level, worth + 1)
         return cls(level, rows, coverage, ExpectedErrors(spread, max(error_worth, 1)))
+
+
+def _error_worth(bundle: Bundle) -> float:
+    """How many independent rows showed the model's mean error."""
+    held_out, rows = bundle.evaluation, bundle.model.calibration_rows
+    if (roles := held_out.get("error_dependence")) is None:
+        return bundle.calibration_worth
+    # A model that goes on from its last period may stay as far off as a held-out period was.
+    lasting = sum(float(roles[role]["correlation"]) for role in TIME_ROLES[2:] if role in roles)
+    return 1 / (max(design_effect(roles), design_effect(held_out["dependence"])) / rows + lasting)
 
 
 # By column and value. The value is None for the rows where it is missing.

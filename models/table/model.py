@@ -30,6 +30,9 @@ from giveortake.models.table.sums.summands import sum_errors, summands
 
 # Rows scored at a time: what is computed along the way then stays in the processor's cache.
 CHUNK = 4096
+# Training's scores come from the folds' models, and the served one is fitted anew. That adds the noise of a
+# sample of this many rows, but leaves the scores at least this share of their worth.
+REFIT_ROWS, LEAST_AFTER_REFIT = 1000, 0.25
 # What a row with an error holds, by the kind of its array.
 EMPTY = {"f": np.nan, "i": -1, "b": False}
 
@@ -83,8 +86,12 @@ class TableModel(Model):
         return self.schema.target
 
     def calibration_worth(self, evaluation: dict[str, Any]) -> float:
-        mixed: float | None = evaluation.get("calibration_worth")
-        return mixed or self.calibration_rows / design_effect(evaluation["dependence"])
+        if mixed := evaluation.get("calibration_worth"):
+            return float(mixed)
+        worth = self.calibration_rows / design_effect(evaluation["dependence"])
+        if "recalibrated_on" in evaluation or not self.regressor.committee.members:
+            return worth
+        return max(1 / (1 / worth + 1 / REFIT_ROWS), worth * LEAST_AFTER_REFIT)
 
     def answers(self, table: Table | None, query: Query) -> Iterator[Answer]:
         if table is None:

@@ -76,6 +76,16 @@ def test_a_bias_that_coverage_cannot_show_raises_the_alarm_and_chance_does_not()
     assert sum(alarms) <= stats.binom.ppf(0.999, len(alarms), FALSE_ALARM)
 
 
+def test_a_model_that_goes_on_from_an_odd_last_day_raises_no_bias_alarm():
+    def days(first, seed):
+        table, day = sales(3000, seed), np.arange(3000) // 50
+        shared = 1.5 * np.random.default_rng([seed, 2]).normal(size=60)[day]
+        return with_column(table, sales=table.columns["sales"] + shared, day=first + day)
+
+    bundles = [fit(days(0, seed), time="day").bundle for seed in range(6)]
+    assert not any(evaluate(bundle, days(60, seed)).biased for bundle in bundles for seed in range(10, 14))
+
+
 def test_the_command_prints_the_segments_and_its_report_shows_them(giveortake, tmp_path):
     bundle, report, shop = tmp_path / "model.joblib", tmp_path / "report.html", np.arange(900) % 3
     save(trained().bundle, bundle)

@@ -50,6 +50,12 @@ def test_with_no_drift_the_alarm_keeps_its_stated_rate():
     assert alarms <= stats.binom.ppf(0.999, trials, FALSE_ALARM)
 
 
+def test_many_rows_do_not_fail_a_model_for_the_point_that_refitting_may_cost(bundle):
+    rows = sales(20_000, 1)
+    exact = recalibrate(bundle, sales(bundle.model.calibration_rows, 2), replace=True)[0]
+    assert 0.86 < evaluate(bundle, rows).alarm_below < 0.875 < evaluate(exact, rows).alarm_below
+
+
 def test_noise_that_grows_by_half_is_found_in_300_rows(bundle):
     results = [evaluate(bundle, sales(300, seed, noise=1.5)) for seed in range(1, 11)]
     assert all(result["lost"] and result["verdict"].startswith("Coverage is lost.") for result in results)

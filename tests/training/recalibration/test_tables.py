@@ -38,7 +38,8 @@ def by_segment(bundle, table):
 
 
 def test_rows_like_the_old_ones_count_by_their_number():
-    new, _ = recalibrate(trained().bundle, sales(1000, 1))
+    old, _ = recalibrate(trained().bundle, sales(3000, 9), replace=True)
+    new, _ = recalibrate(old, sales(1000, 1))
     record = new.evaluation["recalibration"]
     assert record["weight"] == pytest.approx(1000 / 4000, abs=0.02) and not record["changed"]
     assert new.model.calibration_rows == pytest.approx(4000, rel=0.01)
