@@ -6,10 +6,12 @@ import re
 import struct
 from collections.abc import Callable
 from contextlib import suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from giveortake.formats.table import Column, Table, quote
@@ -41,7 +43,7 @@ from giveortake.models.inputs.spelling import (
 _PLAIN = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)", re.A)
 # A cell such as 1,234 or $1.234, for polars.
 TWO_READINGS = r"^[^0-9.,]*[1-9][0-9]{0,2}[%s][0-9]{3}[^0-9.,]*$"
-_PLAIN_TYPES = {float, int, type(None)}
+_NUMBERS, _NUMBERS_OR_GAPS = list[float], list[float | None]
 # How far beyond the sizes seen in training a reading still counts as likely.
 LIKELY_FACTOR = 5.0
 # A column that reaches past 1, but not past this, may hold either shares or percentages.
@@ -252,15 +254,12 @@ def names_unit(name: str, unit: str) -> bool:
 def plain_numbers(column: Column) -> Floats | None:
     """The column as floats, if it is typed as numbers already."""
     if isinstance(column, list):
-        kinds = set(map(type, column))
-        if not kinds <= _PLAIN_TYPES:
-            return None
-        try:
-            if type(None) in kinds:
-                return np.array(column, np.float64)
-            return np.frombuffer(struct.pack(f"{len(column)}d", *column))
-        except (OverflowError, struct.error):
-            return None
+        # msgspec checks the types in one quick pass, and takes neither text nor booleans.
+        with suppress(msgspec.ValidationError, OverflowError):
+            return np.frombuffer(struct.pack(f"{len(column)}d", *msgspec.convert(column, _NUMBERS)))
+        with suppress(msgspec.ValidationError, OverflowError):
+            return np.array(msgspec.convert(column, _NUMBERS_OR_GAPS), np.float64)
+        return None
     if is_polars(column):
         return np.asarray(column.cast(float).to_numpy()) if column.dtype.is_numeric() else None
     return np.asarray(column, np.float64) if column.dtype.kind in "fiu" else None

@@ -13,6 +13,8 @@ from giveortake.models.jit import kernel
 F = np.float32
 # Past this point the rational form below would exceed 1.
 TANH_REACH = F(7.6)
+# Rows are run side by side, this many at a time, so that every inner loop vectorises.
+BLOCK = 64
 
 
 def weight_count(sizes: Sequence[int]) -> int:
@@ -62,30 +64,38 @@ def _run(inputs: Singles, sizes: Ints, weights: Singles, skips: Singles) -> Floa
     if inputs.shape[1] != sizes[0]:
         raise ValueError("The inputs do not fit the networks.")
     out = np.empty((len(inputs), len(weights)))
-    below, above = np.empty(sizes.max(), F), np.empty(sizes.max(), F)
-    one = np.uint64(1)
-    for network in range(len(weights)):
-        w = weights[network]
-        for row in range(len(inputs)):
+    most = min(BLOCK, len(inputs))
+    given, hidden = np.empty((sizes[0], most), F), np.empty((2, sizes[1:].max(), most), F)
+    totals = np.empty(most)
+    for start in range(0, len(inputs), BLOCK):
+        # Unsigned indices spare the check for negative ones, which blocks vectorising.
+        first, rows = np.uint64(start), np.uint64(min(BLOCK, len(inputs) - start))
+        for row in range(rows):
             for i in range(sizes[0]):
-                below[i] = inputs[row, i]
-            at = np.uint64(0)  # unsigned indices spare the check for negative ones, which blocks vectorising
+                given[i, row] = inputs[first + row, i]
+        for network in range(len(weights)):
+            w, below, at = weights[network], given, 0
             for layer in range(len(sizes) - 2):
-                fan, width = np.uint64(sizes[layer]), np.uint64(sizes[layer + 1])
+                fan, width, above = sizes[layer], sizes[layer + 1], hidden[layer % 2]
                 for j in range(width):
-                    above[j] = w[at + fan * width + j]
-                for i in range(fan):
-                    x, start = below[i], at + i * width
-                    for j in range(width):
-                        above[j] += x * w[start + j]
-                for j in range(width):
-                    below[j] = _tanh(above[j])
-                at += (fan + one) * width
-            fan = np.uint64(sizes[-2])
-            total = np.float64(w[at + fan])
-            for i in range(fan):
-                total += below[i] * w[at + i]
+                    for row in range(rows):
+                        above[j, row] = w[at + fan * width + j]
+                    for i in range(fan):
+                        weight = w[at + i * width + j]
+                        for row in range(rows):
+                            above[j, row] += weight * below[i, row]
+                    for row in range(rows):
+                        above[j, row] = _tanh(above[j, row])
+                below, at = above, at + (fan + 1) * width
+            totals[:] = w[at + sizes[-2]]
+            for i in range(sizes[-2]):
+                weight = w[at + i]
+                for row in range(rows):
+                    totals[row] += weight * below[i, row]
             for i in range(skips.shape[1]):
-                total += inputs[row, i] * skips[network, i]
-            out[row, network] = total
+                weight = skips[network, i]
+                for row in range(rows):
+                    totals[row] += weight * given[i, row]
+            for row in range(rows):
+                out[first + row, network] = totals[row]
     return out

@@ -17,6 +17,8 @@ MAX_DEPTH = 32
 CONTAINERS_PER_ROW = 10
 # A call into C keeps every other request waiting, so a large body is worked through in pieces of this size.
 PIECE_BYTES = 1 << 21
+# Up to this size, numpy's overhead costs more than it saves.
+FEW_BYTES = 4096
 _RECORD_END = re.compile(rb"\}\s*,")
 
 # A body's outline: 1 for an opening bracket, -1 for a closing one, and 0 for a quote.
@@ -30,7 +32,7 @@ def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) ->
     with suppress(ValueError, TypeError, RecursionError):
         document = _decode(data)
         # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
-        if type(document) is dict and (not keys_are_columns or _count_keys(document) == _count(data, b'":')):
+        if type(document) is dict and (not keys_are_columns or _count_keys(document) == _count_key_ends(data)):
             return document
     return _read_carefully(data)
 
@@ -55,8 +57,11 @@ def _decode_records(data: bytes | memoryview) -> list[Any]:
     return records
 
 
-def _count(data: bytes, pair: bytes) -> int:
-    return sum(data.count(pair, start, start + PIECE_BYTES + 1) for start in range(0, len(data), PIECE_BYTES))
+def _count_key_ends(data: bytes) -> int:
+    if len(data) < FEW_BYTES:
+        return data.count(b'":')
+    text = np.frombuffer(data, np.uint8)
+    return int(np.count_nonzero((text[:-1] == ord('"')) & (text[1:] == ord(":"))))
 
 
 def _read_carefully(data: bytes) -> dict[str, Any]:

@@ -42,6 +42,15 @@ def json_columns(answer: Answer, query: Query) -> Columns:
     return columns
 
 
+def encoded_once(columns: Columns, method: str | None) -> dict[str, Any]:
+    """`lower` and `upper` repeat one method's bounds, so those are encoded once for both places."""
+    encoded: dict[str, Any] = dict(columns)
+    for side in "lower", "upper":
+        if columns[side] == columns.get(own := f"{method}_{side}"):
+            encoded[side] = encoded[own] = msgspec.Raw(msgspec.json.encode(columns[side]))
+    return encoded
+
+
 def flat_rows(columns: Columns) -> list[dict[str, Any]]:
     return list(map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True))))
 

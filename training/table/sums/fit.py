@@ -70,7 +70,8 @@ def fit_sum_errors(held: HeldOutRows, schema: Schema, group: str | None, time: i
     times = [replace(each, correlation=float(c)) for each, c in zip(times, known.correlations, strict=False)]
     if times:
         # The mean error of the past is no promise for the future, but its size is a warning.
-        correlation, bias = max(correlation, bias**2) + times.pop().correlation, 0.0
+        drift = times.pop().correlation + _doubt_of_drift(errors, spread, codes[len(times)])
+        correlation, bias = max(correlation, bias**2) + drift, 0.0
     shared_group = None
     if group and held.groups is not None:
         company = pair_products(np.ones(len(raw)), codes[-1]) / len(raw)
@@ -85,6 +86,12 @@ def fit_sum_errors(held: HeldOutRows, schema: Schema, group: str | None, time: i
         tuple(each for each in times if each.correlation),
         shared_group,
     )
+
+
+def _doubt_of_drift(errors: Floats, spread: Floats, periods: Ints) -> float:
+    """The standard error of the variance between periods. So few of them can hide much drift."""
+    means = np.bincount(periods, errors) / np.bincount(periods, spread)
+    return float(np.mean(means**2) * np.sqrt(2 / max(len(means) - 1, 1)))
 
 
 def _time_spans(times: Floats, schema: Schema, feature: int) -> list[SharedTime]:
