@@ -6,7 +6,6 @@ import re
 import struct
 from collections.abc import Callable
 from contextlib import suppress
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any

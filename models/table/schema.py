@@ -11,11 +11,12 @@ import giveortake.models.inputs.text  # noqa: F401  Bundles hold these kinds of 
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind, find_column, fold, listing, suggest
 from giveortake.formats.table import Table, quote
-from giveortake.models.arrays import Flags, Floats
+from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.cells import Errors, Unreadable, report
 from giveortake.models.inputs.contract import Feature, InputColumn
 from giveortake.models.inputs.numbers import NumberRule
+from giveortake.models.jit import kernel
 
 __all__ = ["LARGEST", "Encoded", "Feature", "Schema", "side_by_side"]
 
@@ -54,6 +55,7 @@ class Schema:
     _known: frozenset[str] = field(init=False, repr=False, compare=False)
     _steps: list[tuple[str, bool, float, float, Any]] = field(init=False, repr=False, compare=False)
     _owners: list[InputColumn] = field(init=False, repr=False, compare=False)
+    _limits: Floats = field(init=False, repr=False, compare=False)  # (2, features)
 
     def __post_init__(self) -> None:
         owned = [(column, column.features()) for column in self.columns]
@@ -76,6 +78,9 @@ class Schema:
                 for c, (first, *_) in owned
             ],
             "_owners": [column for column, features in owned for _ in features],
+            "_limits": np.array([[f.low, f.high] for _, features in owned for f in features], np.float64)
+            .T.clip(-LARGEST, LARGEST)
+            .copy(),
         }
         for name, value in derived.items():
             object.__setattr__(self, name, value)
@@ -100,13 +105,10 @@ class Schema:
             warnings += column.doubts(table, names[column.name])
         bad = list(errors or ())
         unfamiliar = np.zeros(size, np.bool_)
-        for at, values in enumerate(parts):
-            # A NaN fails both comparisons, so the usual column costs only two passes.
-            feature = self.features[at]
-            if not max(feature.low, -LARGEST) <= values.min() <= values.max() <= min(feature.high, LARGEST):
-                unfamiliar |= self._inspect(at, values, table, names, bad, warnings)
-                parts[at] = np.clip(values, -LARGEST, LARGEST)
         matrix = side_by_side(parts)
+        for at in _unusual_features(matrix, self._limits).tolist():
+            unfamiliar |= self._inspect(at, parts[at], table, names, bad, warnings)
+            matrix[:, at] = np.clip(parts[at], -LARGEST, LARGEST)
         matrix[bad] = np.nan
         return Encoded(matrix, unfamiliar, warnings, {row: str(why) for row, why in (errors or {}).items()})
 
@@ -218,6 +220,18 @@ class Schema:
                 found, outside = f"{found} Such rows are flagged unfamiliar.", outside | empty
             warnings.append(Notice("missing_value", found, name))
         return outside
+
+
+@kernel
+def _unusual_features(matrix: Floats, limits: Floats) -> Ints:
+    """Those with a missing value, or one outside their limits."""
+    if matrix.shape[1] != limits.shape[1]:
+        raise ValueError("The features do not fit their limits.")
+    usual = np.ones(matrix.shape[1], np.bool_)
+    for row in range(len(matrix)):
+        for at in range(len(usual)):
+            usual[at] &= (limits[0, at] <= matrix[row, at]) & (matrix[row, at] <= limits[1, at])
+    return np.flatnonzero(~usual)
 
 
 def side_by_side(parts: list[Floats]) -> Floats:

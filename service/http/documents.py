@@ -32,7 +32,9 @@ def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) ->
     with suppress(ValueError, TypeError, RecursionError):
         document = _decode(data)
         # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
-        if type(document) is dict and (not keys_are_columns or _count_keys(document) == _count_key_ends(data)):
+        if type(document) is dict and (
+            not keys_are_columns or _count_keys(document) == _count_key_ends(data)
+        ):
             return document
     return _read_carefully(data)
 
