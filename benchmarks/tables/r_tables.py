@@ -82,4 +82,8 @@ if __name__ == "__main__":
             frame = frame.dropna(subset=target)
             most = MOST_ROWS_WITH_IDS if part.startswith("ids") else MOST_ROWS
             frame = frame.sample(min(len(frame), most), random_state=0)
-            frame[[*frame.columns.drop(target), target]].to_csv(folder / f"{name}.csv", index=False)
+            frame[[*frame.columns.drop(target), target]].to_csv(
+                folder / f"{name}.csv",
+                index=False,
+                lineterminator="\r\n",  # so that a lone \r is quoted
+            )

@@ -17,7 +17,7 @@ Nodes = NDArray[np.uint16]
 FEATURE, STEP = 2, 3
 LARGEST_WORD = 2**16 - 1
 # Walks that go down together, so that the processor overlaps their steps.
-WALKS = 32
+WALKS = 256
 
 
 @stored("forest")
@@ -52,24 +52,28 @@ def _walk(inputs: Singles, nodes: Nodes, roots: Ints, spread_unit: float) -> Flo
     out, u = np.zeros((len(inputs), 3)), np.uint64
     words, cells = nodes.reshape(-1), inputs.reshape(-1)
     numbers = words.view(np.float32)
-    at, origins, rows = np.empty(WALKS, u), np.empty(WALKS, u), np.empty(WALKS, u)
-    tree = row = 0
+    at, origins, rows = np.empty(WALKS, np.uint32), np.empty(WALKS, u), np.empty(WALKS, u)
+    walking, tree, row = np.empty(WALKS, np.uint32), 0, 0
     for first in range(0, len(roots) * len(inputs), WALKS):
         walks = min(WALKS, len(roots) * len(inputs) - first)
         for walk in range(walks):
-            at[walk], origins[walk], rows[walk] = roots[tree], row * inputs.shape[1], row
+            at[walk], origins[walk], rows[walk], walking[walk] = roots[tree], row * inputs.shape[1], row, walk
             tree, row = (tree + 1, 0) if row + 1 == len(inputs) else (tree, row + 1)
-        moved = u(1)
-        while moved:
-            moved = u(0)
-            for walk in range(walks):
-                node = at[walk]
+        count = u(walks)
+        while count:
+            # Leaves lie at very different depths, so a walk that has ended leaves the list.
+            going_on = u(0)
+            for place in range(count):
+                walk = walking[place]
+                node = u(at[walk])
                 step = u(words[u(4) * node + u(STEP)])
                 # Multiplying by this keeps a leaf in place without a branch, which would be mispredicted.
                 is_split = u(step > 0)
                 value = cells[origins[walk] + is_split * u(words[u(4) * node + u(FEATURE)])]
                 at[walk] = node + step + (is_split & u(value > numbers[u(2) * node]))
-                moved |= step
+                walking[going_on] = walk
+                going_on += is_split
+            count = going_on
         for walk in range(walks):
             mean = np.float64(numbers[u(2) * at[walk]])
             variance = (spread_unit * words[u(4) * at[walk] + u(FEATURE)]) ** 2

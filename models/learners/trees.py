@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
 from giveortake.models.jit import kernel
+from giveortake.models.learners.small_trees import SmallTrees
 
 Nodes = NDArray[np.uint32]
 
@@ -16,6 +18,8 @@ Nodes = NDArray[np.uint32]
 FEATURE, THRESHOLD, LEFT, LEAF = range(4)
 # Walks that go down together, so that the processor overlaps their steps.
 LANES = 64
+# From this many rows and trees, trying each split on all rows is quicker than walking.
+MANY_ROWS, MANY_TREES = 48, 24
 
 
 @stored("trees")
@@ -108,7 +112,18 @@ class Trees:
         """(rows, inputs) to (rows, outputs)."""
         if inputs.shape[1] != self.inputs:
             raise ValueError(f"Expected {self.inputs} inputs, got {inputs.shape[1]}.")
-        return _walk(np.ascontiguousarray(inputs), self.nodes, self.roots, self.values, self.slopes)
+        inputs = np.ascontiguousarray(inputs)
+        if len(inputs) >= MANY_ROWS and self._small:
+            return self._small.predict(inputs)
+        return _walk(inputs, self.nodes, self.roots, self.values, self.slopes)
+
+    @cached_property
+    def _small(self) -> SmallTrees | None:
+        if len(self.roots) < MANY_TREES or self.values.shape[1] > 1 or self.slopes.shape[1]:
+            return None
+        feature, _, left, leaf = self.nodes.T.astype(np.int64)
+        threshold, values = self.nodes[:, THRESHOLD].view(np.float32), self.values[leaf, 0].astype(np.float64)
+        return SmallTrees.of(self.roots[:, 0], left, feature, threshold, values)
 
 
 @kernel

@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from giveortake.models.learners.forest import STEP
-from giveortake.models.learners.trees import FEATURE, LEAF, LEFT, Trees
+from giveortake.models.learners.trees import FEATURE, LEAF, LEFT, THRESHOLD, Trees
 from giveortake.training.learners.boosting import Rows, Shape, SquaredError, boost
 from giveortake.training.table.members import forest
 from giveortake.training.table.sample import Sample
@@ -90,3 +90,13 @@ def test_an_index_outside_the_arrays_is_refused(column):
     nodes[0, column] = 2
     with pytest.raises(ValueError, match="outside its arrays"):
         replace(stump(), nodes=nodes)
+
+
+def test_a_large_batch_gets_exactly_the_answers_of_its_rows_alone(data):
+    inputs, target = data
+    trees = boosted(inputs, target, rounds=40, leaves=20, depth=7, rate=0.2)
+    # Values on a threshold, and past both ends, too.
+    new = np.vstack(
+        [inputs, inputs * 50, np.repeat(trees.nodes[:60, THRESHOLD, None].view(np.float32), 4, 1)]
+    )
+    np.testing.assert_array_equal(trees.predict(new), np.vstack([trees.predict(row[None]) for row in new]))

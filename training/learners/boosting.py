@@ -86,7 +86,8 @@ class _Booster:
         self.weights = rows.weights / np.mean(rows.weights * loss.descent(rows.target, rows.start)[1])
         self.pulls = np.empty((len(self.score), 2))
         self.columns = min(max(round(shape.input_share * len(self.bin_counts)), 3), len(self.bin_counts))
-        self.histograms = np.empty((shape.leaves, self.columns, BINS, 2))
+        # With a power of two between the columns' histograms, they would compete for one place in the cache.
+        self.histograms = np.empty((shape.leaves, self.columns, shape.bins + 4, 2))
 
     def next_tree(self) -> Trees:
         shape, (count, width) = self.shape, self.inputs.shape

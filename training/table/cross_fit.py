@@ -16,7 +16,7 @@ from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.data import Data
 from giveortake.training.table.effects.fit import fit_effects
-from giveortake.training.table.effects.plan import Plan, Planner
+from giveortake.training.table.effects.plan import Plan, Planner, needs_effects
 from giveortake.training.table.encoder import fit_encoder
 from giveortake.training.table.folds import Split
 from giveortake.training.table.members import PLANS
@@ -110,9 +110,8 @@ def encode(data: Data, prepared: Prepared, warp: Warp) -> tuple[Encoder, Sample]
 def _choose_warp_and_effects(
     data: Data, pilots: list[Split], settings: TableSettings
 ) -> tuple[Warp, Plan | None]:
-    planner = Planner(data, settings.fast)
-    if planner.needed:
-        most = WARP_ROWS[settings.effort]
+    if needs_effects(data):
+        planner, most = Planner(data, settings.fast), WARP_ROWS[settings.effort]
         trial = planner if len(data.target) <= most else Planner(data.head(most), settings.fast)
         truth = trial.data.target
         warp = choose_warp(data.target, truth, lambda warp: trial.held_out(warp.apply(truth)))

@@ -77,10 +77,14 @@ class Folds:
         return np.sort(np.concatenate([np.empty(0, np.int64), *(held for _, held in self.splits)]))
 
 
-def make_folds(rows: int, groups: Ints | None, times: Floats | None, fast: bool) -> Folds:
+def make_folds(
+    rows: int, groups: Ints | None, times: Floats | None, fast: bool, has_effects: bool = False
+) -> Folds:
     """The rows are in random order."""
     # Small tables get more folds, so that the folds' models are nearly the final one.
-    count = 3 if rows >= (2500 if fast else 25_000) else 5 if fast or rows >= 1500 else 9
+    # Effects are cross-fitted in many more parts, and leave the members less to learn.
+    many = 2500 if fast else 5000 if has_effects else 25_000
+    count = 3 if rows >= many else 5 if fast or rows >= 1500 else 9
     if fast and rows >= 20_000 and groups is None:
         count = 2
     if times is None:

@@ -8,11 +8,14 @@ from giveortake.models.arrays import Floats
 from giveortake.models.evaluation.scores import interval_scores
 from giveortake.models.table.target import Warp
 from giveortake.training.learners.networks import fit_network
+from giveortake.training.table.encoder import skewness
 from giveortake.training.table.sample import Sample
 
 POWERS = (0.5, 0.25, 0.0)
-# In standard errors of the gain; and as a share of the score, for a target that has both signs.
-CLEAR_GAIN, LEAST_SIGNED_GAIN = 0.5, 0.01
+# In standard errors of the gain.
+CLEAR_GAIN = 0.5
+# A target with both signs is bent only from this skewness.
+LEAST_SKEW = 1.0
 ZERO_SHARE, FEW_VALUES = 0.1, 30
 BIN_ROWS, MOST_BINS = 100, 4
 PILOT_ROWS = 3000
@@ -36,18 +39,19 @@ def choose_warp(target: Floats, truth: Floats, centres: Callable[[Warp], Floats]
     best = fit_warp(target, 1.0)
     if np.abs(target).max() <= 2 * np.abs(target).min() or np.ptp(target) == 0:
         return best  # over so short a span, every power is nearly straight
+    if _crosses_zero(target) and abs(skewness(target)) < LEAST_SKEW:
+        return best
     if np.mean(target == 0) > ZERO_SHARE and len(np.unique(target[:5000])) > FEW_VALUES:
         # The root keeps a few large amounts from hiding which rows have any. A stronger bend makes the
         # way back to a mean erratic.
         return fit_warp(target, 0.5)
     span = np.array([target.min(), target.max()])
     best_scores = _rough_scores(best, centres(best), truth, span)
-    least = LEAST_SIGNED_GAIN * best_scores.mean() if _crosses_zero(target) else 0.0
     for power in POWERS[:1] if np.mean(target == 0) > ZERO_SHARE else POWERS:
         warp = fit_warp(target, power)
         scores = _rough_scores(warp, centres(warp), truth, span)
         gain = best_scores - scores
-        if gain.mean() > max(CLEAR_GAIN * gain.std() / np.sqrt(len(gain)), least):
+        if gain.mean() > CLEAR_GAIN * gain.std() / np.sqrt(len(gain)):
             best, best_scores = warp, scores
     return best
 

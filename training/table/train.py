@@ -18,6 +18,7 @@ from giveortake.training.table.clusters import choose_clusters
 from giveortake.training.table.committee import adopt_prediction, fit_committee
 from giveortake.training.table.copies import find_copies, no_copies
 from giveortake.training.table.data import Data
+from giveortake.training.table.effects.plan import needs_effects
 from giveortake.training.table.encoder import REACH
 from giveortake.training.table.estimate.stages import fit_stages
 from giveortake.training.table.estimate.strays import without_strays
@@ -87,7 +88,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         notices.append(Notice("copies", message))
     if copies.groups is not None:
         data = replace(data, groups=copies.groups)
-    folds = make_folds(count, data.groups, times, settings.fast)
+    folds = make_folds(count, data.groups, times, settings.fast, needs_effects(data))
     places = understood.rows[order]
     del understood
     _check_size(count, folds, copies.fresh, settings)

@@ -30,6 +30,7 @@ MAKERS = {
     "ids": lambda random, n: [f"id-{row}" for row in range(n)],
     "mixed": lambda random, n: [(1, "two", 3.5, "inf")[at] for at in random.integers(0, 4, n)],
 }
+NUMBERS = ("normal", "tiny", "huge", "heavy", "zeros", "money")
 
 
 @st.composite
@@ -57,7 +58,7 @@ def saved(table, chosen):
     return read_table(file.getvalue())
 
 
-@settings(QUICK, max_examples=40)
+@settings(QUICK, max_examples=25)
 @given(tables())
 def test_any_table_gives_finite_ordered_nested_bounds_or_a_short_refusal(table):
     try:
@@ -65,6 +66,17 @@ def test_any_table_gives_finite_ordered_nested_bounds_or_a_short_refusal(table):
     except Refusal as refusal:
         assert all(20 < len(line) < 400 for line in str(refusal).split("\n"))
         return
+    assert_sound(model, table)
+
+
+@settings(QUICK, max_examples=15)
+@given(tables(sizes=(60, 150), targets=NUMBERS, kinds=tuple(MAKERS)[:-1]))
+def test_any_table_with_enough_rows_and_one_usable_column_is_trained(table):
+    table.columns["size"] = np.random.default_rng(0).normal(size=len(table)).round(3).tolist()
+    assert_sound(train(table).model, table)
+
+
+def assert_sound(model, table):
     low, high = (model.predict(table, Query(level)).columns for level in (0.5, 0.8))
     for method in model.methods:
         lower, upper = f"{method}_lower", f"{method}_upper"

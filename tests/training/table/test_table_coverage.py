@@ -34,6 +34,17 @@ def test_each_method_covers_neither_less_nor_far_more_than_the_level(draws, leve
         assert_near([coverage(answer, truth, method) for answer, truth in answers], level, over)
 
 
+def test_standard_effort_covers_at_the_level():
+    rng = np.random.default_rng(0)
+    pairs = [(train(noisy_wave(rng, 300), "standard"), noisy_wave(rng, 2000)) for _ in range(6)]
+    answers = [(ask(bundle, new), new["y"]) for bundle, new in pairs]
+    for method in METHODS:
+        # Both the calibration rows and the new ones are samples.
+        noise = 4 * np.sqrt(0.9 * 0.1 * (1 / 300 + 1 / 2000) / len(pairs))
+        found = np.mean([coverage(answer, truth, method) for answer, truth in answers])
+        assert 0.9 - noise < found < 0.91 + noise
+
+
 def test_following_the_noise_beats_the_baseline(draws):
     def score(method):
         return np.mean(

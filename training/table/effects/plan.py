@@ -49,6 +49,15 @@ class Plan:
     runs: tuple[tuple[int, int], ...]  # a key, and the feature that orders its rows
 
 
+def needs_effects(data: Data) -> bool:
+    """Whether the table has text, or enough rows and either coordinates or a category of many levels."""
+    features = data.schema.features
+    return any(feature.vocabulary for feature in features) or (
+        len(data.target) >= FEWEST_ROWS
+        and (data.levels.max(initial=0) >= MANY_LEVELS or bool(coordinate_pairs(features, data.features)))
+    )
+
+
 class Planner:
     """Starts from an additive model of the columns as they are, and adds what its residuals call for."""
 
@@ -58,10 +67,6 @@ class Planner:
         features, matrix = data.schema.features, self.data.features
         self.pairs = coordinate_pairs(features, matrix)
         self.categories = [j for j in data.kept.tolist() if features[j].levels]
-        many = any(features[j].levels >= MANY_LEVELS for j in self.categories)
-        self.needed = any(feature.vocabulary for feature in features) or (
-            len(matrix) >= FEWEST_ROWS and (many or bool(self.pairs))
-        )
 
     def held_out(self, target: Floats) -> Floats:
         """The plain additive model's out-of-sample predictions of any target, for the searched rows."""

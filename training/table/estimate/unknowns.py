@@ -28,9 +28,7 @@ TAIL_ROWS, TAIL_SHARE = 12, 0.0025
 # The tail's rows were missed if their errors were this many times their scale, or leaned so clearly one way.
 TOO_LARGE, CLEAR_LEAN = 1.5, 3.0
 CAUTION_IF_BORNE_OUT = 0.35
-# Squared errors of a straight continuation, over those of the model.
-CLEARLY_BETTER, CLEARLY_WORSE = 0.8, 1.5
-GAIN_SPREAD = 0.5
+CLEARLY_BETTER, GAIN_SPREAD = 0.8, 0.5
 POINT_MASS_SHARE = 0.015
 
 
@@ -120,15 +118,14 @@ def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -
                 near, followed, _, _ = alone.continued(
                     data.features[rows[beyond]], estimator.as_given, held.floor
                 )
-                tails.gains[side, j] = _gain(truth[beyond] - near, followed - near)
-                followed = near + tails.gains[side, j] * (followed - near)
-                ratio = _error_ratio(held.take(beyond), followed)
-                # A tie goes to the line, since only it goes on past the last row.
-                trusted = ratio < (CLEARLY_BETTER if missed else CLEARLY_WORSE)
-                tails.trusts[side, j] = trusted
-                tails.noises[side, j] = _noise_left(held.take(beyond), followed if trusted else None)
-                tails.cautions[side, j] = 1 if missed and not trusted else CAUTION_IF_BORNE_OUT
-            elif drives:
+                gain = _gain(truth[beyond] - near, followed - near)
+                better, noise = _judge_continuation(held.take(beyond), near + gain * (followed - near))
+                if missed or better:
+                    tails.gains[side, j], tails.trusts[side, j], tails.noises[side, j] = gain, better, noise
+                    tails.cautions[side, j] = CAUTION_IF_BORNE_OUT if better else 1
+                    continue
+            if drives:
+                # The model serves as far as the rows go, and its slope is followed from there.
                 tails.starts[side, j], tails.steps[side, j] = end, step + abs(end - inner)
     return tails
 
@@ -156,16 +153,12 @@ def _gain(rises: Floats, expected: Floats) -> float:
     return float(np.clip((rises @ expected + noise) / (expected @ expected + noise), 0.1, 4))
 
 
-def _error_ratio(tail: HeldOut, followed: Floats) -> float:
-    own = np.sum((tail.truth - tail.rows.estimate) ** 2) + 1e-300
-    return float(np.sum((tail.truth - followed) ** 2) / own)
-
-
-def _noise_left(tail: HeldOut, followed: Floats | None) -> float:
-    """What the continuation, or else the model, leaves beyond the rows' scale."""
-    centres = tail.rows.centre if followed is None else tail.warp.apply(followed)
-    left = tail.warp.apply(tail.truth) - centres
-    return float(np.sqrt(np.mean(left**2 - VARIANCE * tail.rows.scale**2).clip(0)))
+def _judge_continuation(tail: HeldOut, followed: Floats) -> tuple[bool, float]:
+    """Whether it beats the model's own estimates, and the noise that the winner leaves beyond its scale."""
+    truth, own, warp = tail.truth, tail.rows, tail.warp
+    better = np.sum((truth - followed) ** 2) < CLEARLY_BETTER * np.sum((truth - own.estimate) ** 2)
+    left = warp.apply(truth) - (warp.apply(followed) if better else own.centre)
+    return bool(better), float(np.sqrt(np.mean(left**2 - VARIANCE * own.scale**2).clip(0)))
 
 
 def _were_missed(errors: Floats) -> bool:

@@ -20,7 +20,7 @@ from giveortake.training.table.intervals.quantile_forest import (
 )
 
 # (trees, depth, most rows)
-FOREST, FAST_FOREST = (28, 12, 25_000), (6, 6, 5000)
+FOREST, FAST_FOREST = (20, 12, 25_000), (6, 6, 5000)
 JUDGED_ROWS = 20_000
 # How much of a profile comes from the forest; the rest is the same for all rows, which keeps the knots apart.
 TRUSTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.97)

@@ -11,8 +11,10 @@ from giveortake.training.table.members.contract import Fit, Pilot
 from giveortake.training.table.sample import Sample
 
 SHAPES = (Shape(rounds=350, leaves=6, depth=3, rate=0.08), Shape(rounds=350, leaves=40, depth=8, rate=0.06))
+# Effects have taken the fine detail, and bring many more inputs.
+SHAPES_ON_BASELINE = tuple(replace(shape, rounds=280, bins=64, input_share=0.45) for shape in SHAPES)
 FAST_SHAPE = Shape(rounds=50, leaves=32, depth=7, rate=0.2, row_share=0.9, input_share=0.8)
-FAST_SHAPE_ON_BASELINE = Shape(rounds=32, leaves=24, depth=7, rate=0.15, most_rows=30_000, bins=128)
+FAST_SHAPE_ON_BASELINE = Shape(rounds=32, leaves=24, depth=7, rate=0.15, most_rows=30_000, bins=64)
 FEWEST_ROUNDS = 10
 MOST_ROWS = 2_000_000
 
@@ -21,7 +23,7 @@ def plan(pilot: Pilot) -> Fit:
     if pilot.fast:
         return partial(fit, shape=FAST_SHAPE_ON_BASELINE if pilot.has_baseline else FAST_SHAPE)
     trials = []
-    for shape in SHAPES:
+    for shape in SHAPES_ON_BASELINE if pilot.has_baseline else SHAPES:
         stopped = [
             stop_early(_rows(fitting), _rows(held), SquaredError(), _sized(shape, fitting), pilot.seed)
             for fitting, held in pilot.folds

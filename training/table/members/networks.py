@@ -24,7 +24,7 @@ def plan(pilot: Pilot) -> Fit:
     first = int(np.clip(FIRST_LAYER_WEIGHTS // (pilot.folds[0][0].projection.shape[1] + 1), 12, 22))
     # hidden layers, iterations, networks
     ladder = [
-        ((5,), 30, 5),
+        ((5,), 30, 3 if pilot.has_baseline and not small else 5),
         ((min(14, first), 10), 50, 3 + small),
         ((first, 14 if first > 14 else 11), 80, 2 + 2 * small),
     ]
