@@ -28,3 +28,22 @@ def series(count, length, every="1mo", season=12):
     keys = np.repeat(np.arange(count), length)
     frame = pl.DataFrame({"sku": keys, "time": pl.concat([times] * count), "y": y.ravel().round(2)})
     return frame.with_columns(pl.format("sku {}", "sku"), pl.col("time").dt.to_string("%Y-%m-%d %H:%M"))
+
+
+def promoted_sales(count, weeks):
+    """Weekly counts, with promotions, a category's season, visits that lead by a week, and stock-outs."""
+    rng, shape = np.random.default_rng(0), (count, weeks)
+    category, promotion, visits = np.arange(count) // 10, rng.random(shape) < 0.1, rng.normal(size=shape)
+    wave = 0.3 * np.sin(2 * np.pi * np.arange(weeks) / 52.18 + category[:, None])
+    mean = np.exp(rng.normal(3, 1.5, (count, 1)) + wave + 0.5 * promotion + 0.1 * np.roll(visits, 1, axis=1))
+    sold_out = rng.random(shape) < 0.02
+    columns = {
+        "sku": np.repeat(np.char.add("sku ", np.arange(count).astype(str)), weeks),
+        "category": np.repeat(np.char.add("category ", category.astype(str)), weeks),
+        "week": np.tile(np.datetime64("2022-01-03") + 7 * np.arange(weeks), count),
+        "promotion": promotion.ravel().astype(int),
+        "visits": visits.ravel().round(2),
+        "sold_out": sold_out.ravel().astype(int),
+        "units": np.where(sold_out, 0, rng.poisson(mean)).ravel(),
+    }
+    return pl.DataFrame(columns)

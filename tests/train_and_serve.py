@@ -34,16 +34,8 @@ def write_workbook(path):
 def train(folder):
     write_workbook(workbook := folder / "penguins.xlsx")
     table = ["train", workbook, "--target", "body_mass_g", "--effort", "fast", "--report", folder / "a.html"]
-    series = [
-        "train-forecast",
-        EXAMPLES / "turnover.csv",
-        "--target",
-        "turnover",
-        "--time",
-        "month",
-        "--horizon",
-        "6",
-    ]
+    options = "--target=turnover", "--time=month", "--horizon=6", "--holidays=AU"
+    series = ["train-forecast", EXAMPLES / "turnover.csv", *options]
     commands = [
         [GIVEORTAKE, *table, "-o", folder / "table.joblib"],
         [GIVEORTAKE, *series, "-o", folder / "series.joblib"],
@@ -71,13 +63,27 @@ def ask(url):
     assert len(pl.read_parquet(io.BytesIO(scored))) == 344
     assert json.loads(call("/models/table/evaluate", rows, **sent))["coverage"] > 0.8
     assert b'giveortake_rows_total{model="table"} 345' in call("/metrics")
+    recorded = json.loads(call("/models/table"))["example"]
+    recorded["instances"][0]["key"] = "A"
+    call("/predict?id=key", json.dumps(recorded).encode())
+    taken = call(
+        "/models/table/outcomes?id=key", b"key,body_mass_g\nA,4000\n", **{"Content-Type": "text/csv"}
+    )
+    assert json.loads(taken)["matched"] == json.loads(call("/models/table/coverage"))["rows"] == 1
     assert b"Adelie" in call("/openapi.yaml")
     assert call("/") and call("/docs") and call("/docs/assets/swagger-ui-bundle.js")
 
 
 def main(folder):
     train(folder)
-    command = [GIVEORTAKE, "serve", folder, "--workers", "1", "--bind", "127.0.0.1:0"]
+    command = [
+        GIVEORTAKE,
+        "serve",
+        folder,
+        "--workers=1",
+        "--bind=127.0.0.1:0",
+        f"--store={folder}/served.db",
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             first_line = server.stderr.readline()
