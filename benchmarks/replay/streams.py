@@ -45,6 +45,9 @@ DRIFTS = {
     "shift of 3 sd": lambda mean, error, sd, share: error + np.where(_during(share, 0.4), 3 * sd, 0),
     "shift by a fixed amount": lambda mean, error, sd, share: error + np.where(_during(share, 0.4), 8, 0),
     "slow growth of 10%": lambda mean, error, sd, share: error + 0.1 * mean * share,
+    "a shift for one day in 20": lambda mean, error, sd, share: (
+        error + np.where((share * DAYS).astype(int) % 20 == 10, 3 * sd, 0)
+    ),
     "noise doubles, later a shift": lambda mean, error, sd, share: (
         error * np.where(_during(share, 0.2, 0.45), 2, 1) + np.where(_during(share, 0.7), 3 * sd, 0)
     ),

@@ -25,6 +25,9 @@ SHORTEST_DELAY = 100
 MEMORY = 20.0
 # Each delay with a loss 10% above another candidate's divides the weight by exp(0.1 x this).
 SHARPNESS = 8.0
+# A new change has no record until a second delay has passed. So a candidate's loss on the latest outcomes,
+# which it has seen, counts as this much of a delay. That is enough only where the change is plain.
+LATEST, HINDSIGHT = 120, 0.3
 # The outer knots stand for the intervals, and so count more than their share of the pinball loss.
 KNOT_WEIGHTS = np.array([3.0, 1.0, 1.0, 1.0, 3.0])
 # The mean loss of the right knots on normal errors.
@@ -76,7 +79,10 @@ class Learner:
         """What to serve from `now` on, by the clock of `served_at`. None leaves answers as they are."""
         offered = candidates(self.sample)
         self._remember(now, offered)
-        weights = np.exp(SHARPNESS * (self.losses.min() - self.losses))
+        losses = self.losses
+        if len(latest := self.sample.rows[:LATEST]):
+            losses = losses + HINDSIGHT * _relative_losses(latest, offered[None])
+        weights = np.exp(SHARPNESS * (losses.min() - losses))
         terms = weights @ offered / weights.sum()
         widening = self.feedback.settle(self.delay) if self.outcomes >= FEWEST_OUTCOMES else 1.0
         if widening == 1 and not terms.any():

@@ -29,6 +29,14 @@ def test_intervals_quantiles_and_chances_follow_a_drift_at_any_level(small_shop,
     assert (chances[f"above_{middle}"] >= chances[f"above_{middle + 1}"]).all()
 
 
+def test_a_plain_shift_is_followed_from_its_first_outcomes(small_shop, orders):
+    small_shop.days(range(1, 6))
+    small_shop.days([6], shift=8)
+    later = orders(2000, seed=99, shift=8)
+    served = small_shop.predict(later, id=None)
+    assert (later["sales"] - served["estimate"]).mean() == pytest.approx(0, abs=1)
+
+
 def test_an_answer_says_by_how_much_it_was_corrected(small_shop, orders):
     small_shop.days(range(1, 4), noise=2)
     rows = orders(500, seed=9)
