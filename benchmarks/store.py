@@ -72,6 +72,8 @@ def send_all(server, requests):
 def recording(plain, stored, seeds):
     """The two servers take turns on the same rows. The plain one is asked to keep the id."""
     for form, size in (("JSON", 1), ("Parquet", BATCH), ("CSV", BATCH)):
+        for server, option in ((plain, "keep"), (stored, "id")):  # The first request loads code.
+            server.ask(request(f"/predict?{option}=order", made_up(size, next(seeds)).drop("y"), form))
         count, before = ROWS_A_TURN if size == 1 else 1, [each.cpu_seconds() for each in (plain, stored)]
         for _ in range(TURNS):
             parts = list(made_up(count * size, next(seeds)).drop("y").iter_slices(size))

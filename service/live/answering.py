@@ -22,7 +22,7 @@ from giveortake.service.store import inputs
 from giveortake.service.store.database import StoreFailure
 from giveortake.service.store.keys import NO_KEY, Hashes, hash_labels, read_ids
 from giveortake.service.store.records import blank, records_of
-from giveortake.service.store.served_rows import Batch, record
+from giveortake.service.store.served_rows import Batch, record_large, record_small
 from giveortake.service.telemetry.store_metrics import RECORDED, UNRECORDED
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 # A forecast is recorded this many rows at a time, so that each transaction is brief.
 MOST_ROWS = 1 << 17
+HELD_BYTES = 32 << 20
 
 
 class LiveAnswers:
@@ -120,9 +121,11 @@ class LiveAnswers:
     def _record(self, batch: Batch) -> None:
         store = self._store
         if not self._has_failed:
-            run = store.guard.brief if batch.is_small else store.guard.long
             try:
-                run(partial(record, store.database, self._name, batch))
+                if batch.is_small:
+                    store.guard.statement(partial(record_small, self._name, batch))
+                else:
+                    store.guard.long(partial(record_large, store.database, self._name, batch))
             except StoreFailure as failure:
                 self._has_failed = True
                 self.notices = [each for each in self.notices if each.code != failure.code]
@@ -135,26 +138,25 @@ class LiveAnswers:
 
 
 class _Waiting:
-    """Batches until their request is answered. All but the last wait in a spool, so memory stays flat."""
+    """Batches until their request is answered. Those of a large one wait in a spool, so memory stays flat."""
 
     def __init__(self, space: SpoolSpace) -> None:
-        self._space, self._sizes = space, list[int]()
+        self._space, self._sizes, self._held = space, list[int](), list[Batch]()
         self._spool: Spool | None = None
-        self._last: Batch | None = None
 
     def add(self, batch: Batch) -> None:
-        if self._last is not None:
+        if sum(len(part or b"") for each in self._held for part in each) > HELD_BYTES:
             self._spool = self._spool or Spool(self._space)
-            self._sizes.append(self._spool.write(msgspec.msgpack.encode(self._last)))
-        self._last = batch
+            self._sizes += [self._spool.write(msgspec.msgpack.encode(each)) for each in self._held]
+            self._held.clear()
+        self._held.append(batch)
 
     def __iter__(self) -> Iterator[Batch]:
         if self._spool is not None:
             self._spool.file.seek(0)
             for size in self._sizes:
                 yield msgspec.msgpack.decode(self._spool.file.read(size), type=Batch)
-        if self._last is not None:
-            yield self._last
+        yield from self._held
 
     def close(self) -> None:
         if self._spool is not None:

@@ -3,11 +3,14 @@
 import threading
 from collections.abc import Callable
 from concurrent import futures
+from contextlib import suppress
 from contextvars import copy_context
 from typing import Any, TypeVar
 
 import gevent
 from gevent.threadpool import ThreadPool
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
 
 from giveortake.errors import Refusal
 from giveortake.service.store.database import Database, StoreFailure
@@ -32,6 +35,21 @@ class Guard:
         self._prober = futures.ThreadPoolExecutor(1)
         self._probing: futures.Future[None] | None = None
         self._is_prepared = False
+        self._impatient: Connection | None = None
+
+    def statement(self, job: Callable[[Connection], Result]) -> Result:
+        """One quick statement. On the event loop it is tried in place first, if the store is a file, because
+        a thread would cost as much as a prediction."""
+        if self.database.is_file and not self.failure and _is_on_loop():
+            with suppress(DBAPIError):
+                self._impatient = self._impatient or self.database.impatient_connection()
+                return job(self._impatient)
+
+        def patiently() -> Result:
+            with self.database.connect() as connection:
+                return job(connection)
+
+        return self.brief(patiently)
 
     def brief(self, job: Callable[[], Result]) -> Result:
         """On the event loop, other requests go on meanwhile."""
@@ -70,6 +88,8 @@ class Guard:
         self._for_loop.kill()
         self._for_threads.shutdown(wait=False)
         self._prober.shutdown(wait=False)
+        if self._impatient:
+            self._impatient.close()
         self.database.engine.dispose()
 
     def _look(self) -> None:
@@ -79,7 +99,7 @@ class Guard:
             self.database.prepare()
 
     def _started(self, job: Callable[[], Result]) -> futures.Future[Result]:
-        if threading.current_thread() is not threading.main_thread():
+        if not _is_on_loop():
             future = self._for_threads.submit(job)
             futures.wait([future], PATIENCE_SECONDS)
             return future
@@ -110,6 +130,10 @@ class Guard:
         # A full store can still be read, and a small row may still fit.
         if not failure.full or not self._is_prepared:
             self.failure, self._is_prepared = failure.cause, False
+
+
+def _is_on_loop() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 def _complete(future: futures.Future[Any], job: Callable[[], Any]) -> None:

@@ -25,7 +25,7 @@ from giveortake.service.live.guard import Guard
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.settings import StoreSettings
 from giveortake.service.store import expiry
-from giveortake.service.store.database import Database, StoreFailure
+from giveortake.service.store.database import Database, StoreFailure, read_revision
 from giveortake.service.store.keys import hash_texts
 from giveortake.service.store.learning import read_correction
 from giveortake.service.store.schema import ACTUALS
@@ -115,10 +115,10 @@ class LiveStore:
         known, now = self.known_standing(loaded), time.monotonic()
         if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.bundle.kind == "forecast"):
             return known
-        if (news := self.guard.brief(lambda: self._read_news(loaded.name, known))) is None:
+        if self.guard.statement(partial(read_revision, loaded.name)) == known.revision:
             known.read_at = max(known.read_at, now)
             return known
-        revision, correction, parts = news
+        revision, correction, parts = self.guard.brief(partial(self._read_news, loaded.name, known))
         fresh = replace(known, revision=revision, correction=correction, read_at=now, history_problem=None)
         if parts:
             _take_history(fresh, parts)
@@ -162,9 +162,7 @@ class LiveStore:
 
                     actuals.delete_old(shelf, loaded.bundle if loaded else None, cutoff)
 
-    def _read_news(self, name: str, known: Standing) -> tuple[int, Correction | None, list[bytes]] | None:
-        if self.database.revision(name) == known.revision:
-            return None
+    def _read_news(self, name: str, known: Standing) -> tuple[int, Correction | None, list[bytes]]:
         with self.database.reading(name) as shelf:
             correction = read_correction(shelf, known.bundle.id) if known.adapts else None
             parts = shelf.select(ACTUALS, "arrow").order_by("revision")

@@ -17,7 +17,7 @@ from giveortake.service.store import schema
 
 LOCK_SECONDS = 30
 SQLITE_SETUP = (
-    "PRAGMA page_size = 8192",
+    "PRAGMA page_size = 16384",
     "PRAGMA journal_mode = WAL",
     # A commit then outlives the process, and waits for no disk.
     "PRAGMA synchronous = NORMAL",
@@ -115,9 +115,13 @@ class Database:
         with self.connect() as connection:
             schema.check_version(connection.execute(_VERSION).scalar_one())
 
-    def revision(self, model: str) -> int:
-        with self.connect() as connection:
-            return int(connection.execute(_REVISION, {"model": model}).scalar() or 0)
+    def impatient_connection(self) -> Connection:
+        """To a file. It fails rather than wait for the lock, and leaves checkpoints to other connections."""
+        connection = self.engine.connect()
+        connection.detach()
+        connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+        connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")
+        return connection
 
     def let_others_write(self) -> None:
         """SQLite's writers poll for the lock, so they would never get it between a series of transactions."""
@@ -154,6 +158,10 @@ class Database:
             shelf.rows(shelf.select(schema.MODELS, "revision").with_for_update())
             yield shelf
             connection.commit()
+
+
+def read_revision(model: str, connection: Connection) -> int:
+    return int(connection.execute(_REVISION, {"model": model}).scalar() or 0)
 
 
 def _engine(url: sql.URL, **options: Any) -> Engine:

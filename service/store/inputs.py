@@ -14,6 +14,8 @@ from giveortake.models.inputs.cells import is_polars
 KEY = "\0key"
 # Up to here, JSON costs less than a data frame.
 FEW_ROWS = 1000
+# Cells that are smaller on average are mostly numbers, which take longer to compress than to write.
+TEXT_CELL_BYTES = 16
 
 
 class Cells(msgspec.Struct, array_like=True, gc=False):
@@ -36,8 +38,9 @@ def pack(columns: Mapping[str, Column], key_name: str, source: Table) -> tuple[b
         return _encode(Cells(key_name, source.decimal, source.day_first, lists)) + b"\n", None
     import polars as pl
 
-    file = io.BytesIO()
-    pl.DataFrame(dict(columns)).write_ipc(file, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    file, frame = io.BytesIO(), pl.DataFrame(dict(columns))
+    is_text = frame.estimated_size() > TEXT_CELL_BYTES * frame.height * frame.width
+    frame.write_ipc(file, compression="lz4" if is_text else None, compat_level=pl.CompatLevel.oldest())
     return _encode(Cells(key_name, source.decimal, source.day_first, None)) + b"\n", file.getvalue()
 
 

@@ -67,14 +67,17 @@ def hash_texts(texts: Sequence[str]) -> Hashes:
 
 @kernel
 def _hash_texts(data: NDArray[np.uint8], lengths: Ints) -> Hashes:
-    """The length, and then each byte, goes through the mixer."""
+    """The length, and then each eight bytes, goes through the mixer."""
     hashes, start = np.empty(len(lengths), np.uint64), 0
     for row in range(len(lengths)):
         text = data[start : start + lengths[row]]
         size = _without_zero_fraction(text)
         value = _mix(np.uint64(size))
-        for at in range(size):
-            value = _mix(value ^ np.uint64(text[at]))
+        for first in range(0, size, 8):
+            word = np.uint64(0)
+            for at in range(first, min(first + 8, size)):
+                word = (word << np.uint64(8)) | np.uint64(text[at])
+            value = _mix(value ^ word)
         hashes[row], start = value, start + lengths[row]
     return hashes
 

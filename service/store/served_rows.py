@@ -1,12 +1,13 @@
 """Recording served rows, and reading them back by position."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sql
+from sqlalchemy import Connection
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
@@ -62,15 +63,15 @@ class Pages:
         return np.flatnonzero(~np.isnan(self.truths) & (times >= since) & (times < until))
 
 
-def record(database: Database, model: str, batch: Batch) -> None:
-    """The rows are committed when this returns."""
-    if batch.is_small:
-        with database.connect() as connection:
-            connection.execute(_ADD_PENDING, {"model": model, "records": batch.records, "cells": batch.cells})
-    else:
-        with database.writing(model) as shelf:
-            file_pending(shelf)  # so that positions follow the order served
-            _append(shelf, batch)
+def record_small(model: str, batch: Batch, connection: Connection) -> None:
+    """One statement, which commits by itself."""
+    connection.execute(_ADD_PENDING, {"model": model, "records": batch.records, "cells": batch.cells})
+
+
+def record_large(database: Database, model: str, batch: Batch) -> None:
+    with database.writing(model) as shelf:
+        file_pending(shelf)  # so that positions follow the order served
+        _append(shelf, batch)
 
 
 def file_pending(shelf: Shelf) -> None:
@@ -95,14 +96,17 @@ def _append(shelf: Shelf, batch: Batch) -> None:
     inputs = {"start": start, "stop": start + batch.rows, "last_at": float(records["served_at"].max())}
     shelf.insert(INPUTS, [inputs | {"cells": batch.cells, "arrow": batch.arrow}])
     page, filled = divmod(start, PAGE_ROWS)
-    data, size = batch.records, PAGE_ROWS * RECORD.itemsize
+    data, size = memoryview(batch.records), PAGE_ROWS * RECORD.itemsize
     room = size - filled * RECORD.itemsize
     before = shelf.pages(SERVED, [page], "records").get(page, b"")[: size - room].ljust(size - room, b"\0")
-    parts = [before + data[:room], *(data[at : at + size] for at in range(room, len(data), size))]
+    parts: list[bytes | memoryview] = [
+        before + data[:room],
+        *(data[at : at + size] for at in range(room, len(data), size)),
+    ]
     write_pages(shelf, dict(enumerate(parts, page)))
 
 
-def write_pages(shelf: Shelf, pages: dict[int, bytes]) -> None:
+def write_pages(shelf: Shelf, pages: Mapping[int, bytes | memoryview]) -> None:
     """A page of blank rows only is deleted."""
     rows = []
     for page, data in pages.items():

@@ -155,9 +155,9 @@ def test_a_full_store_refuses_outcomes_whole_and_recovers(small_shop, orders):
     rows, most_pages = orders(5000), 1
     small_shop.predict(rows)
 
-    @sql.event.listens_for(small_shop.store.database.engine, "checkout")
-    def limit(connection, *_):
-        connection.execute(f"PRAGMA max_page_count = {most_pages}")
+    @sql.event.listens_for(small_shop.store.database.engine, "before_cursor_execute")
+    def limit(_, cursor, *__):
+        cursor.connection.execute(f"PRAGMA max_page_count = {most_pages}")
 
     assert warnings_of(small_shop, orders(900, seed=2)) == ["store_full"]
     assert small_shop.post("/models/sales/outcomes", rows, status=507, id="order")["code"] == "store_full"
