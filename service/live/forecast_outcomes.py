@@ -18,6 +18,9 @@ from giveortake.service.store import actuals
 from giveortake.service.store.keys import Hashes
 from giveortake.service.store.matching import Judged
 
+# A value this many widths of its interval from the estimate is more likely a mistake.
+FAR_WIDTHS = 25
+
 
 def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     """A value is `repeated` if one was sent for its series and time before.
@@ -40,7 +43,11 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     zeros = actuals.label_hashes(before, implied_zeros(before, after))
     zeros = zeros[~np.isin(zeros, np.append(keys, actuals.values_of(stored, before.target)[0]))]
     lots = partial(judge_in_lots, store, loaded, taken, max(OUTCOMES_AT_ONCE // before.horizon, 1))
-    judged = [_keys(each) for each in lots(keys, truths)]
+    judged, far = [keys[:0]], [keys[:0]]
+    for lot in lots(keys, truths):
+        judged.append(np.unique(lot.records["key"]))
+        far.append(_far_off(lot))
+    taken.notices += _far_values(before, known.filter(np.isin(keys, np.concatenate(far))))
     for _ in lots(zeros, np.zeros(len(zeros)), may_replace=False):
         pass
 
@@ -60,7 +67,7 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     old_keys, old_truths = actuals.values_of(store.guard.long(add), before.target)
     _, again, earlier = np.intersect1d(keys, old_keys, return_indices=True)
     taken.repeated, taken.corrected = len(again), int(np.sum(truths[again] != old_truths[earlier]))
-    taken.matched = len(np.setdiff1d(np.concatenate([keys[:0], *judged]), old_keys))
+    taken.matched = len(np.setdiff1d(np.concatenate(judged), old_keys))
     return count_outcomes(loaded, taken)
 
 
@@ -83,9 +90,23 @@ def _with_room(
     raise Refusal("job_too_large", f"{found} Train on the values so far, and serve the new bundle.")
 
 
-def _keys(judged: Judged) -> Hashes:
-    keys: Hashes = np.unique(judged.records["key"])
+def _far_off(judged: Judged) -> Hashes:
+    records = judged.records
+    width = records["upper"] - records["lower"]
+    keys: Hashes = records["key"][
+        (width > 0) & (abs(judged.truths - records["estimate"]) > FAR_WIDTHS * width)
+    ]
     return keys
+
+
+def _far_values(model: Forecaster, rows: pl.DataFrame) -> list[Notice]:
+    """Such a value may be true, so it joins the history, where it moves its series' forecasts."""
+    if not rows.height:
+        return []
+    schema, more = model.schema, f" So are {rows.height - 1:,} more." if rows.height > 1 else ""
+    *key, when, value = rows.select(*schema.series, schema.time, schema.target).row(0)
+    found = f"{value:g} for {schema.name(tuple(key))} at {when} is very far from its forecast.{more}"
+    return [Notice("far_value", f"{found} If it is a mistake, send the right value.", schema.target)]
 
 
 def _new_series(before: Forecaster, after: Forecaster) -> list[Notice]:

@@ -40,7 +40,9 @@ def pack(columns: Mapping[str, Column], key_name: str, source: Table) -> tuple[b
 
     file, frame = io.BytesIO(), pl.DataFrame(dict(columns))
     is_text = frame.estimated_size() > TEXT_CELL_BYTES * frame.height * frame.width
-    frame.write_ipc(file, compression="lz4" if is_text else None, compat_level=pl.CompatLevel.oldest())
+    frame.write_ipc(
+        file, compression="lz4" if is_text else "uncompressed", compat_level=pl.CompatLevel.oldest()
+    )
     return _encode(Cells(key_name, source.decimal, source.day_first, None)) + b"\n", file.getvalue()
 
 

@@ -1,32 +1,17 @@
 """A real server whose temporary folder is a small file system of its own, which the test fills."""
 
-import shlex
-import shutil
-import subprocess
-from contextlib import suppress
-from pathlib import Path
-
 import pytest
 
 from tests.service.conftest import running
-
-IN_OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+from tests.service.small_disk import fill, with_small_disk
 
 
 @pytest.fixture
 def cramped(executable, tmp_path, table_bundle_path):
-    (folder := tmp_path / "small").mkdir()
-    mount = f"mount -t tmpfs -o size=8m none {shlex.quote(str(folder))}"
-    if not shutil.which("unshare") or subprocess.run([*IN_OWN_MOUNTS, "sh", "-c", mount]).returncode:
-        pytest.skip("This user may not mount a file system, even privately.")
-    inner = shlex.quote(f'{mount} && exec {shlex.quote(str(executable))} "$@"')
-    (wrapper := tmp_path / "giveortake").write_text(
-        f'#!/bin/sh\nexec {shlex.join(IN_OWN_MOUNTS)} sh -c {inner} sh "$@"\n'
-    )
-    wrapper.chmod(0o755)
+    folder = tmp_path / "small"
+    wrapper = with_small_disk(executable, folder)
     with running(wrapper, tmp_path, table_bundle_path, env={"TMPDIR": str(folder)}) as server:
-        with suppress(OSError):
-            Path(f"/proc/{server.process.pid}/root{folder}/filler").write_bytes(bytes(9 << 20))
+        fill(server, folder)
         yield server
 
 

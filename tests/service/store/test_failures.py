@@ -16,6 +16,8 @@ import sqlalchemy as sql
 
 from giveortake.service.live import guard
 from giveortake.service.telemetry.store_metrics import UNRECORDED
+from tests.service.conftest import running
+from tests.service.small_disk import fill, with_small_disk
 
 
 def body(rows):
@@ -164,3 +166,48 @@ def test_a_full_store_refuses_outcomes_whole_and_recovers(small_shop, orders):
     assert small_shop.coverage()["rows"] == 0
     most_pages = 10**6
     assert small_shop.report(rows) == (5000, 0, 0)
+
+
+def test_predictions_go_on_when_the_disk_is_really_full(executable, tmp_path, models, orders):
+    folder, rows = tmp_path / "small", orders(2000)
+    arguments = models / "sales.joblib", "--store", folder / "store.db"
+    with running(with_small_disk(executable, folder), tmp_path, *arguments) as server:
+
+        def warnings(rows):
+            return [each["code"] for each in server.post("/predict", json=body(rows)).json()["warnings"]]
+
+        assert warnings(rows) == []
+        filler = fill(server, folder)
+        for count in (1, 2000):
+            assert "store_full" in warnings(orders(count, seed=2))
+        assert server.post("/models/sales/outcomes", json=body(rows)).status_code == 507
+        assert server.metric("giveortake_unrecorded_rows_total") == 2001
+        assert server.metric("giveortake_store_errors_total", reason="full") >= 3
+        filler.unlink()
+        assert server.post("/models/sales/outcomes", json=body(rows)).json()["matched"] == 2000
+
+
+def test_postgresql_saying_that_its_disk_is_full_is_a_507(open_shop, postgresql, orders):
+    shop, rows = open_shop(postgresql), orders(5)
+    shop.predict(rows)
+    with shop.store.database.connect() as connection:
+        connection.exec_driver_sql(
+            "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'"
+        )
+        for table in ("pending", "outcomes"):
+            connection.exec_driver_sql(
+                f"CREATE TRIGGER no_room BEFORE INSERT ON giveortake_{table} EXECUTE FUNCTION no_room()"
+            )
+        assert warnings_of(shop, orders(5, seed=2)) == ["store_full"]
+        shop.post("/models/sales/outcomes", rows, status=507, id="order")
+        connection.exec_driver_sql("DROP FUNCTION no_room CASCADE")
+    assert shop.report(rows) == (5, 0, 0)
+
+
+def test_a_row_is_recorded_though_another_worker_holds_the_files_lock(small_shop, orders):
+    with small_shop.store.database.connect() as other:
+        other.exec_driver_sql("BEGIN IMMEDIATE")
+        (later := threading.Timer(0.2, other.commit)).start()
+        assert warnings_of(small_shop, orders(1)) == []
+        later.join()
+    assert small_shop.report(orders(1)) == (1, 0, 0)

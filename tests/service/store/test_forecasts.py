@@ -181,6 +181,19 @@ def test_a_forecast_issued_many_times_is_judged_once_as_it_was_last_issued(small
     assert judged["upper"].to_numpy() == pytest.approx(last["upper"].to_numpy())
 
 
+def test_an_absurd_value_is_named_and_moves_no_other_series(small_shop):
+    expected = forecast(small_shop, week := weeks(1), record=False)
+    forecast(small_shop)
+    answer = small_shop.post(
+        OUTCOMES, week.with_columns(sales=pl.when(shop="B").then(1e6).otherwise("sales"))
+    )
+    assert [each["code"] for each in answer["warnings"]] == ["far_value"]
+    others = forecast(small_shop).filter(pl.col("shop") != "B")["upper"].to_numpy()
+    assert others == pytest.approx(expected.filter(pl.col("shop") != "B")["upper"].to_numpy(), abs=0.5)
+    assert small_shop.post(OUTCOMES, week)["warnings"] == []
+    assert forecast(small_shop).equals(expected)
+
+
 def test_a_mistyped_series_is_named(small_shop):
     answer = small_shop.post(OUTCOMES, weeks(1).with_columns(pl.col("shop").replace("B", "Bee")))
     assert [each["code"] for each in answer["warnings"]] == ["new_series"]

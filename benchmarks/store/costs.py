@@ -1,14 +1,12 @@
 """What a store costs: recording beside plain answers, outcomes a second, and coverage over many rows.
 
-    python -m benchmarks.store [--store postgresql://...] [--rows N] [--effort fast|standard]
+    python -m benchmarks.store.costs [--store postgresql://...] [--rows N] [--effort fast|standard]
 
-The default store is a SQLite file in a temporary folder; give PostgreSQL an empty database. The rows are made
-up, with eight features and random text ids. CPU is the service's, with its background work, and without a
-database server's.
+The default store is a SQLite file in a temporary folder; give PostgreSQL an empty database. CPU is the
+service's, with its background work, and without a database server's.
 """
 
 import argparse
-import io
 import json
 import tempfile
 import time
@@ -18,44 +16,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-import giveortake as got
 from benchmarks.hardware import print_hardware, print_table
-from benchmarks.meter import GIVEORTAKE
-from benchmarks.serving.load import HOST, Client, free_port, post, running
+from benchmarks.serving.load import Client
+from benchmarks.store.traffic import get, made_up, outcomes, request, serving, train
 from giveortake.service.live.store import FILE_SECONDS
 
 BATCH = 100_000
 TURNS, ROWS_A_TURN = 8, 400
-FORMS = {
-    "Parquet": ("application/vnd.apache.parquet", pl.DataFrame.write_parquet),
-    "CSV": ("text/csv", pl.DataFrame.write_csv),
-}
-
-
-def made_up(count, seed, noise=1.0):
-    rng = np.random.default_rng(seed)
-    features = rng.normal(size=(count, 8)).round(4)
-    target = features[:, 0] * features[:, 1] + np.sin(features[:, 2]) + noise * rng.normal(size=count) / 3
-    ids = pl.Series(rng.integers(2**63, size=count)).cast(pl.String)
-    return pl.DataFrame(features, schema=list("abcdefgh")).with_columns(
-        h=pl.col("h") > 0, order="o" + ids, y=target
-    )
-
-
-def request(path, rows, form="Parquet"):
-    if form == "JSON":
-        return post(path, json.dumps({"instances": rows.to_dicts()}).encode())
-    media_type, write = FORMS[form]
-    write(rows, body := io.BytesIO())
-    return post(path, body.getvalue(), media_type)
-
-
-def outcomes(rows, form="Parquet"):
-    return request("/models/model/outcomes?id=order", rows.select("order", "y"), form)
-
-
-def get(path):
-    return f"GET {path} HTTP/1.1\r\nHost: {HOST}\r\n\r\n".encode()
 
 
 def send_all(server, requests):
@@ -130,35 +97,14 @@ def main():
     )
     parser.add_argument("--store")
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--effort", default="fast", help="The cheaper the model, the more recording shows.")
+    parser.add_argument("--effort", default="standard", help="Recording shows more beside a cheap model.")
     options, seeds = parser.parse_args(), iter(range(1, 10**6))
     print_hardware("sqlalchemy")
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        bundle, first = work / "model.joblib", request("/predict", made_up(1, 0), "CSV")
-        got.train(
-            made_up(5000, 0).drop("order"),
-            target="y",
-            effort=options.effort,
-            output=bundle,
-            jobs=1,
-            progress=False,
-        )
-
-        def start(name, *more):
-            command = [
-                GIVEORTAKE,
-                "serve",
-                bundle,
-                "--workers",
-                "1",
-                "--bind",
-                f"{HOST}:{(port := free_port())}",
-                *more,
-            ]
-            return stack.enter_context(running(command, port, first, work / f"{name}.log"))
-
-        plain, stored = start("plain"), start("stored", "--store", options.store or work / "store.db")
+        bundle, store = train(work / "model.joblib", options.effort), options.store or work / "store.db"
+        plain = stack.enter_context(serving(bundle, work / "plain.log"))
+        stored = stack.enter_context(serving(bundle, work / "stored.log", "--store", store))
         header = ("Rows", "Plain, CPU ms", "Recorded, CPU ms", "Ratio")
         print_table(header, recording(plain, stored, seeds), "Recording")
         stored.ask(request("/predict?id=order", (noisy := made_up(2000, next(seeds), noise=2)).drop("y")))

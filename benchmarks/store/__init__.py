@@ -1,0 +1,1 @@
+"""What a store costs, and how it lasts."""
