@@ -53,10 +53,10 @@ class OperationsSet:
 
     @property
     def truth(self) -> np.ndarray:
-        """(origins, series, steps). A series that has no value when the others had their last is left out."""
+        """(origins, series, steps). A series with a gap just before an origin is left out there."""
         truth = np.array([self.values[:, at : at + self.horizon] for at in self.origins])
         latest = np.isnan(self.values[:, np.array(self.origins) - 1].T)
-        truth[latest & ~latest.all(axis=1, keepdims=True)] = np.nan
+        truth[latest & ~latest.all()] = np.nan
         return truth
 
     def validation(self) -> "OperationsSet":
