@@ -26,13 +26,13 @@ AUTOMATIC = ["AutoETS", "AutoTheta", "AutoCES"]
 
 
 def run_ours(data, recipe="pooled"):
-    """(3, series, horizon), the CPU seconds from table to forecast, and the bundle."""
+    """Medians and bounds as (3, series, horizon), the CPU seconds from table to forecast, and the bundle."""
     table, start = data.table(), time.process_time()
     bundle = fit_forecast(
         table, ForecastSettings("y", "time", data.horizon, ("series",), recipe=recipe)
     ).bundle
     columns = bundle.model.forecast(None, Query(level=LEVEL)).columns
-    forecasts = np.array([columns[name].reshape(-1, data.horizon) for name in ("estimate", "lower", "upper")])
+    forecasts = np.array([columns[name].reshape(-1, data.horizon) for name in ("median", "lower", "upper")])
     return forecasts, time.process_time() - start, bundle
 
 

@@ -15,6 +15,8 @@ from giveortake.models.forecast.calibration import Calibration
 
 # A sale is never ruled out: it keeps this share of the series' mean rate.
 LEAST_RATE = 0.05
+# Trees cannot follow a series far from what they saw, so their say ends at this many expected errors.
+LAG_REACH = 4.0
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,20 @@ class Distribution:
     steps: Calibration
     totals: Calibration
     naive_share: float
+    lag_share: float
+
+    @cached_property
+    def lag_gap(self) -> Floats:
+        """How far the lag trees' forecast lies above the corrected one, in expected errors."""
+        outlook = self.outlook
+        gap = (outlook.rival - outlook.centre) / np.maximum(outlook.error, TINY) - self.correction
+        return outlook.rival_weight * np.clip(gap, -LAG_REACH, LAG_REACH)
 
     @cached_property
     def centre(self) -> Floats:
-        corrected = self.outlook.centre + self.correction * self.outlook.error
+        corrected = (
+            self.outlook.centre + (self.correction + self.lag_share * self.lag_gap) * self.outlook.error
+        )
         if not self.naive_share:
             return corrected
         return corrected + self.naive_share * (1 - self.outlook.traits.intermittent) * (

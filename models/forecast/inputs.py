@@ -124,4 +124,5 @@ def _surroundings(
         np.log1p(10 * np.abs(effects.trees[coming])),
     ]
     seasons = [season[cells] for season in effects.seasons]
-    return Surroundings(lift, variance, seasons, effects.closed[cells], sold_out, risks)
+    closed, described = effects.closed[cells], effects.described[coming]
+    return Surroundings(lift, variance, seasons, closed, sold_out, risks, described, shared.lags)

@@ -40,6 +40,9 @@ class MeanDistribution(Distribution):
     def total_deviation(self) -> Floats:
         return self._with_counts(self.total_scale, lambda: self._total_counts.deviation)
 
+    def features(self) -> Floats:
+        return np.dstack([super().features(), np.log1p(np.abs(self.lag_gap))])
+
     def bounds(self, level: float) -> tuple[Floats, Floats]:
         lower, upper = (
             self._finished(self._with_quantile(bound, lambda: self._counts, probability))

@@ -36,6 +36,7 @@ class Pipeline:
     mean_scores: Floats | None = None
     counts: CountModel | None = None
     correlations: Correlations | None = None
+    lag_share: float = 0.0  # the weight of the lag trees' forecast
 
     @property
     def memory(self) -> int:
@@ -58,7 +59,8 @@ class Pipeline:
             else np.full(len(inputs.rows), self.floor)
         )
         correction = self.recipe.correction(outlook, inputs.windows, inputs.trained)
-        common = outlook, correction, floor[:, None], self.cap, self.steps, self.totals, self.naive_share
+        shares = self.naive_share, self.lag_share
+        common = outlook, correction, floor[:, None], self.cap, self.steps, self.totals, *shares
         if self.mean_scores is None or self.counts is None:
             return Distribution(*common)
         return MeanDistribution(*common, self.mean_scores, self.counts, self.recipe.gives_means)

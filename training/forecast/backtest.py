@@ -19,7 +19,7 @@ from giveortake.models.forecast.series.history import NEVER, History
 from giveortake.models.forecast.series.panel import Origins
 from giveortake.parallel.local import delayed
 from giveortake.training.forecast.calibration import calibrate, fit_mean_scores, fit_naive_share
-from giveortake.training.forecast.cases import Cases
+from giveortake.training.forecast.cases import Cases, with_lost_sales
 from giveortake.training.forecast.correlations import Misses, fit_correlations
 from giveortake.training.forecast.counts import CountCases, fit_counts
 from giveortake.training.forecast.effects import with_effects
@@ -28,6 +28,7 @@ from giveortake.training.forecast.paper import fit_paper
 from giveortake.training.forecast.pooled import fit_pooled
 from giveortake.training.forecast.settings import ForecastSettings
 from giveortake.training.forecast.shared.effects import SharedFitter
+from giveortake.training.forecast.shared.lags import fit_lag_share
 from giveortake.training.progress import Progress
 
 ROUNDS = {"pooled": 6, "paper": 3}
@@ -67,13 +68,15 @@ class Scored:
         ):
             some = waiting.popleft()
             truth, ticks = method.truth(panel, some), some.ticks(panel)
-            self.cases.append(Cases.of(believed, truth, some.series, ticks, round))
+            sales = panel.values_at(some.series, some.lengths, truth.shape[1])
+            wanted = with_lost_sales(believed, truth, sales, some.series, ticks)
+            self.cases.append(Cases.of(believed, wanted, some.series, ticks, round))
             if method.steps.fewest >= rows_needed(level):
                 self.tested.append(HeldOutForecasts.of(panel, some, truth, believed, level, method.base))
             if method.steps.fewest and len(panel) > 1 and isinstance(believed, MeanDistribution):
                 self.misses.append(Misses.of(believed, truth, some.series, ticks))
             if (demand := believed.outlook.demand) is not None:
-                sold = np.where(believed.outlook.closed, np.nan, truth)[demand.rows] / demand.grain
+                sold = np.where(believed.outlook.closed, np.nan, wanted)[demand.rows] / demand.grain
                 self.counts.append(CountCases(demand, sold, ticks[demand.rows], some.series[demand.rows]))
 
 
@@ -107,7 +110,12 @@ def run_backtest(
             )
             if settings.recipe == "pooled":
                 committee = fit_pooled(known, trusts, final, settings.seed)
-                method = replace(method, recipe=committee, naive_share=fit_naive_share(known))
+                method = replace(
+                    method,
+                    recipe=committee,
+                    naive_share=fit_naive_share(known),
+                    lag_share=fit_lag_share(known),
+                )
                 trusts[round] = committee.trust
         if settings.recipe == "paper" and (round or final):
             series = everything if final else np.unique(coming.series)

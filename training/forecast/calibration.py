@@ -12,7 +12,7 @@ from giveortake.training.forecast.cases import Cases, Errors
 # Ridge on the spread's slopes, for each time that a true value comes up among the cases.
 RIDGE = 10.0
 # One wild error may pull on the spread only as hard as an error of this many spreads.
-LARGEST = 8.0
+LARGEST = 5.0
 MOST_CASES = 30_000
 # Neighbouring steps share a band until it has this many scores; it keeps at most that many.
 BAND, MOST_SCORES = 10_000, 20_000
@@ -21,7 +21,7 @@ KIND = 300
 # The first round had nothing to learn from, so its scores are dropped once this many later ones exist.
 LATER = 100
 # The scores' shape is drawn towards a logistic's, which counts as this many true values.
-SHAPE_VALUES = 3000
+SHAPE_VALUES = 1500
 # Later errors are larger than a backtest's when it has few windows, and when it spans few horizons.
 FEW_WINDOWS, SHORT_SPAN = 0.12, 0.12
 # An offset counts once its square is this many times its variance over the rounds.

@@ -5,9 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from giveortake.models.arrays import Flags, Floats, Ints, Singles
-from giveortake.models.forecast.base.windows import known_or_zero
+from giveortake.models.forecast.base.windows import TINY, known_or_zero
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.recipes.pooled import correction_share
 
@@ -32,6 +33,7 @@ class Cases:
     context: Singles
     base_error: Floats  # in expected errors, like the correction
     correction: Floats
+    lag_gap: Floats
     naive_error: Floats
     steps: Errors
     totals: Errors
@@ -72,6 +74,7 @@ class Cases:
             outlook.context[cells],
             base_error,
             believed.correction[cells],
+            believed.lag_gap[cells],
             naive_error,
             Errors(error, believed.features()[cells].astype(np.float32)),
             Errors(total_error, total_features[cells].astype(np.float32)),
@@ -83,6 +86,25 @@ class Cases:
             return 0
         ticks = np.unique(self.tick, return_inverse=True)[1]
         return len(np.unique(self.series * len(self) + ticks))
+
+
+def with_lost_sales(
+    believed: Distribution, truth: Floats, sales: Floats, series: Ints, ticks: Ints
+) -> Floats:
+    """The truth, with a draw from the forecast above the `sales` at each stock-out that tells anything.
+
+    Shelves empty when demand is high, so the other steps alone would teach that forecasts are too high.
+    """
+    lost = np.isnan(truth) & ~np.isnan(sales)
+    if not lost.any():
+        return truth
+    scaling, scale = believed.outlook.scaling, believed.scale + TINY
+    edge = np.clip((scaling.to_model(sales) - believed.centre) / scale, -5, 5)
+    # Evenly spread, and the same for a value from whichever origin.
+    draws = ((ticks + 17 * series)[:, None] + np.arange(truth.shape[1])) * (np.sqrt(5) - 1) / 2 % 1
+    drawn = scaling.to_values(believed.centre - scale * ndtri(ndtr(-edge) * (0.01 + 0.98 * draws)))
+    drawn = np.maximum(np.where(believed.outlook.traits.whole, np.round(drawn), drawn), sales)
+    return np.where(lost & (edge > -1), drawn, truth)
 
 
 def _mapped(function: Any, parts: Sequence[Any]) -> Any:

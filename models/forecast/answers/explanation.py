@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
-from giveortake.models.forecast.base.scaling import Scaling
-from giveortake.models.forecast.base.windows import known_or_zero, mean, quantile, where_known
+from giveortake.models.forecast.base.windows import known_or_zero, line, mean, quantile, where_known
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.inputs import Inputs
 from giveortake.models.forecast.pipeline import Pipeline
@@ -20,8 +19,9 @@ LEVEL, SEASON, HOLIDAYS = "why_level", "why_season", "why_holidays"
 
 
 class Explainer:
-    """A cause's part is what changes when it is set to its usual value: a driver to the series' median, and
-    holidays to none. Causes act together, so they are set one after another, in both orders, for the mean.
+    """A cause's part is what the estimate would lose if the cause were at its usual value from now on: a
+    driver at the series' median, and no holidays. Causes act together, so they are taken away one after
+    another, in both orders, for the mean. What is left is level and season.
 
     `parts` is called with each batch of `method.inputs` in turn, for origins of different series.
     """
@@ -29,6 +29,7 @@ class Explainer:
     def __init__(
         self, method: Pipeline, schema: SeriesSchema, history: History, trained: Ints, origins: Origins
     ) -> None:
+        self.method = method
         self.columns: dict[str, slice] = {}
         if method.shared is not None and method.shared.holidays is not None:
             self.columns[HOLIDAYS] = slice(0)
@@ -44,48 +45,26 @@ class Explainer:
             self.without[causes] = self._inputs(causes, method, history, usual, trained[origins.series], own)
 
     def parts(self, inputs: Inputs, believed: Distribution) -> dict[str, Floats]:
-        outlook, width = believed.outlook, inputs.windows.shape[1]
         without = {causes: next(batches) for causes, batches in self.without.items()}
-        without[frozenset()] = inputs
-        lifts = {causes: _lift(each, outlook.slopes) for causes, each in without.items()}
-        shares = {name: np.zeros(lifts[frozenset()].shape) for name in self.columns}
+        plain, signed = believed, believed.floor[:, 0] < 0
+        estimates = {frozenset[str](): believed.estimate}
+        for causes, other in without.items():
+            forecast = self.method.distribution(_with_future_of(other, inputs), signed)
+            estimates[causes], plain = (
+                forecast.estimate,
+                forecast if len(causes) == len(self.columns) else plain,
+            )
+        parts = {name: np.zeros(believed.estimate.shape) for name in self.columns}
         for order in self.orders:
             for count, name in enumerate(order):
-                shares[name] += (lifts[frozenset(order[:count])] - lifts[frozenset(order[: count + 1])]) / 2
-        moving = outlook.error > 0
-        total = sum(shares.values(), np.zeros(lifts[frozenset()].shape))
-        caused = np.where(moving, total[:, width:], 0.0)
-
-        # Lifts multiply, so they share the change that they make together in proportion.
-        unit, bend, estimate = outlook.scaling.unit, outlook.scaling.bend, believed.estimate
-        exponent = bend * caused
-        shrinking = np.divide(-np.expm1(-exponent), exponent, np.ones_like(caused), where=exponent != 0)
-        per_lift = np.where(moving, (bend * estimate + (1 - bend) * unit) * shrinking, 0.0)
-        parts = {name: per_lift * share[:, width:] for name, share in shares.items()}
-        usual = estimate - per_lift * caused
-
-        # The window's lifts average zero, so without its causes its mean lift is theirs with the sign turned.
-        flat = Scaling(
-            unit,
-            bend,
-            np.where(outlook.traits.steady, 0, -mean(where_known(total[:, :width], inputs.windows))),
-        )
-        seasonal = Scaling(unit, bend, outlook.scaling.lift - caused).to_values(outlook.centre)
-        level = flat.to_values(outlook.trend)
-        ratio = np.divide(
-            usual, seasonal, np.ones_like(usual), where=(seasonal > 0) & (usual > 0) & ~outlook.closed
-        )
-        season = (seasonal - level) * np.clip(ratio, 0.2, 5)
-        # A closure takes away what the step would have had, and is put down to whatever brings it.
-        lost = np.where(outlook.closed, -seasonal, 0.0)
-        for count, name in enumerate(self.orders[0]):
-            if inputs.around is not None and (
-                around := without[frozenset(self.orders[0][: count + 1])].around
-            ):
-                closes = (inputs.around.closed & ~around.closed)[:, width:]
-                parts[name], lost = parts[name] + np.where(closes, lost, 0), np.where(closes, 0, lost)
-        season = season + lost
-        return {LEVEL: estimate - season - sum(parts.values()), SEASON: season, **parts}
+                parts[name] += (
+                    estimates[frozenset(order[:count])] - estimates[frozenset(order[: count + 1])]
+                ) / 2
+        if not self.method.base.periods and not self.columns and inputs.around is None:
+            level = plain.estimate
+        else:
+            level = _level(plain, inputs, without.get(frozenset(self.columns), inputs))
+        return {LEVEL: level, SEASON: plain.estimate - level, **parts}
 
     def _inputs(
         self,
@@ -112,6 +91,33 @@ class Explainer:
         yield from method.inputs(
             replace(history, panel=replace(history.panel, drivers=drivers)), trained, origins
         )
+
+
+def _with_future_of(other: Inputs, inputs: Inputs) -> Inputs:
+    """The past stays as it was, so the level and the series' own slopes do too."""
+    assert inputs.around is not None and other.around is not None
+    past, around = np.arange(inputs.drivers.shape[1]) < inputs.windows.shape[1], inputs.around
+    lift, closed = (
+        np.where(past, around.lift, other.around.lift),
+        np.where(past, around.closed, other.around.closed),
+    )
+    return replace(
+        inputs,
+        drivers=np.where(past[:, None], inputs.drivers, other.drivers),
+        around=replace(other.around, lift=lift, closed=closed),
+    )
+
+
+def _level(plain: Distribution, inputs: Inputs, usual: Inputs) -> Floats:
+    """The base's trend at usual drivers. Of what is later added to it, only a straight line is level."""
+    outlook, width = plain.outlook, inputs.windows.shape[1]
+    # The window's lifts average zero, so without its causes its mean lift is theirs with the sign turned.
+    caused = (_lift(inputs, outlook.slopes) - _lift(usual, outlook.slopes))[:, :width]
+    lift = np.where(outlook.traits.steady, 0, -mean(where_known(caused, inputs.windows)))
+    added = np.where(outlook.closed, np.nan, plain.estimate - outlook.scaling.to_values(outlook.centre))
+    last, slope = line(added)
+    level = replace(outlook.scaling, lift=lift).to_values(outlook.trend)
+    return np.clip(level + last + slope * np.arange(1 - added.shape[1], 1), plain.floor, plain.cap)
 
 
 def _usual_drivers(history: History, width: int) -> Floats:

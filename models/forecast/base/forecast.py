@@ -8,7 +8,7 @@ from giveortake.models.arrays import Flags, Floats, Singles
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.base.demand import Demand
 from giveortake.models.forecast.base.effects import Effects, Evidence, departures
-from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits, additive
+from giveortake.models.forecast.base.scaling import Scaling, Traits, additive, from_additive
 from giveortake.models.forecast.base.seasons import Pattern, remove_seasons
 from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, REVERTING, Smoothed, smooth
 from giveortake.models.forecast.base.surroundings import Surroundings
@@ -56,6 +56,8 @@ class Outlook:
     centre: Floats
     trend: Floats  # the centre without the series' own seasons
     naive: Floats  # the seasonal naive forecast
+    rival: Floats  # the lag trees' forecast
+    rival_weight: Floats  # (origins, 1): how far that suits the series, from 0 to 1
     slopes: Floats  # (origins, drivers): the series' own response to them
     error: Floats  # the expected size of the error; 0 for a constant and at a closed time
     shock: Floats  # (origins, 1): the least spread that a recent jump calls for; mostly 0
@@ -126,7 +128,7 @@ class Base:
         windows, traits = cleaned.windows, cleaned.traits
         drivers = departures(windows, drivers)
         lift, lift_variance, slopes = self._lift(cleaned, drivers)
-        past = Scaling(traits.unit, traits.bend, lift[:, :width])
+        past = Scaling(traits.unit, traits.bend, lift[:, :width], traits.power)
         adjusted, patterns = remove_seasons(
             past.to_model(windows), self.periods, self.horizon, traits.intermittent
         )
@@ -162,7 +164,7 @@ class Base:
         # A steady series stays put even where a driver would move others: its own past outweighs theirs.
         constant = traits.steady & (traits.count >= FEW)
         still = last_known(windows) / traits.unit - 1
-        scaling = Scaling(traits.unit, traits.bend, np.where(constant, 0, lift[:, width:]))
+        scaling = Scaling(traits.unit, traits.bend, np.where(constant, 0, lift[:, width:]), traits.power)
         coming_seasons = sum((pattern.future for pattern in patterns), np.zeros((1, 1)))
         centre = np.where(constant, still, trend + coming_seasons)
         shock, demand = _shock(recent, level, trend), None
@@ -178,6 +180,7 @@ class Base:
             centre,
             np.where(constant, still, trend),
             np.where(constant, still, scaling.to_model(seasonal_naive(values, self.season, self.horizon))),
+            *_rival(cleaned, around, scaling, centre),
             slopes,
             np.where(constant | cleaned.closed, 0, error),
             np.where(constant, 0, shock * (1 - traits.intermittent)),
@@ -213,6 +216,24 @@ def _trend(recent: Floats, smoothed: Smoothed, traits: Traits) -> tuple[Floats, 
     trend = np.where(few, level, plain * likeliest + (1 - plain) * np.tensordot(BLEND, members, 1))
     variance = (likely_variance + smoothed.variances[LEVEL]) / 2
     return trend, members[:3], variance + np.where(few, steps * (GUESS / traits.count) ** 2, 0)
+
+
+def _rival(
+    cleaned: Cleaned, around: Surroundings | None, scaling: Scaling, centre: Floats
+) -> tuple[Floats, Floats]:
+    """The trees know nothing of counts, and need a series' own longest cycle."""
+    traits = cleaned.traits
+    if around is None or around.lags is None:
+        return centre, np.zeros(traits.count.shape)
+    scaled = around.lags.forecast(
+        additive(cleaned.windows, traits.unit, traits.bend), around.lift, around.described
+    )
+    rival, needed = (
+        scaling.to_model(from_additive(scaled, traits.unit, traits.bend)),
+        max((26.0, *around.lags.periods)),
+    )
+    weight = (1 - traits.intermittent) * ~traits.steady * ramp(traits.count, needed / 2, needed)
+    return np.where(np.isnan(rival), centre, rival), weight
 
 
 def _with_lost_demand(adjusted: Floats, sales: Floats) -> Floats:
@@ -288,7 +309,7 @@ def _risks(
         np.log(usual / error[:, :1] + 0.05),
         np.log(np.sqrt(mean((recent - mean(recent)) ** 2)) / error + 0.1),
         np.log(np.abs(last_known(recent) - smoothed.paths[LEVEL, :, :1]) / error + 0.5),
-        np.log(np.maximum(1 + POWER * trend, 0.05)),
+        np.log(np.maximum(1 + traits.power * trend, 0.05)),
         np.log(np.sqrt(mean(moves**2)) / usual + 0.1),
         np.log(smoothed.paths.std(axis=0) / error + 0.1),
         smoothed.beliefs[DAMPED],

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from giveortake.models.arrays import Flags, Floats
-from giveortake.models.forecast.base.windows import are_whole, mean, ramp
+from giveortake.models.forecast.base.windows import TINY, are_whole, mean, moving_mean, ramp
 
-# Box-Cox power. Between 0.25 and 0.5, validation error hardly moves.
-POWER = 0.4
+# The usual Box-Cox power (between 0.25 and 0.5, validation error hardly moves), and that of spiky series.
+POWER, LEAST_POWER = 0.4, 0.1
+# The doubt about the power, as a variance; and the span of the moving mean that skew is judged around.
+POWER_DOUBT, SKEW_SPAN = 0.01, 13
+# Skew comes to count over these sizes of the logarithms' swings. Smaller ones are mostly the season.
+SPIKY = (0.25, 0.45)
 # A value under this share of the mean counts towards a straighter scale, and a negative one this many times.
 NEAR_ZERO, NEGATIVE_WEIGHT = 0.1, 8.0
 # The scale is linear once such values make up this share.
@@ -30,15 +34,17 @@ class Scaling:
     unit: Floats
     bend: Floats
     lift: Floats
+    power: Floats | float = POWER
 
     def to_model(self, values: Floats) -> Floats:
         above, bend = values / self.unit - 1, np.where(self.bend > 0, self.bend, 1.0)
-        bent = (np.maximum(1 + bend * above, 0) * np.exp(-self.bend * self.lift)) ** POWER
-        return np.where(self.bend > 0, (bent - 1) / (POWER * bend), above - self.lift)
+        bent = (np.maximum(1 + bend * above, 0) * np.exp(-self.bend * self.lift)) ** self.power
+        return np.where(self.bend > 0, (bent - 1) / (self.power * bend), above - self.lift)
 
     def to_values(self, modelled: Floats) -> Floats:
         bend = np.where(self.bend > 0, self.bend, 1.0)
-        grown = np.maximum(1 + POWER * bend * modelled, 0) ** (1 / POWER) * np.exp(self.bend * self.lift)
+        grown = np.maximum(1 + self.power * bend * modelled, 0) ** (1 / self.power)
+        grown = grown * np.exp(self.bend * self.lift)
         values: Floats = np.where(self.bend > 0, (grown - (1 - bend)) / bend, modelled + self.lift + 1)
         return values * self.unit
 
@@ -48,6 +54,12 @@ def additive(values: Floats, unit: Floats, bend: Floats) -> Floats:
     above = values / unit - 1
     logs = np.log(np.maximum(1 + bend * above, LEAST_SHARE)) / np.where(bend > 0, bend, 1.0)
     return np.where(bend > 0, logs, above)
+
+
+def from_additive(scaled: Floats, unit: Floats, bend: Floats) -> Floats:
+    above = np.expm1(np.minimum(bend * scaled, 20)) / np.where(bend > 0, bend, 1.0)
+    values: Floats = (np.where(bend > 0, above, scaled) + 1) * unit
+    return values
 
 
 def nearness_to_zero(relative: Floats) -> Floats:
@@ -73,6 +85,7 @@ class Traits:
     steady: Flags  # all its values are the same
     grain: Floats  # with zeros and nothing below, the smallest value above zero; else 0
     whole: Flags  # all its values are whole numbers
+    power: Floats | float = POWER
 
     @property
     def sparse(self) -> Flags:
@@ -87,7 +100,8 @@ class Traits:
         small = np.where(whole & ~steady, ramp(unit, *SMALL_COUNTS), 0.0)
         sporadic = ramp(_surprise_zeros(windows / unit, zeros, season), *INTERMITTENT_ZEROS)
         intermittent = np.maximum(small, sporadic) * ramp(negative, 0.1, 0.03)
-        return Traits(count, unit, zeros, bend, intermittent, steady, grain, whole)
+        power = _power(additive(windows, unit, bend) * bend, count)
+        return Traits(count, unit, zeros, bend, intermittent, steady, grain, whole, power)
 
     @staticmethod
     def by_thresholds(windows: Floats, linear: bool) -> "Traits":
@@ -97,6 +111,18 @@ class Traits:
         sparse = (zeros > 0.3) | ((grain == 1) & (unit < 5))
         bend, intermittent = curved.astype(np.float64), sparse.astype(np.float64)
         return Traits(count, unit, zeros, bend, intermittent, steady, grain, np.zeros_like(steady))
+
+
+def _power(logs: Floats, count: Floats) -> Floats:
+    """The power that would make the swings symmetric, as far as they show it."""
+    swings = logs - moving_mean(np.ascontiguousarray(logs), SKEW_SPAN)
+    reach = 4 * mean(np.abs(swings))
+    swings = np.minimum(np.maximum(swings, -reach), reach)
+    squares = swings * swings
+    variance = mean(squares) + TINY
+    symmetric, doubt = -mean(squares * swings) / (3 * variance**2), 2 / (3 * count * variance)
+    belief = ramp(np.sqrt(variance), *SPIKY) * POWER_DOUBT / (POWER_DOUBT + doubt)
+    return np.clip(POWER + belief * (symmetric - POWER), LEAST_POWER, POWER)
 
 
 def _measures(windows: Floats) -> tuple[Floats, Floats, Floats, Flags, Floats]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from giveortake.models.arrays import Flags, Floats
+from giveortake.models.arrays import Flags, Floats, Singles
+from giveortake.models.forecast.base.lags import LagTrees
 from giveortake.models.forecast.base.windows import known_or_zero, mean, moving_mean, where_known
 
 # The doubt, as a variance, about how strongly a series follows the season of its kind.
@@ -23,6 +24,8 @@ class Surroundings:
     closed: Flags
     sold_out: Flags  # (origins, width): demand was at least the value
     risks: list[Floats]  # each (origins, steps): features for the size of the error
+    described: Singles  # (origins, steps, inputs): the calendar and the drivers, for the `lags`
+    lags: LagTrees | None
 
     def lift_with_seasons(self, response: Floats, periods: tuple[float, ...]) -> Floats:
         """Each shared season counts as strongly as the `response` shows it, and in full where it cannot."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from giveortake.models.arrays import Flags, Floats, Singles
 from giveortake.models.bundle.stored import stored
+from giveortake.models.forecast.base.lags import LagTrees
 from giveortake.models.forecast.series.calendar import Calendar
 from giveortake.models.forecast.series.drivers import Driver
 from giveortake.models.forecast.shared.closures import Closures
@@ -54,6 +55,7 @@ class PlaceEffects:
     noise: Floats
     closed: Flags
     seasons: list[Floats]
+    described: Singles  # (places, inputs): what the trees saw
 
 
 @stored("shared_effects")
@@ -74,6 +76,7 @@ class SharedEffects:
     closures: Closures | None = None
     seasons: tuple[SharedSeason, ...] = ()
     past: PastEffects | None = None
+    lags: LagTrees | None = None
 
     @property
     def lookback(self) -> int:
@@ -83,8 +86,9 @@ class SharedEffects:
     def at(self, places: Places) -> PlaceEffects:
         none, open_ = np.zeros(len(places)), np.zeros(len(places), np.bool_)
         seasons = [season.at(places.clock_ticks, places.kinds[places.series]) for season in self.seasons]
+        inputs = np.zeros((len(places), 0), np.float32)
         if self.profiles is None or self.slopes is None or self.events is None:
-            return PlaceEffects(none, none, none, none, none, open_, seasons)
+            return PlaceEffects(none, none, none, none, none, open_, seasons, inputs)
         to_rest, described = self.profiles.at(places)
         families = event_families(places, self.drivers, self.holidays)
         features = DriverFeatures.of(places, self.drivers, to_rest)
@@ -93,15 +97,17 @@ class SharedEffects:
             self.events.lifts(families, to_rest),
         )
         trees = noise = none
-        if self.trees is not None:
+        if self.trees is not None or self.lags is not None:
             inputs = self.tree_inputs(places, described + features.for_trees, linear, events)
+        if self.trees is not None:
             trees, noise = (
                 self.trees.trust * self.trees.lift.predict(inputs)[:, 0],
                 self.trees.noise.predict(inputs)[:, 0],
             )
         closed = open_ if self.closures is None else self.closures.at(places, families)
         ahead = linear_ahead + events_ahead
-        return PlaceEffects(linear + events + trees + ahead, ahead, events, trees, noise, closed, seasons)
+        lift = linear + events + trees + ahead
+        return PlaceEffects(lift, ahead, events, trees, noise, closed, seasons, inputs)
 
     def tree_inputs(self, places: Places, features: list[Floats], linear: Floats, events: Floats) -> Singles:
         change = linear - places.rolling_mean(linear, self.lookback // 2) if self.drivers else linear

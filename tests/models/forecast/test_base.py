@@ -6,6 +6,7 @@ import pytest
 from giveortake.models.forecast.base import smoothing, windows
 from giveortake.models.forecast.base.effects import Effects
 from giveortake.models.forecast.base.forecast import Base
+from giveortake.models.forecast.base.lags import Lags
 from giveortake.models.forecast.base.scaling import Scaling
 
 
@@ -104,3 +105,15 @@ def test_an_origin_is_the_same_alone_and_among_longer_ones():
         )
         for name in ("centre", "error", "leads", "context", "risks"):
             np.testing.assert_allclose(getattr(together, name)[:1], getattr(alone, name), atol=1e-5)
+
+
+def test_lag_features_read_nothing_from_the_origin_on_or_of_another_series():
+    rng, cases = np.random.default_rng(0), np.arange(10)
+    values, first, origin = rng.normal(size=2000), np.full(10, 300), np.full(10, 1200)
+    changed = np.where((np.arange(2000) < 300) | (np.arange(2000) >= 1200), 99.0, values)
+    before, after = (
+        Lags(each, np.zeros(2000), first, origin, origin + cases).features((7.0, 365.25), 1500)
+        for each in (values, changed)
+    )
+    np.testing.assert_allclose(before[0], after[0], atol=1e-6)
+    np.testing.assert_allclose(before[1], values[1172:1200].mean())

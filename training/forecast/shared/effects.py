@@ -14,6 +14,7 @@ from giveortake.models.forecast.shared.features import DAY_OF_YEAR, DriverFeatur
 from giveortake.models.forecast.shared.places import Places
 from giveortake.training.forecast.shared.closures import fit_closures
 from giveortake.training.forecast.shared.events import Occasions, refit_events
+from giveortake.training.forecast.shared.lags import fit_lags
 from giveortake.training.forecast.shared.past import fit_past
 from giveortake.training.forecast.shared.response import Response, means_by
 from giveortake.training.forecast.shared.seasons import fit_seasons
@@ -82,16 +83,17 @@ class SharedFitter:
         )
         lift, weights = linear + linear_ahead + of_events + events_ahead, response.weights(residuals)
         shared = replace(shared, slopes=slopes, events=events)
+        inputs = shared.tree_inputs(places, described + features.for_trees, linear, of_events)
+        if np.ptp(places.days) < 1.2 * 365:
+            inputs[:, DAY_OF_YEAR] = 0  # Until the year has come round, it only tells single days apart.
         if shared.drivers or places.calendar.step_days <= 1:
-            inputs = shared.tree_inputs(places, described + features.for_trees, linear, of_events)
-            if np.ptp(places.days) < 1.2 * 365:
-                inputs[:, DAY_OF_YEAR] = 0  # Until the year has come round, it only tells single days apart.
             sizes = response.sizes(residuals)[places.series]
             if trees := fit_trees(inputs, residuals, sizes, weights, self.record.trust, final, self.seed):
                 shared, lift = (
                     replace(shared, trees=trees),
                     lift + trees.trust * trees.lift.predict(inputs)[:, 0],
                 )
+        shared = replace(shared, lags=fit_lags(response, lift, inputs, self.base, final, self.seed))
         if shared.past_terms:
             first = sum(driver.terms for driver in shared.drivers)
             drivers = places.panel.drivers[:, first : first + shared.past_terms]

@@ -6,13 +6,13 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Singles
 from giveortake.models.forecast.shared.effects import EffectTrees
-from giveortake.training.learners.boosting import Rows, Shape, SquaredError, boost
+from giveortake.training.learners.boosting import Rows, Shape, boost
 
 FEWEST_ROWS = 400
 # Rows for the trees, in a backtest and in the model that is kept.
 MOST_ROWS = (30_000, 80_000)
-# Residuals count up to this many of the series' mean absolute residuals.
-LARGEST = 6.0
+# In the series' mean absolute residuals: how hard one may pull on the lift, and on the noise.
+OUTLIER, LARGEST = 2.0, 6.0
 # The trees' lift is trusted this far at first, which counts as this many rounds of a backtest.
 TRUST, TRUST_ROUNDS = 0.7, 0.5
 
@@ -43,7 +43,7 @@ def fit_trees(
     if len(rows) < FEWEST_ROWS:
         return None
     inputs, sizes = inputs[rows], sizes[rows]
-    target = np.clip(residuals[rows], -LARGEST * sizes, LARGEST * sizes)
+    target = residuals[rows]
     rounds = int(np.clip(np.sqrt(len(rows)) * (1.5 if final else 0.8), 20, 300))
     shape = Shape(
         rounds,
@@ -54,13 +54,27 @@ def fit_trees(
         input_share=0.5,
     )
     fitted = Rows(inputs, target, weights[rows], np.zeros(len(rows)))
-    lift = boost(fitted, SquaredError(), shape, seed)
+    lift = boost(fitted, Huber(OUTLIER * sizes), shape, seed)
     # Later values will be fitted less closely than these, so only half of the lift is taken off.
     left = np.minimum(np.abs(residuals[rows] - trust * lift.predict(inputs)[:, 0] / 2) / sizes, LARGEST)
     shape = replace(shape, rounds=25, leaves=min(shape.leaves, 10), rate=0.15, leaf_rows=40)
     return EffectTrees(
         lift, trust, boost(replace(fitted, target=left / left.mean()), _SizeLoss(), shape, seed)
     )
+
+
+@dataclass(frozen=True)
+class Huber:
+    """Squared error up to each row's `reach`, and absolute error past it."""
+
+    reach: Floats
+
+    def value(self, target: Floats, score: Floats) -> Floats:
+        inside = np.minimum(np.abs(target - score), self.reach)
+        return inside * (np.abs(target - score) - inside / 2)
+
+    def descent(self, target: Floats, score: Floats) -> tuple[Floats, float]:
+        return np.clip(target - score, -self.reach, self.reach), 1.0
 
 
 class _SizeLoss:
