@@ -20,7 +20,7 @@ SEGMENTED = {"flights": "carrier", "incomes": "state", "deliveries": "day", "pup
 
 
 def shops(count, seed, spread):
-    """40 shops of very different sizes. Each has its own noise and shift, which no feature shows."""
+    """40 shops of very different sizes. Each has its own noise and shift, which no other column shows."""
     fixed, rng = np.random.default_rng(seed[0]), np.random.default_rng(seed)
     noise, shift, sizes = (
         fixed.lognormal(0, spread, 40),
@@ -28,7 +28,7 @@ def shops(count, seed, spread):
         1 / np.arange(1, 41),
     )
     shop = rng.choice(40, count, p=sizes / sizes.sum())
-    frame = rows("normal", count, (*seed, 0), noise=noise[shop])
+    frame = rows("normal", count, (*seed, 1), noise=noise[shop])
     return frame.with_columns(pl.col("y") + shift[shop], shop=shop)
 
 
@@ -42,11 +42,11 @@ def segment_line(name, splits, target, column, **options):
         ratios.append(results[1].interval_score / results[0].interval_score)
         for calibrated, result in zip((False, True), results, strict=True):
             deviations[calibrated] += [
-                abs(each.coverage - 0.9) / np.sqrt(0.09 / held_out[each.value] + 0.09 / each.rows)
+                (each.coverage - 0.9) / np.sqrt(0.09 / held_out[each.value] + 0.09 / each.rows)
                 for each in result.segments
                 if held_out.get(each.value, 0) >= 200
             ]
-    worst = [f"{max(found):.1f} ({np.sum(np.array(found) > 3)})" for found in deviations.values()]
+    worst = [f"{max(found, key=abs):+.1f} ({np.sum(np.abs(found) > 3)})" for found in deviations.values()]
     return [name, len(deviations[True]), *worst, f"{np.mean(ratios):.3f}"]
 
 
@@ -57,6 +57,8 @@ def calibrate_by(folder):
                 (shops(20_000, (seed, 1), spread), shops(50_000, (seed, 2), spread)) for seed in range(3)
             )
             yield segment_line(f"shops, {name}", splits, "y", "shop", ignore=["shop"])
+        splits = ((shops(20_000, (seed, 1), 0.5), shops(50_000, (seed, 2), 0.5)) for seed in range(3))
+        yield segment_line("shops, far apart, also a feature", splits, "y", "shop")
         for name, column in SEGMENTED.items() if folder else ():
             frame = pl.read_csv(next(folder.glob(f"{name}.csv*")), infer_schema_length=None)
             frame = frame[np.random.RandomState(0).permutation(len(frame))[:40_000]]

@@ -8,6 +8,7 @@ import warnings
 
 import numpy as np
 import polars as pl
+from scipy.optimize import brentq
 
 import giveortake as got
 from benchmarks.hardware import print_hardware, print_table
@@ -15,61 +16,87 @@ from benchmarks.monitoring.made_up import KINDS, ROLES, rows, train, train_walks
 from giveortake.commands.shared.process import prepare_process
 
 MODELS, DRAWS, TRAINING_ROWS = 4, 30, 4000
+# The standard deviation of the factor on the estimates that makes the interval score about 10% worse.
+BLUR = {"normal": 0.095, "shared by group": 0.11, "shared by day": 0.11}
+
+
+def too_wide(model, louder, test):
+    """The model, recalibrated on `louder(factor)` so that its interval score on `test` is 10% worse."""
+    aim = 1.1 * model.evaluate(test).interval_score
+
+    def widened(factor):
+        return model.recalibrate(louder(factor), replace=True)
+
+    return widened(
+        brentq(lambda factor: widened(factor).evaluate(test).interval_score - aim, 1, 8, xtol=0.03)
+    )
+
+
+def blurred(frame, kind, seed):
+    """With two estimates that are equally far from the true mean."""
+    noise = np.random.default_rng((*seed, 7)).normal(1, BLUR.get(kind, 0.1), (2, len(frame)))
+    return frame.with_columns(first=pl.col("mean") * noise[0], second=pl.col("mean") * noise[1])
+
+
+def table_pairs(kind, seed):
+    roles, past = ROLES.get(kind, {}), rows(kind, TRAINING_ROWS, (seed, 0))
+    old, other = train(past, **roles), train(rows(kind, TRAINING_ROWS, (seed, 1)), **roles)
+
+    def louder(factor):
+        return rows(kind, 5000, (seed, 3), first_unit=100, **{"noise" if kind in BLUR else "factor": factor})
+
+    def around(name):
+        others = [each for each in ("mean", "first", "second") if each != name]
+        return train(blurred(past, kind, (seed,)), prediction=name, ignore=others, **roles)
+
+    first, wide = around("first"), too_wide(old, louder, rows(kind, 20_000, (seed, 4), first_unit=200))
+    pairs = [(first, around("second")), (old, other), (old, wide)]
+    return [*pairs, (around("mean"), first)] if kind in BLUR else pairs
+
+
+def cells(results):
+    """`results` is (comparisons, pairs). Brackets hold the mean size of the change in interval score."""
+
+    def cell(own):
+        change = np.mean([abs(each.interval_score.change) for each in own])
+        return f"{np.mean([each.worse for each in own]):.0%} ({change:.1%})"
+
+    return [cell(own) for own in zip(*results, strict=True)]
 
 
 def tables():
     def lines():
         for kind in KINDS:
-            stops, changes = np.zeros(3), []
+            results = []
             for seed in range(MODELS):
-                past, roles = rows(kind, TRAINING_ROWS, (seed, 0)), ROLES.get(kind, {})
-                old, again = train(past, **roles), train(past, seed=1, **roles)
-                other = train(rows(kind, TRAINING_ROWS, (seed, 1)), **roles)
-                best, worse, blur = ten_percent_apart(kind, seed)
+                pairs = table_pairs(kind, seed)
                 for draw in range(DRAWS):
-                    later = blur(rows(kind, 2000, (seed, 2, draw), first_unit=200), (seed, draw))
-                    results = [
-                        got.compare(*pair, later) for pair in ((old, again), (old, other), (best, worse))
-                    ]
-                    stops += [each.worse for each in results]
-                    changes.append(results[2].interval_score.change)
-            yield [kind, *(f"{count / MODELS / DRAWS:.0%}" for count in stops), f"{np.mean(changes):+.1%}"]
+                    later = blurred(rows(kind, 2000, (seed, 2, draw), first_unit=200), kind, (seed, draw))
+                    results.append([got.compare(*pair, later) for pair in pairs])
+            yield [kind, *cells(results), *([] if kind in BLUR else [""])]
 
-    header = ["Errors", "Another seed", "Other training rows", "A worse model", "Its interval score"]
-    print_table(header, lines(), "How often compare stops a model, on 2,000 rows")
-
-
-def ten_percent_apart(kind, seed):
-    """Intervals around the true mean, and around a blurred one. Also what adds the blurred one to a frame."""
-    size = {"97% zeros": 0.9, "heavy tails": 0.55}.get(kind, 0.075 if kind in ROLES else 0.065)
-
-    def blur(frame, seed):
-        noise = np.random.default_rng((*seed, 7)).lognormal(-(size**2) / 2, size, len(frame))
-        return frame.with_columns(blurred=pl.col("mean") * noise)
-
-    past, roles = blur(rows(kind, TRAINING_ROWS, (seed, 3)), (seed,)), ROLES.get(kind, {})
-    best = train(past, prediction="mean", ignore=["blurred"], **roles)
-    return best, train(past, prediction="blurred", ignore=["mean"], **roles), blur
+    header = ["Errors", "Equal", "Trained on other rows", "Intervals too wide", "Noisier estimates"]
+    print_table(header, lines(), "Tables: how often NEW is stopped on 2,000 rows")
 
 
 def forecasts():
     def lines():
         for series in (1, 20):
-            stops, changes = np.zeros(3), []
+            results = []
             for seed in range(MODELS):
                 past = walks(series, 120, 1, (seed,))[0]
-                old, again = train_walks(past), train_walks(past, seed=1)
-                shorter = train_walks(past.filter(pl.col("month") >= "2001"))
-                paper = train_walks(past, recipe="paper")
+                old = train_walks(past)
+                others = [
+                    train_walks(past.filter(pl.col("month") >= "2001")),
+                    train_walks(past, recipe="paper"),
+                ]
                 for draw in range(DRAWS):
                     later = walks(series, 120, 24, (seed, draw))[1]
-                    results = [got.compare(old, new, later) for new in (again, shorter, paper)]
-                    stops += [each.worse for each in results]
-                    changes.append(results[2].interval_score.change)
-            yield [series, *(f"{count / MODELS / DRAWS:.0%}" for count in stops), f"{np.mean(changes):+.1%}"]
+                    results.append([got.compare(old, new, later) for new in others])
+            yield [series, *cells(results)]
 
-    header = ["Series", "Another seed", "Without the first year", "The paper's recipe", "Its interval score"]
-    print_table(header, lines(), "How often compare stops a forecaster, on 24 months")
+    header = ["Series", "Trained without the first year", "The paper's recipe"]
+    print_table(header, lines(), "Forecasters: how often NEW is stopped on 24 months")
 
 
 if __name__ == "__main__":

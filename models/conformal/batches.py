@@ -41,3 +41,4 @@ class Batch:
     worth: float  # in independent rows
     scores: dict[str, Sketch]
     parts: dict[int, "Batch"] = field(default_factory=dict)  # those that are calibrated apart
+    brief: bool = False  # whether the rows are known to span only about a week

@@ -198,10 +198,10 @@ class Forecaster(Model):
         seen = self.seen_until(places)
         origins = later_origins(past.panel, seen, self.horizon)
         if not len(origins):
-            message = (
-                f"There is nothing to judge. Give values after the history, which ends at {self._end()}."
-            )
-            raise Refusal("no_later_values", message, self.schema.target)
+            found = f"There is nothing to judge. Give values after the history, which ends at {self._end()}"
+            if np.any((places >= 0) & (past.panel.last_ticks > seen + self.horizon)):
+                found += f", and start within {self.horizon} steps of it. Recalibrating moves that end on"
+            raise Refusal("no_later_values", f"{found}.", self.schema.target)
         if not back:
             return origins
         has_later = np.isin(np.arange(len(seen)), origins.series)

@@ -15,7 +15,7 @@ from giveortake.training.report.slices import Cut, Slicer
 from giveortake.training.report.table import write_evaluation_report, write_training_report
 from giveortake.training.report.values import Values, traits
 from giveortake.training.report.weak_spots import flag_weak
-from tests.sales import REGIONS, SHOPS, fit, fit_walks, forecaster, sales, trained, walks
+from tests.sales import REGIONS, SHOPS, fit, fit_walks, forecaster, sales, team_sales, trained, walks
 
 HOSTILE = "<script>alert(1)</script>$\\frac{{7*7}}$"
 
@@ -102,6 +102,18 @@ def test_a_segment_that_was_asked_for_shows_its_bias_though_it_is_no_feature(rep
     assert re.search(r"Ann falls short too low 1,000 .* -10% Bo 1,000 .* 0% Cy", text["segments"])
     assert "4% too low" in text["summary"] or "3% too low" in text["summary"]
     assert "Train again" in text["verdict"]
+
+
+def test_a_forecasters_report_shows_the_segments_that_were_asked_for(tmp_path):
+    bundle, later, path = forecaster().bundle, walks(later=6), tmp_path / "report.html"
+    later.columns["half"] = np.where(later.columns["week"] < 83, "early", "late").tolist()
+    forecast.write_evaluation_report(path, bundle, evaluate_rows(bundle, later, by=["half"]))
+    assert re.search(r"early 72 .* late 144 ", " ".join(Page(path).text["segments"].split()))
+
+
+def test_training_shows_the_segments_that_it_calibrated_by(report):
+    text = report(team_sales(1500, 0), ignore=("team",), calibrate_by="team").text
+    assert re.search(r"team .* calm .* tiny .* usual .* wild", " ".join(text["segments"].split()))
 
 
 @pytest.mark.parametrize("zeros", [0.0, 0.97])

@@ -24,7 +24,7 @@ from giveortake.training.forecast.cases import Cases, Errors
 from giveortake.training.forecast.summary import summarise_backtest
 from giveortake.training.forecast.train import require_scores, untested_notices
 from giveortake.training.recalibration.contract import Options, Record, performance
-from giveortake.training.recalibration.weighing import ChangeTest, Weighed
+from giveortake.training.recalibration.weighing import BRIEF_DAYS, ChangeTest, Weighed
 
 STEPS, TOTALS = "steps", "totals"
 
@@ -70,7 +70,7 @@ def recalibrate(bundle: Bundle, table: Table, options: Options) -> tuple[Bundle,
     if replaced:
         model = _replaced(model, cases)
     elif len(cases):
-        model, weighed = _weighed(model, _new_batch(old.method, cases, worth), old_worth)
+        model, weighed = _weighed(model, _new_batch(old, cases, worth), old_worth)
         weight, changed = float(weighed.weights[-1]), weighed.changed
         evaluation = evaluation | {"calibration_windows": weighed.worth * old_across / per_window}
     after = fresh.forecast(model.method)[1]
@@ -136,14 +136,16 @@ def _own_batch(method: Pipeline, worth: float) -> Batch:
     return Batch(worth, {name: Sketch.of(scores) for name, scores in bands})
 
 
-def _new_batch(method: Pipeline, cases: Cases, worth: float) -> Batch:
+def _new_batch(model: Forecaster, cases: Cases, worth: float) -> Batch:
     def sketches(kind: str, calibration: Calibration, errors: Errors) -> dict[str, Sketch]:
         scores = errors.error / calibration.spread.factor(errors.features)
         bands = calibration.bands[cases.sparse.astype(np.int64), cases.step]
         return {_name(kind, band): Sketch.of(scores[bands == band]) for band in np.unique(bands).tolist()}
 
+    method, ticks = model.method, len(np.unique(cases.tick))
     steps, totals = sketches(STEPS, method.steps, cases.steps), sketches(TOTALS, method.totals, cases.totals)
-    return Batch(worth, steps | totals)
+    brief = ticks == 1 or ticks < model.schema.calendar.steps_per_week * BRIEF_DAYS / 7
+    return Batch(worth, steps | totals, brief=brief)
 
 
 def _name(kind: str, band: int) -> str:

@@ -14,7 +14,8 @@ from giveortake.models.evaluation.labelled import TruthReader, read_roles, role_
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.model import TableModel
-from giveortake.training.table.folds import FEWEST_ROWS, MOST_HELD_OUT
+from giveortake.training.recalibration.weighing import BRIEF_DAYS, MOST_SCORES
+from giveortake.training.table.folds import FEWEST_ROWS
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class FreshRows:
     profiles: dict[str, Floats]  # by method
     segments: Ints
     labels: dict[str, Ints]  # by role
+
+    @property
+    def brief(self) -> bool:
+        days = self.labels.get("short_period", self.labels.get("time"))
+        return days is not None and len(np.unique(days)) < BRIEF_DAYS
 
     def outcomes(self, model: TableModel) -> Outcomes:
         """Under the recommended method of a model that differs only in its scores."""
@@ -54,7 +60,7 @@ def read_fresh(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[TableMod
     model = _admitting(model, truth, bundle.settings["floor"] is None, notices)
     segments = model.local.segments(table, notices) if model.local else np.full(count, UNSEEN)
 
-    used = np.random.default_rng(bundle.settings["seed"]).permutation(count)[:MOST_HELD_OUT]
+    used = np.random.default_rng(bundle.settings["seed"]).permutation(count)[:MOST_SCORES]
     features = encoded.matrix[used]
     rows = model.regressor.rows(features)[0]
     profiles = {method.name: method.profile(rows) for method in model.intervals}

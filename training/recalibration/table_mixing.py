@@ -76,7 +76,8 @@ class Mixer:
 
     def _batch(self, rows: Ints) -> Batch:
         worth = _part_worth(len(rows), len(self._fresh.truth), self._worth)
-        return Batch(worth, {name: Sketch.of(scores[rows]) for name, scores in self._scores.items()})
+        sketches = {name: Sketch.of(scores[rows]) for name, scores in self._scores.items()}
+        return Batch(worth, sketches, brief=self._fresh.brief)
 
     def _local(self, weighed: Weighed, pooled: Scores) -> LocalCalibration | None:
         own: dict[int, dict[str, Floats]] = {

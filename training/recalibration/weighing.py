@@ -21,6 +21,10 @@ MOST_BATCHES, MOST_SCORES = 12, 50_000
 EVEN_ODDS = 14.0
 # From this chance of a change on, earlier batches count for nothing.
 CERTAIN = 0.98
+# One wild week is more often a passing change than a lasting one, so it alone gives no higher a chance.
+BRIEF_DAYS, BRIEF_CHANCE = 10, 0.2
+# The statistic at which other batches confirm it. Chance reaches it once in 20 looks.
+CONFIRMING = 6.0
 # Higher levels have too few misses to show a change soon.
 HIGHEST_TESTED_LEVEL = 0.9
 
@@ -34,7 +38,7 @@ class Weighed:
 
     @property
     def changed(self) -> bool:
-        return bool(self.kept[0] < 1 and self.weights[0] < self.batches[0].worth / self._worths.sum() / 2)
+        return bool(self.weights[0] < self.batches[0].worth / self._worths.sum() / 2)
 
     @property
     def weights(self) -> Floats:
@@ -90,9 +94,9 @@ class ChangeTest:
         kept = np.ones(len(batches))
         if len(batches) == 1:
             return kept
-        pasts = enumerate(accumulate(batches[:-1], _joined), 1)
-        evidence, start = max((self._evidence(past, batches[at:]), at) for at, past in pasts)
-        chance = float(expit((evidence - self.even_odds) / 2))
+        pasts = list(accumulate(batches[:-1], _joined))
+        _, start = max((self._evidence(past, batches[at:]), at) for at, past in enumerate(pasts, 1))
+        chance = self._chance(pasts[start - 1], batches[start:])
         if chance > 0.5:
             kept[start:] = self._kept(batches[start:])  # There may have been a further change since.
         counted = kept * [batch.worth for batch in batches]
@@ -100,6 +104,14 @@ class ChangeTest:
         # This leaves the earlier batches their usual weight, times the chance that nothing has changed.
         kept[:start] = (1 - chance) * later / (later + chance * earlier) if chance < CERTAIN else 0.0
         return kept
+
+    def _chance(self, past: Batch, recent: list[Batch]) -> float:
+        """Of a lasting change. It is high only if the other batches confirm what any brief one shows."""
+        chance = float(expit((self._evidence(past, recent) - self.even_odds) / 2))
+        others = (recent[:at] + recent[at + 1 :] for at, batch in enumerate(recent) if batch.brief)
+        if chance > BRIEF_CHANCE and any(self._evidence(past, some) < CONFIRMING for some in others):
+            return BRIEF_CHANCE
+        return chance
 
     def _evidence(self, past: Batch, recent: Sequence[Batch]) -> float:
         """That the recent batches all differ from the past in one way. Chi-squared if they do not."""
@@ -125,7 +137,7 @@ class ChangeTest:
         return sum(each[1:], each[0]) if each else None
 
     def _tested(self, batch: Batch) -> Batch:
-        return Batch(batch.worth, {name: batch.scores[name] for name in self.names if name in batch.scores})
+        return replace(batch, scores={n: batch.scores[n] for n in self.names if n in batch.scores}, parts={})
 
 
 def _joined(first: Batch, second: Batch) -> Batch:

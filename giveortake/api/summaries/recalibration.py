@@ -15,7 +15,11 @@ def recalibration_blocks(evaluation: dict[str, Any]) -> list[Block]:
     if done["replaced"]:
         lines.append("They replace the old rows.")
     else:
-        found = "Rows from before a change are set aside" if done["changed"] else "There is no clear change"
+        found = (
+            "Rows from before a change are set aside"
+            if done["changed"]
+            else "They show no lasting change yet"
+        )
         lines.append(f"{found}, and the new rows get {done['weight']:.1%} of the weight.")
     if clusters := named_parts("cluster", done["own_clusters"]):
         lines.append(f"Calibrated apart from the rest, since coverage was lost there: {clusters}.")

@@ -67,3 +67,8 @@ def test_absent_rows_are_zeros_in_new_values_too():
     assert [step.rows for step in evaluate(bundle, later).by_step] == [60, 30]
     for model, fresh in (bundle.model, later), (recalibrate(bundle, later)[0].model, None):
         assert list(map(int, model.forecast(fresh, Query()).columns["week"])) == [46, 47] * 30
+
+
+def test_a_week_beyond_the_horizon_is_refused_with_what_is_missing():
+    with pytest.raises(Refusal, match="start within 4 steps of it"):
+        evaluate(forecaster().bundle, weeks(walks(later=9), 88, 88))

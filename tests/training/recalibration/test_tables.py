@@ -73,6 +73,14 @@ def test_a_weekly_routine_costs_nothing_and_follows_a_lasting_change(noise, most
     assert scores[1] < most * scores[0]
 
 
+def test_one_wild_week_is_followed_only_once_others_confirm_it():
+    bundle, _ = recalibrate(daily(), days(140, 7, 1, noise=3))
+    assert not bundle.evaluation["recalibration"]["changed"]
+    for week in (1, 2, 3):
+        bundle, _ = recalibrate(bundle, days(140 + 7 * week, 7, 1 + week, noise=3))
+    assert coverage(bundle, days(168, 200, 9, noise=3)) == pytest.approx(0.9, abs=0.06)
+
+
 def test_rows_that_are_given_twice_count_once():
     once, _ = recalibrate(trained().bundle, sales(1000, 1))
     twice, notices = recalibrate(once, sales(1000, 1))

@@ -1,5 +1,7 @@
 """The weights of batches, on scores whose distribution is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -49,6 +51,12 @@ def test_earlier_batches_count_again_after_a_change_that_passed():
     storm = [batch(1000), batch(30, spread=5)]
     assert TEST.weigh(storm).weights[0] == 0
     assert TEST.weigh([*storm, batch(30)]).weights[0] > 0.9
+
+
+def test_one_wild_week_beside_a_slightly_wide_one_is_no_lasting_change():
+    weeks = [replace(batch(80, spread), brief=True) for spread in (2.3, 1.15)]
+    assert TEST.weigh([batch(1000), *weeks]).weights[0] > 0.6
+    assert TEST.weigh([batch(1000), weeks[0], weeks[0]]).weights[0] == 0
 
 
 def test_a_second_change_sets_aside_the_first():
