@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from giveortake.formats.table import Table
+from giveortake.models.description import ModelDescription
 from giveortake.models.query import Answer, Query
 
 
@@ -46,5 +47,5 @@ class Model(ABC):
         """Arguments for `answers` that this model accepts."""
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ModelDescription:
         """Its schema and what its intervals are made of, as JSON values."""

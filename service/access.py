@@ -3,25 +3,25 @@
 import hmac
 import ipaddress
 from functools import lru_cache
-from typing import Any
 from urllib.parse import urlsplit
+from wsgiref.types import WSGIEnvironment
 
 from giveortake.errors import Refusal
 from giveortake.service.settings import Settings
 
 
-def has_key(environ: dict[str, Any], key: str) -> bool:
+def has_key(environ: WSGIEnvironment, key: str) -> bool:
     scheme, _, given = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     return hmac.compare_digest(given.strip().encode("latin-1"), key.encode()) and scheme.lower() == "bearer"
 
 
-def check_key(environ: dict[str, Any], key: str) -> None:
+def check_key(environ: WSGIEnvironment, key: str) -> None:
     if not has_key(environ, key):
         message = "The key is missing or wrong. Send the header Authorization: Bearer KEY."
         raise Refusal("unauthorized", message)
 
 
-def check_local(environ: dict[str, Any], settings: Settings) -> None:
+def check_local(environ: WSGIEnvironment, settings: Settings) -> None:
     """Any web page can make a browser call loopback, under the page's own host name or from its origin."""
     host, origin = environ.get("HTTP_HOST"), environ.get("HTTP_ORIGIN")
     if host and not _is_local(f"//{host}", settings.bind):

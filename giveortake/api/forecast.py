@@ -85,10 +85,12 @@ class SeriesForecaster(TrainedModel):
         return style.frame(answer, labels, times=labels[-1:])
 
     def input_summary(self) -> Summary:
-        return Summary(summaries.inputs(self.describe()))
+        from giveortake.models.forecast.model import Forecaster  # Loading a table's model is quicker without.
+
+        return Summary(summaries.inputs(self.bundle.model_as(Forecaster).describe()))
 
     def score_summary(self) -> Summary:
-        return Summary(summaries.scores(self.describe()))
+        return Summary(summaries.scores(self.bundle.evaluation))
 
     def _write_evaluation_report(self, path: Path, evaluated: Any) -> None:
         from giveortake.training.report.forecast import write_evaluation_report

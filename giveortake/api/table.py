@@ -96,22 +96,26 @@ class TablePredictor(TrainedModel):
         return source.row_answers(answer, kept)
 
     def input_summary(self) -> Summary:
-        return Summary(summaries.inputs(self.describe()))
+        return Summary(summaries.inputs(self._model.describe()))
 
     def score_summary(self) -> Summary:
-        return Summary(summaries.scores(self.describe()))
+        return Summary(summaries.scores(self.bundle.evaluation, self._model.recommended))
 
     def _details(self) -> list[Block]:
-        return summaries.details(self.describe())
+        return summaries.details(self._model.describe(), self.bundle.evaluation)
 
     def _write_evaluation_report(self, path: Path, evaluated: Any) -> None:
         from giveortake.training.report.table import write_evaluation_report
 
         write_evaluation_report(path, self.bundle, evaluated)
 
+    @property
+    def _model(self) -> TableModel:
+        return self.bundle.model_as(TableModel)
+
     @cached_property
     def _feature_columns(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.bundle.model_as(TableModel).schema.columns)
+        return tuple(column.name for column in self._model.schema.columns)
 
 
 @public

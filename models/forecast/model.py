@@ -18,6 +18,7 @@ from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.batches import Batch
 from giveortake.models.conformal.ranks import check_probability
 from giveortake.models.contract import Model
+from giveortake.models.description import ForecastDescription
 from giveortake.models.forecast.answers.job import ForecastJob
 from giveortake.models.forecast.answers.sums import Sums
 from giveortake.models.forecast.base.forecast import FEW
@@ -147,7 +148,7 @@ class Forecaster(Model):
         values = panel.values[spans(panel.offsets[chosen.series] + starts, counts)]
         return chosen.labels(starts, counts) | {self.schema.target: values}
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ForecastDescription:
         schema, method, panel = self.schema, self.method, self.past.panel
         first = self.past.time(schema, int(panel.first_ticks.argmin()), panel.first_ticks.min())
         floor = None if method.floor == -math.inf else method.floor
@@ -166,8 +167,8 @@ class Forecaster(Model):
                 "target": schema.target,
                 "time": schema.time,
                 "series": list(schema.series),
-                "known": [{"name": each.column.name, **each.column.describe()} for each in schema.drivers],
-                "past": [{"name": each.column.name, **each.column.describe()} for each in schema.past],
+                "known": [each.column.describe() for each in schema.drivers],
+                "past": [each.column.describe() for each in schema.past],
                 "static": list(schema.static),
                 "stockout": schema.stockout,
                 "gaps": schema.gaps,

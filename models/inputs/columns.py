@@ -12,6 +12,7 @@ from giveortake.errors import Notice
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import ColumnDescription
 from giveortake.models.inputs.cells import MISSING, Errors, convert
 from giveortake.models.inputs.contract import Feature, InputColumn
 from giveortake.models.inputs.dates import DAY, EPOCH
@@ -72,9 +73,9 @@ class NumberColumn(InputColumn):
     def why_unfamiliar(self) -> str:
         return f"is far outside the range in training, {self.low:.6g} to {self.high:.6g}"
 
-    def describe(self) -> dict[str, Any]:
-        unit = {"unit": self.rule.unit} if self.rule.unit else {}
-        return {"type": "number", "min": self.low, "max": self.high, **unit}
+    def describe(self) -> ColumnDescription:
+        described = ColumnDescription(name=self.name, type="number", min=self.low, max=self.high)
+        return described | {"unit": self.rule.unit} if self.rule.unit else described
 
     def example(self) -> Any:
         if self.rule.unit == PERCENT and 0 < abs(self.typical) < 1:
@@ -129,10 +130,15 @@ class CategoryColumn(InputColumn):
     def why_unfamiliar(self) -> str:
         return "was not seen in training"
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ColumnDescription:
         if self.boolean:
-            return {"type": "boolean"}
-        return {"type": "category", "levels": len(self.labels), "categories": list(self.labels[:100])}
+            return {"name": self.name, "type": "boolean"}
+        return {
+            "name": self.name,
+            "type": "category",
+            "levels": len(self.labels),
+            "categories": list(self.labels[:100]),
+        }
 
     def example(self) -> Any:
         return bool(self.typical) if self.boolean else self.labels[self.typical]
@@ -196,8 +202,13 @@ class DateColumn(InputColumn):
     def why_unfamiliar(self) -> str:
         return f"is decades away from training's dates, {self._show(self.first)} to {self._show(self.last)}"
 
-    def describe(self) -> dict[str, Any]:
-        return {"type": "date", "min": self._show(self.first), "max": self._show(self.last)}
+    def describe(self) -> ColumnDescription:
+        return {
+            "name": self.name,
+            "type": "date",
+            "min": self._show(self.first),
+            "max": self._show(self.last),
+        }
 
     def example(self) -> Any:
         return self._show(self.last)

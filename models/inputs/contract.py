@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from giveortake.errors import Notice
 from giveortake.formats.table import Table, as_list, quote
 from giveortake.models.arrays import Floats
+from giveortake.models.description import ColumnDescription
 from giveortake.models.inputs.cells import Errors, Unreadable
 
 # A column is spelled alike throughout, so this many of its first rows are enough to judge it by.
@@ -59,7 +60,7 @@ class InputColumn(ABC):
         """A sentence that goes on from a quoted unfamiliar value."""
 
     @abstractmethod
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ColumnDescription:
         """The column's type and range, in strict JSON."""
 
     @abstractmethod

@@ -13,6 +13,7 @@ import numpy as np
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import ColumnDescription
 from giveortake.models.inputs.cells import MISSING, Errors, Unreadable, check_single, distinct, report, tidy
 from giveortake.models.inputs.columns import UNSEEN, CategoryColumn
 from giveortake.models.inputs.contract import Feature, InputColumn
@@ -116,8 +117,8 @@ class TextColumn(InputColumn):
     def why_unfamiliar(self) -> str:
         return "has no word that training knew"
 
-    def describe(self) -> dict[str, Any]:
-        return {"type": "text", "terms": len(self.indices)}
+    def describe(self) -> ColumnDescription:
+        return {"name": self.name, "type": "text", "terms": len(self.indices)}
 
     def example(self) -> Any:
         return self.typical

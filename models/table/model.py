@@ -15,6 +15,7 @@ from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.batches import Batch
 from giveortake.models.conformal.dependence import design_effect
 from giveortake.models.contract import Model
+from giveortake.models.description import TableDescription
 from giveortake.models.kept import kept_columns
 from giveortake.models.query import Answer, Query, quantile_column, threshold_column
 from giveortake.models.table.explanation.columns import Explanation
@@ -179,7 +180,7 @@ class TableModel(Model):
                 lower[at], upper[at] = own[method].bounds(rows.take(at), profile[at], level)
         return lower, upper
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> TableDescription:
         committee, smearing = self.regressor.committee, self.regressor.smearing
         notes = []
         if not committee.members:

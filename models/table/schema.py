@@ -13,6 +13,7 @@ from giveortake.formats.names import bind, find_column, fold, listing, suggest
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import TableSchemaDescription
 from giveortake.models.inputs.cells import Errors, Unreadable, report
 from giveortake.models.inputs.contract import Feature, InputColumn
 from giveortake.models.inputs.numbers import NumberRule
@@ -116,8 +117,8 @@ class Schema:
         """(n,) true values, with NaN where there is none."""
         return self.target_rule.read(table, find_column(table, self.target))
 
-    def describe(self) -> dict[str, Any]:
-        columns = [{"name": column.name, **column.describe()} for column in self.columns]
+    def describe(self) -> TableSchemaDescription:
+        columns = [column.describe() for column in self.columns]
         return {"target": self.target, "columns": columns, "unused": list(self.unused)}
 
     def example(self) -> dict[str, Any]:

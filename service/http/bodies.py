@@ -4,7 +4,7 @@ Flask's own limit cuts a longer chunked body short without a word, so this reads
 """
 
 from collections.abc import Iterator
-from typing import Any
+from wsgiref.types import WSGIEnvironment
 
 import gevent
 from gunicorn.http.errors import NoMoreData, ParseException
@@ -29,7 +29,7 @@ BROKEN_TRANSFER: tuple[type[Exception], ...] = (
 
 
 class Upload:
-    def __init__(self, environ: dict[str, Any], most_mb: int, advice: str) -> None:
+    def __init__(self, environ: WSGIEnvironment, most_mb: int, advice: str) -> None:
         """`advice` tells the sender of too large a body what to do."""
         self._most_mb, self._advice = most_mb, advice
         self._stream, self._received = environ["wsgi.input"], 0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
+from wsgiref.types import WSGIEnvironment
 
 from flask import current_app, request
 
@@ -41,7 +42,7 @@ def registry() -> Registry:
 class Call:
     """One request to one model. It holds what Flask's proxies would look up again on every use."""
 
-    environ: dict[str, Any]
+    environ: WSGIEnvironment
     loaded_model: LoadedModel
     limits: Limits
     spool_space: SpoolSpace

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from http import HTTPMethod
 from time import perf_counter
 from typing import Any
-from wsgiref.types import StartResponse, WSGIApplication
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from giveortake.service.telemetry.logs import log
 from giveortake.service.telemetry.metrics import count_request
@@ -25,7 +25,7 @@ QUIET_ROUTES = frozenset(
 def with_telemetry(app: WSGIApplication) -> WSGIApplication:
     prefix, numbers = secrets.token_hex(6), itertools.count()
 
-    def middleware(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
+    def middleware(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began, request_id = perf_counter(), environ.get("HTTP_X_REQUEST_ID")
         if not (request_id and VALID_REQUEST_ID.fullmatch(request_id)):
             request_id = f"{prefix}-{next(numbers):x}"

@@ -4,12 +4,12 @@ import sys
 # In a fresh interpreter, where no other test has called a kernel. A kernel includes those that it calls.
 UNREACHED = """
 import importlib, pkgutil
-from giveortake import models, training
+from giveortake import models, service, training
 from numba.core.dispatcher import Dispatcher
 from giveortake.commands.main import main
 
 main(["compile"], standalone_mode=False)
-rooms = models, training
+rooms = models, service, training
 found = [info for room in rooms for info in pkgutil.walk_packages(room.__path__, room.__name__ + ".")]
 values = [value for info in found for value in vars(importlib.import_module(info.name)).values()]
 kernels = {value for value in values if isinstance(value, Dispatcher)}

@@ -3,9 +3,10 @@
 from typing import Any
 
 from giveortake.api.summaries.layout import Block, Grid, evenly_spaced, figure
+from giveortake.models.description import ForecastDescription
 
 
-def inputs(described: dict[str, Any]) -> list[Block]:
+def inputs(described: ForecastDescription) -> list[Block]:
     history, seasons = described["history"], [f"{season:.4g}" for season in described["seasons"]]
     noun = "seasons" if len(seasons) > 1 else "season"
     season = f"{noun} of {' and '.join(seasons)} steps" if seasons else "no season"
@@ -18,16 +19,15 @@ def inputs(described: dict[str, Any]) -> list[Block]:
         ("Known in advance", [column["name"] for column in schema["known"]]),
         ("Known up to the origin", [column["name"] for column in schema["past"]]),
         ("Static", schema["static"]),
-        ("Stock-outs", [schema["stockout"]]),
-        ("Holidays", [described["holidays"]]),
+        ("Stock-outs", [schema["stockout"] or ""]),
+        ("Holidays", [described["holidays"] or ""]),
     ):
         if any(names):
             lines.append(f"{role}: {', '.join(names)}.")
     return ["\n".join(lines)]
 
 
-def scores(described: dict[str, Any]) -> list[Block]:
-    evaluation = described["evaluation"]
+def scores(evaluation: dict[str, Any]) -> list[Block]:
     blocks = [_backtest(evaluation)]
     if evaluation.get("paper"):
         blocks.append(_paper(evaluation["paper"]))

@@ -4,30 +4,30 @@ from typing import Any
 
 from giveortake.api.summaries.evaluation import bias_line, segment_label
 from giveortake.api.summaries.layout import Block, Grid, figure
+from giveortake.models.description import ColumnDescription, TableDescription
 
 SHOWN_CATEGORIES, SHOWN_SEGMENTS = 4, 12
 # A wide table's centres would not fit a terminal.
 CENTRE_FEATURES = 8
 
 
-def inputs(described: dict[str, Any]) -> list[Block]:
+def inputs(described: TableDescription) -> list[Block]:
     rows = [[column["name"], column["type"], _values(column)] for column in described["schema"]["columns"]]
     return [Grid(["Column", "Type", "Values"], rows, text_columns=3)]
 
 
-def _values(column: dict[str, Any]) -> str:
+def _values(column: ColumnDescription) -> str:
     if "categories" in column:
         shown = ", ".join(label[:20] for label in column["categories"][:SHOWN_CATEGORIES])
         more = column["levels"] - SHOWN_CATEGORIES
         return f"{shown} and {more:,} more" if more > 0 else shown
     if "terms" in column:
         return f"{column['terms']:,} words and parts of words"
-    ends = [column[end] for end in ("min", "max") if end in column]
+    ends = [column["min"], column["max"]] if "min" in column else []
     return " to ".join(end if isinstance(end, str) else figure(end) for end in ends)
 
 
-def scores(described: dict[str, Any]) -> list[Block]:
-    evaluation, recommended = described["evaluation"], described["method"]
+def scores(evaluation: dict[str, Any], recommended: str) -> list[Block]:
     rows = [
         [
             f"{name} *" if name == recommended else name,
@@ -61,14 +61,14 @@ def _segments(segments: list[dict[str, Any]]) -> Grid | None:
     return Grid([segments[0]["column"], "Rows", "Coverage", "Mean width"], rows, below=below)
 
 
-def details(described: dict[str, Any]) -> list[Block]:
-    return [_estimate(described), _paper_parameters(described), _clusters(described)]
+def details(described: TableDescription, evaluation: dict[str, Any]) -> list[Block]:
+    return [_estimate(described, evaluation), _paper_parameters(described), _clusters(described, evaluation)]
 
 
-def _estimate(described: dict[str, Any]) -> str:
-    evaluation = described["evaluation"]
+def _estimate(described: TableDescription, evaluation: dict[str, Any]) -> str:
     errors = [f"RMSE {figure(evaluation['rmse'])}", f"mean error {figure(evaluation['mae'])}"]
-    limits = [f"{end} {figure(described[end])}" for end in ("floor", "cap") if described[end] is not None]
+    ends = {"floor": described["floor"], "cap": described["cap"]}
+    limits = [f"{end} {figure(value)}" for end, value in ends.items() if isinstance(value, float)]
     lines = [
         f"Trained on {evaluation['rows']:,} rows, calibrated on {described['calibration_rows']:,}.",
         f"Estimate: {', '.join(errors + limits)}",
@@ -78,19 +78,22 @@ def _estimate(described: dict[str, Any]) -> str:
     return "\n".join([*lines, *described["notes"]])
 
 
-def _paper_parameters(described: dict[str, Any]) -> Grid:
-    keys = ("bias", "slack", "mean_half_width", "variance_scale")
-    symmetric = {name: method for name, method in described["methods"].items() if "slack" in method}
+def _paper_parameters(described: TableDescription) -> Grid:
+    symmetric = {
+        name: (method["bias"], method["slack"], method["mean_half_width"], method.get("variance_scale"))
+        for name, method in described["methods"].items()
+        if "slack" in method
+    }
     return Grid(
         ["Method", "Bias", "Slack", "Mean half-width", "Variance scale"],
-        [[name, *(figure(method.get(key)) for key in keys)] for name, method in symmetric.items()],
+        [[name, *map(figure, values)] for name, values in symmetric.items()],
         above=f"The paper's parameters that level {described['level']:g} amounts to:",
         below="Half-widths sum to (1 + slack) x the total error. The bias is the share spread evenly.",
     )
 
 
-def _clusters(described: dict[str, Any]) -> Grid:
-    evaluation, half_widths = described["evaluation"], described["methods"]["cluster"]["half_widths"]
+def _clusters(described: TableDescription, evaluation: dict[str, Any]) -> Grid:
+    half_widths = described["methods"]["cluster"]["half_widths"]
     features = evaluation["features"][:CENTRE_FEATURES]
     rows = [
         [str(cluster["cluster"]), f"{cluster['size']:,}"]

@@ -1,8 +1,9 @@
 """The contract of a recipe: the part of a forecaster that learns, and moves the base forecast."""
 
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 from giveortake.models.arrays import Floats, Ints
+from giveortake.models.description import RecipeDescription
 from giveortake.models.forecast.base.forecast import Outlook
 
 
@@ -15,4 +16,4 @@ class Recipe(Protocol):
     def lacks(self, series: Ints) -> Ints:
         """Which of these, by position, are left with the base forecast."""
 
-    def describe(self) -> dict[str, Any]: ...
+    def describe(self) -> RecipeDescription: ...

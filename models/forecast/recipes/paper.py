@@ -1,12 +1,13 @@
 """Corzo and Hong's recipe: for each series, the mean of a network and a model tree on lags, fed back."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import RecipeDescription
 from giveortake.models.forecast.base.forecast import Outlook
 from giveortake.models.learners.networks import Networks
 from giveortake.models.learners.trees import Trees
@@ -64,7 +65,7 @@ class Paper:
     def lacks(self, series: Ints) -> Ints:
         return np.flatnonzero([self._model(one) is None for one in series.tolist()])
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> RecipeDescription:
         return {"recipe": "paper", "series_with_models": sum(model is not None for model in self.models)}
 
     def _model(self, series: int) -> LagModel | None:

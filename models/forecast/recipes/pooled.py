@@ -1,12 +1,13 @@
 """The pooled recipe: networks and model trees, trained across series, foretell the base forecast's error."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import RecipeDescription
 from giveortake.models.forecast.base.forecast import FEW, Outlook
 from giveortake.models.learners.networks import Networks
 from giveortake.models.learners.trees import Trees
@@ -47,7 +48,7 @@ class Pooled:
     def lacks(self, series: Ints) -> Ints:
         return np.zeros(0, np.int64)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> RecipeDescription:
         networks = 0 if self.networks is None else len(self.networks.weights)
         trees = 0 if self.trees is None else len(self.trees.roots)
         return {"recipe": "pooled", "networks": networks, "trees": trees, "trust": self.trust}

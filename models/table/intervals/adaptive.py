@@ -9,6 +9,7 @@ import numpy as np
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
 from giveortake.models.conformal.ranks import central_scores, quantile_score
+from giveortake.models.description import MethodDescription
 from giveortake.models.jit import kernel
 from giveortake.models.learners.trees import Trees
 from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
@@ -103,7 +104,7 @@ class Adaptive(IntervalMethod):
             chances = np.maximum(chances, landed) if pile.side > 0 else np.minimum(chances, 1 - landed)
         return chances
 
-    def describe(self, level: float) -> dict[str, Any]:
+    def describe(self, level: float) -> MethodDescription:
         return {"trees": len(self.trees.roots), "target_step": self.support.step or None}
 
     def _scores_at(self, rows: RowEstimates, profile: Floats, value: float) -> Floats:

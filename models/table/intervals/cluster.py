@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import MethodDescription
 from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.intervals.symmetric import SymmetricMethod, shares
 
@@ -24,7 +24,8 @@ class Cluster(SymmetricMethod):
     def profile(self, rows: RowEstimates) -> Floats:
         return self.cluster_shares[rows.cluster]
 
-    def describe(self, level: float) -> dict[str, Any]:
+    def describe(self, level: float) -> MethodDescription:
         """`half_widths` are the clusters' scaled mean errors, plus the bias."""
         band = super().describe(level)
-        return band | {"half_widths": (band["mean_half_width"] * self.cluster_shares).tolist()}
+        band["half_widths"] = (band["mean_half_width"] * self.cluster_shares).tolist()
+        return band

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
+from giveortake.models.description import MethodDescription
 
 # The columns of a row's doubt: standard deviations below and above its centre, on the warped scale,
 # and the larger one in the user's units.
@@ -53,7 +54,7 @@ class IntervalMethod(ABC):
         """Finite, around the estimate, within floor and cap, and nested across levels."""
 
     @abstractmethod
-    def describe(self, level: float) -> dict[str, Any]:
+    def describe(self, level: float) -> MethodDescription:
         """What was fitted, for people to read."""
 
     def calibrated(self, rows: RowEstimates, profile: Floats, truth: Floats) -> Self:

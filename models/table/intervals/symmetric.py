@@ -1,12 +1,13 @@
 """What Benjaminsen's three methods share: a symmetric band that spreads an error budget over the rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.conformal.ranks import upper_score
+from giveortake.models.description import MethodDescription
 from giveortake.models.jit import kernel
 from giveortake.models.table.intervals.contract import SIZE, IntervalMethod, RowEstimates
 
@@ -36,7 +37,7 @@ class SymmetricMethod(IntervalMethod):
         mean_error = float(np.mean(np.abs(truth - rows.estimate)))
         return replace(self, mean_error=self.mean_error + share * (mean_error - self.mean_error))
 
-    def describe(self, level: float) -> dict[str, Any]:
+    def describe(self, level: float) -> MethodDescription:
         """`slack` is the paper's, as a share of the total error: 1 doubles the budget."""
         budget = upper_score(self.scores, level)
         slack = budget / self.mean_error - 1 if self.mean_error else 0.0

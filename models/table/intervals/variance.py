@@ -1,10 +1,10 @@
 """A half-width from the variance of the networks' estimates."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
+from giveortake.models.description import MethodDescription
 from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.intervals.symmetric import SymmetricMethod, shares
 
@@ -19,7 +19,7 @@ class Variance(SymmetricMethod):
     def profile(self, rows: RowEstimates) -> Floats:
         return shares(rows.variance / self.mean_variance, self.bias)
 
-    def describe(self, level: float) -> dict[str, Any]:
+    def describe(self, level: float) -> MethodDescription:
         """A half-width is bias x mean_half_width + variance_scale x the variance."""
         band = super().describe(level)
         return band | {"variance_scale": (1 - self.bias) * band["mean_half_width"] / self.mean_variance}
