@@ -35,13 +35,15 @@ def _shops() -> "pl.DataFrame":
 def rehearse() -> None:
     """A kernel is compiled when it is first called, so use every feature that calls one."""
     from giveortake import GiveOrTakeWarning, examples, train
+    from giveortake.service.live.kernels import load_kernels
 
     with warnings.catch_warnings(action="ignore", category=GiveOrTakeWarning):
         for effort in "standard", "fast":
             model = examples.penguins(effort=effort)
             model.predict(examples.PENGUINS, quantiles=[0.75], thresholds=[100], explain=True)
+        load_kernels(model.bundle)
         shops = _shops()
         train(shops, "sales", effort="fast").predict(shops)
         for recipe in "pooled", "paper":
             examples.turnover(recipe=recipe).forecast(quantiles=[0.75], thresholds=[100], total=True)
-        examples.turnover(holidays="AU").forecast()
+        load_kernels(examples.turnover(holidays="AU").bundle)

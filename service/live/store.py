@@ -13,20 +13,19 @@ from giveortake.errors import Refusal
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.contract import Model
 from giveortake.models.correction.answers import Limits
-from giveortake.models.correction.asking import can_correct, limits_of, served_answers
+from giveortake.models.correction.asking import can_correct, limits_of
 from giveortake.models.correction.correction import Correction
-from giveortake.models.correction.knots import TERMS
 from giveortake.models.forecast.model import Forecaster
 from giveortake.service.http.options import Options
 from giveortake.service.http.spool import SpoolSpace
 from giveortake.service.live.answering import LiveAnswers
 from giveortake.service.live.bundles import recorded_columns
 from giveortake.service.live.guard import Guard
+from giveortake.service.live.kernels import load_kernels
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.settings import StoreSettings
 from giveortake.service.store import expiry
 from giveortake.service.store.database import Database, StoreFailure, read_revision
-from giveortake.service.store.keys import hash_texts
 from giveortake.service.store.learning import read_correction
 from giveortake.service.store.schema import ACTUALS
 from giveortake.service.store.served_rows import file_pending
@@ -81,7 +80,7 @@ class LiveStore:
         start_at_zero(list(self._models()))
         self.guard.probe()
         for loaded in self._models().values():
-            warm_up(self.known_standing(loaded))
+            load_kernels(loaded.bundle)
         self._threads = [
             self._repeat(self.guard.probe, PROBE_SECONDS),
             self._repeat(partial(self.guard.upkeep, self._catch_up), FILE_SECONDS),
@@ -195,15 +194,6 @@ class LiveStore:
         thread = threading.Thread(target=run, daemon=True)
         thread.start()
         return thread
-
-
-def warm_up(standing: Standing) -> None:
-    """Load the kernels, so that no request on the event loop has to."""
-    hash_texts(["warm"])
-    if standing.adapts:
-        table, query = standing.model.example()
-        some = Correction((0.0,) * TERMS, widening=1.0, shift=0.0, outcomes=0)
-        list(served_answers(standing.model, table, replace(query, thresholds=(0.0,)), some, standing.limits))
 
 
 def _take_history(standing: Standing, parts: list[bytes]) -> None:

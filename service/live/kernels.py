@@ -1,0 +1,23 @@
+"""Loading the kernels that a server with a store needs, so that no request has to wait for one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from giveortake.models.bundle.file import Bundle
+from giveortake.models.correction.asking import can_correct, limits_of, served_answers
+from giveortake.models.correction.correction import Correction
+from giveortake.models.correction.knots import TERMS
+from giveortake.service.store.keys import hash_labels
+from giveortake.service.store.records import RECORD
+from giveortake.service.store.tallies import sum_by
+
+
+def load_kernels(bundle: Bundle) -> None:
+    hash_labels([["label"]])
+    sum_by(np.zeros(1, np.int64), 1, np.zeros(1, RECORD), np.zeros(1))
+    if can_correct(bundle.model):
+        table, query = bundle.model.example()
+        query = replace(query, thresholds=(0.0,), total=True)
+        some = Correction((0.0,) * TERMS, widening=1.0, shift=0.0, outcomes=0)
+        list(served_answers(bundle.model, table, query, some, limits_of(bundle)))
