@@ -32,9 +32,9 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     table = before.schema.long_form(table)
     taken = Taken(len(table), notices=list(table.notices))
     fresh = actuals.stamped(plain_values(before, table, taken.notices), bundle, time.time())
-    parts, stored, merged = _with_room(store, loaded, fresh)
-    after = actuals.going_on_from(bundle, merged)  # It refuses values that no forecast could go on from.
-    del merged
+    parts, stored = _with_room(store, loaded, fresh)
+    # This refuses values that no forecast could go on from, before any is stored.
+    after = actuals.going_on_from(bundle, actuals.merge([], stored, fresh))
     taken.notices += _new_series(before, after)
 
     # A value was forecast at every step, and those of one time lie on the same pages.
@@ -73,8 +73,8 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
 
 def _with_room(
     store: LiveStore, loaded: LoadedModel, fresh: pl.DataFrame
-) -> tuple[list[bytes], pl.DataFrame, pl.DataFrame]:
-    """The stored parts, their rows, and those with the fresh. Values that the bundle has make room."""
+) -> tuple[list[bytes], pl.DataFrame]:
+    """The stored parts and their rows. Values that the bundle has are deleted if the fresh need the room."""
 
     def read(makes_room: bool) -> list[bytes]:
         with (store.database.writing if makes_room else store.database.reading)(loaded.name) as shelf:
@@ -84,9 +84,9 @@ def _with_room(
 
     for makes_room in (False, True):
         stored = actuals.merge(parts := store.guard.long(partial(read, makes_room)))
-        if actuals.fit_in_memory(merged := actuals.merge([], stored, fresh)):
-            return parts, stored, merged
-    found = f"The store would hold {merged.height:,} values that the bundle lacks, too many for a worker."
+        if actuals.have_room(stored, fresh):
+            return parts, stored
+    found = f"The store keeps {actuals.MOST_ROWS:,} values or {actuals.MOST_MB} MB beyond the bundle's own."
     raise Refusal("job_too_large", f"{found} Train on the values so far, and serve the new bundle.")
 
 

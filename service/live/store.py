@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -66,6 +67,7 @@ class LiveStore:
         # The models with small requests that this worker has added since it last filed them.
         self.unfiled: set[str] = set()
         self._standings: dict[str, Standing] = {}
+        self._history_locks = defaultdict[str, threading.Lock](threading.Lock)
         self._closing = threading.Event()
 
     def start(self) -> None:
@@ -111,6 +113,12 @@ class LiveStore:
 
     def standing(self, loaded: LoadedModel) -> Standing:
         """With every outcome that has been acknowledged. Raises `StoreFailure`."""
+        if loaded.bundle.kind == "table":
+            return self._standing(loaded)
+        with self._history_locks[loaded.name]:  # so that a long history is in memory only once
+            return self._standing(loaded)
+
+    def _standing(self, loaded: LoadedModel) -> Standing:
         known, now = self.known_standing(loaded), time.monotonic()
         if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.bundle.kind == "forecast"):
             return known

@@ -15,7 +15,7 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.forecast.actuals import in_history, other_inputs
 from giveortake.models.forecast.model import Forecaster
 from giveortake.models.sizing import JobSize, announce
-from giveortake.service.limits.budget import MOST_JOB_BYTES
+from giveortake.service.settings import MEGABYTE
 from giveortake.service.store.database import Shelf
 from giveortake.service.store.keys import Hashes, hash_labels
 from giveortake.service.store.schema import ACTUALS
@@ -24,8 +24,8 @@ from giveortake.service.store.schema import ACTUALS
 HASH, RECEIVED_AT, BUNDLE = "\0hash", "\0received_at", "\0bundle"
 # Past this many tables, they are written again as one.
 MOST_PARTS = 16
-# The memory that reading them takes: for each row, and in copies of the table.
-ROW_BYTES, COPIES = 100, 3
+# Every worker reads them all whenever they change. These keep it under 1 GB.
+MOST_ROWS, MOST_MB = 1_000_000, 96
 
 
 def read_parts(shelf: Shelf) -> list[bytes]:
@@ -37,7 +37,10 @@ def merge(parts: list[bytes], *more: pl.DataFrame) -> pl.DataFrame:
     if len(frames) <= 1:
         return frames[0] if frames else pl.DataFrame(schema={HASH: pl.UInt64, RECEIVED_AT: pl.Float64})
     rows = pl.concat(frames, how="diagonal_relaxed")
-    return rows.group_by(HASH, maintain_order=True).agg(pl.all().last(ignore_nulls=True))
+    if not (again := rows[HASH].is_duplicated()).any():
+        return rows
+    latest = rows.filter(again).group_by(HASH, maintain_order=True).agg(pl.all().last(ignore_nulls=True))
+    return pl.concat([rows.filter(~again), latest.select(rows.columns)])
 
 
 def label_hashes(model: Forecaster, frame: pl.DataFrame) -> Hashes:
@@ -115,9 +118,11 @@ def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> Forecaster:
     return model.with_history(as_table(model, rows)) if rows.height else model
 
 
-def fit_in_memory(rows: pl.DataFrame) -> bool:
-    """Every worker reads them all, whenever they change."""
-    return rows.height * ROW_BYTES + COPIES * rows.estimated_size() <= MOST_JOB_BYTES
+def have_room(stored: pl.DataFrame, fresh: pl.DataFrame) -> bool:
+    """Whether the two, once merged, are within the limits."""
+    new = np.count_nonzero(~np.isin(fresh[HASH].to_numpy(), stored[HASH].to_numpy(), assume_unique=True))
+    size = stored.estimated_size() + fresh.estimated_size() * new / fresh.height
+    return bool(stored.height + new <= MOST_ROWS and size <= MOST_MB * MEGABYTE)
 
 
 def delete_old(shelf: Shelf, bundle: Bundle | None, cutoff: float) -> None:

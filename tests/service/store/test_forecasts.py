@@ -203,9 +203,10 @@ def test_a_mistyped_series_is_named(small_shop):
 def test_more_values_than_a_worker_can_hold_are_refused_until_a_bundle_has_them(
     open_shop, sqlite, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(actuals, "MOST_JOB_BYTES", 15_000)
+    monkeypatch.setattr(actuals, "MOST_ROWS", 50)
     shop, (first, second) = open_shop(sqlite), weeks(8).sort("week").iter_slices(48)
-    shop.post(OUTCOMES, first)
+    for _ in range(2):
+        shop.post(OUTCOMES, first)
     assert shop.post(OUTCOMES, second, status=413)["code"] == "job_too_large"
     history = sales.Table(pl.concat([weeks(0), first]).to_dict(as_series=False))
     save(sales.fit_walks(history).bundle, tmp_path / "weekly.joblib")
