@@ -21,8 +21,9 @@ from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.store import inputs
 from giveortake.service.store.database import StoreFailure
 from giveortake.service.store.keys import NO_KEY, Hashes, hash_labels, read_ids
+from giveortake.service.store.quick import Values
 from giveortake.service.store.records import blank, records_of
-from giveortake.service.store.served_rows import Batch, record_large, record_small
+from giveortake.service.store.served_rows import ADD_PENDING, Batch, record_large
 from giveortake.service.telemetry.store_metrics import RECORDED, UNRECORDED
 
 if TYPE_CHECKING:
@@ -123,7 +124,8 @@ class LiveAnswers:
         if not self._has_failed:
             try:
                 if batch.is_small:
-                    store.guard.statement(partial(record_small, self._name, batch))
+                    values: Values = {"model": self._name, "records": batch.records, "cells": batch.cells}
+                    store.guard.statement(ADD_PENDING, values)
                 else:
                     store.guard.long(partial(record_large, store.database, self._name, batch))
             except StoreFailure as failure:

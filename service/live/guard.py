@@ -3,17 +3,22 @@
 import threading
 from collections.abc import Callable
 from concurrent import futures
-from contextlib import suppress
 from contextvars import copy_context
 from typing import Any, TypeVar
 
 import gevent
 from gevent.threadpool import ThreadPool
-from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
 
 from giveortake.errors import Refusal
 from giveortake.service.store.database import Database, StoreFailure
+from giveortake.service.store.quick import (
+    NeedsThread,
+    QuickPostgreSQL,
+    QuickSQLite,
+    Statement,
+    Values,
+    run_statement,
+)
 from giveortake.service.telemetry.logs import log
 from giveortake.service.telemetry.store_metrics import STORE_ERRORS
 
@@ -35,21 +40,26 @@ class Guard:
         self._prober = futures.ThreadPoolExecutor(1)
         self._probing: futures.Future[None] | None = None
         self._is_prepared = False
-        self._impatient: Connection | None = None
+        self._quick = (
+            QuickSQLite(database) if database.is_file else QuickPostgreSQL(database, self._on_thread)
+        )
 
-    def statement(self, job: Callable[[Connection], Result]) -> Result:
-        """One quick statement. On the event loop it is tried in place first, if the store is a file, because
-        a thread would cost as much as a prediction."""
-        if self.database.is_file and not self.failure and _is_on_loop():
-            with suppress(DBAPIError):
-                self._impatient = self._impatient or self.database.impatient_connection()
-                return job(self._impatient)
+    def statement(self, statement: Statement, values: Values) -> int:
+        if not self.failure and _is_on_loop():
+            try:
+                with gevent.Timeout(PATIENCE_SECONDS, StoreFailure(NO_ANSWER)):
+                    return self._quick.run(statement, values)
+            except NeedsThread:
+                pass
+            except StoreFailure as failure:
+                self._fail(failure)
+                raise
 
-        def patiently() -> Result:
+        def on_thread() -> int:
             with self.database.connect() as connection:
-                return job(connection)
+                return run_statement(connection, statement, values)
 
-        return self.brief(patiently)
+        return self.brief(on_thread)
 
     def brief(self, job: Callable[[], Result]) -> Result:
         """On the event loop, other requests go on meanwhile."""
@@ -88,8 +98,7 @@ class Guard:
         self._for_loop.kill()
         self._for_threads.shutdown(wait=False)
         self._prober.shutdown(wait=False)
-        if self._impatient:
-            self._impatient.close()
+        self._quick.close()
         self.database.engine.dispose()
 
     def _look(self) -> None:
@@ -97,6 +106,11 @@ class Guard:
             self.database.check_version()
         else:
             self.database.prepare()
+
+    def _on_thread(self, job: Callable[[], Result]) -> Result:
+        """From the event loop, under the caller's time-out."""
+        self._for_loop.apply(_complete, (future := futures.Future[Result](), job))
+        return future.result()
 
     def _started(self, job: Callable[[], Result]) -> futures.Future[Result]:
         if not _is_on_loop():
@@ -130,6 +144,8 @@ class Guard:
         # A full store can still be read, and a small row may still fit.
         if not failure.full or not self._is_prepared:
             self.failure, self._is_prepared = failure.cause, False
+            if not self.database.is_file:
+                self._quick.close()  # Its idle connections may be dead too.
 
 
 def _is_on_loop() -> bool:

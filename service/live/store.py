@@ -26,7 +26,7 @@ from giveortake.service.live.kernels import load_kernels
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.settings import StoreSettings
 from giveortake.service.store import expiry
-from giveortake.service.store.database import Database, StoreFailure, read_revision
+from giveortake.service.store.database import READ_REVISION, Database, StoreFailure
 from giveortake.service.store.learning import read_correction
 from giveortake.service.store.schema import ACTUALS
 from giveortake.service.store.served_rows import file_pending
@@ -122,7 +122,7 @@ class LiveStore:
         known, now = self.known_standing(loaded), time.monotonic()
         if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.bundle.kind == "forecast"):
             return known
-        if self.guard.statement(partial(read_revision, loaded.name)) == known.revision:
+        if self.guard.statement(READ_REVISION, {"model": loaded.name}) == known.revision:
             known.read_at = max(known.read_at, now)
             return known
         revision, correction, parts = self.guard.brief(partial(self._read_news, loaded.name, known))

@@ -1,4 +1,4 @@
-"""Connections and transactions. All that differs between SQLite and PostgreSQL is here."""
+"""Connections and transactions. All that differs between SQLite and PostgreSQL is here, or in quick.py."""
 
 import os
 import sqlite3
@@ -39,7 +39,7 @@ BEGIN_WRITING = {
 PAGES_AT_ONCE = 2000
 
 _VERSION = sql.select(schema.VERSION)
-_REVISION = sql.select(schema.MODELS.c.revision).where(schema.MODELS.c.model == sql.bindparam("model"))
+READ_REVISION = sql.select(schema.MODELS.c.revision).where(schema.MODELS.c.model == sql.bindparam("model"))
 _ADD_MODEL = sql.text(f"INSERT INTO {schema.MODELS.name} VALUES (:model, 0, 0) ON CONFLICT DO NOTHING")
 
 
@@ -115,14 +115,6 @@ class Database:
         with self.connect() as connection:
             schema.check_version(connection.execute(_VERSION).scalar_one())
 
-    def impatient_connection(self) -> Connection:
-        """To a file. It fails rather than wait for the lock, and leaves checkpoints to other connections."""
-        connection = self.engine.connect()
-        connection.detach()
-        connection.exec_driver_sql("PRAGMA busy_timeout = 0")
-        connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")
-        return connection
-
     def let_others_write(self) -> None:
         """SQLite's writers poll for the lock, so they would never get it between a series of transactions."""
         if self.is_file:
@@ -158,10 +150,6 @@ class Database:
             shelf.rows(shelf.select(schema.MODELS, "revision").with_for_update())
             yield shelf
             connection.commit()
-
-
-def read_revision(model: str, connection: Connection) -> int:
-    return int(connection.execute(_REVISION, {"model": model}).scalar() or 0)
 
 
 def _engine(url: sql.URL, **options: Any) -> Engine:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sql
-from sqlalchemy import Connection
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
@@ -23,7 +22,8 @@ PAGES_HELD = 128
 # Small requests are moved into pages in lots of about this size, each counting for some bytes at least.
 LOT_BYTES, LEAST_REQUEST_BYTES = 4 << 20, 4096
 
-_ADD_PENDING = PENDING.insert().inline()
+# For a small batch. It takes the model, the records and the cells.
+ADD_PENDING = PENDING.insert().inline()
 
 
 class Batch(NamedTuple):
@@ -61,11 +61,6 @@ class Pages:
         """The places of the rows that have an outcome, and were served in this span."""
         times = self.records["served_at"]
         return np.flatnonzero(~np.isnan(self.truths) & (times >= since) & (times < until))
-
-
-def record_small(model: str, batch: Batch, connection: Connection) -> None:
-    """One statement, which commits by itself."""
-    connection.execute(_ADD_PENDING, {"model": model, "records": batch.records, "cells": batch.cells})
 
 
 def record_large(database: Database, model: str, batch: Batch) -> None:
