@@ -15,9 +15,9 @@ from giveortake.service.store.tallies import sum_by
 
 def load_kernels(bundle: Bundle) -> None:
     hash_labels([["label"]])
-    sum_by(np.zeros(1, np.int64), 1, np.zeros(1, RECORD), np.zeros(1))
+    sum_by(np.zeros(2, np.int64), 1, np.zeros(2, RECORD), np.zeros(2))
     if can_correct(bundle.model):
         table, query = bundle.model.example()
-        query = replace(query, thresholds=(0.0,), total=True)
+        query = replace(query, thresholds=(0.0,), total=not bundle.model.reads_row_by_row)
         some = Correction((0.0,) * TERMS, widening=1.0, shift=0.0, outcomes=0)
         list(served_answers(bundle.model, table, query, some, limits_of(bundle)))
