@@ -17,7 +17,9 @@ from giveortake.commands.shared.process import prepare_process
 
 MODELS, DRAWS, TRAINING_ROWS = 4, 30, 4000
 # The standard deviation of the factor on the estimates that makes the interval score about 10% worse.
-BLUR = {"normal": 0.095, "shared by group": 0.11, "shared by day": 0.11}
+BLUR = {"normal": 0.12, "shared by group": 0.14, "shared by day": 0.16}
+# With 97% zeros an interval runs from 0 to the estimate, so only too high an estimate makes it too wide.
+INFLATION = 6
 
 
 def too_wide(model, louder, test):
@@ -28,14 +30,15 @@ def too_wide(model, louder, test):
         return model.recalibrate(louder(factor), replace=True)
 
     return widened(
-        brentq(lambda factor: widened(factor).evaluate(test).interval_score - aim, 1, 8, xtol=0.03)
+        brentq(lambda factor: widened(factor).evaluate(test).interval_score - aim, 1, 6, xtol=0.03)
     )
 
 
 def blurred(frame, kind, seed):
-    """With two estimates that are equally far from the true mean."""
+    """With two estimates that are equally far from the true mean, and one that is far too high."""
     noise = np.random.default_rng((*seed, 7)).normal(1, BLUR.get(kind, 0.1), (2, len(frame)))
-    return frame.with_columns(first=pl.col("mean") * noise[0], second=pl.col("mean") * noise[1])
+    mean = pl.col("mean")
+    return frame.with_columns(first=mean * noise[0], second=mean * noise[1], inflated=mean * INFLATION)
 
 
 def table_pairs(kind, seed):
@@ -46,11 +49,15 @@ def table_pairs(kind, seed):
         return rows(kind, 5000, (seed, 3), first_unit=100, **{"noise" if kind in BLUR else "factor": factor})
 
     def around(name):
-        others = [each for each in ("mean", "first", "second") if each != name]
+        others = [each for each in ("mean", "first", "second", "inflated") if each != name]
         return train(blurred(past, kind, (seed,)), prediction=name, ignore=others, **roles)
 
-    first, wide = around("first"), too_wide(old, louder, rows(kind, 20_000, (seed, 4), first_unit=200))
-    pairs = [(first, around("second")), (old, other), (old, wide)]
+    if kind == "97% zeros":
+        wider = around("mean"), around("inflated")
+    else:
+        wider = old, too_wide(old, louder, rows(kind, 20_000, (seed, 4), first_unit=200))
+    first = around("first")
+    pairs = [(first, around("second")), (old, other), wider]
     return [*pairs, (around("mean"), first)] if kind in BLUR else pairs
 
 

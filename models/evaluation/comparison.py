@@ -18,8 +18,10 @@ from giveortake.models.evaluation.verdict import percent
 
 # Training twice gives models that differ by a percent or two, which enough rows would find every time.
 TOLERANCE, COVERAGE_TOLERANCE = 0.02, 0.01
-# The chance of stopping an equal model. The three tests share it evenly.
+# The chance of stopping an equal model.
 FALSE_ALARM = 0.05
+# The interval score gets the most of it, since it also reflects the other two.
+SCORE_ALARM, ERROR_ALARM, COVERAGE_ALARM = (FALSE_ALARM * share for share in (0.7, 0.15, 0.15))
 # With fewer expected misses than this, a wider interval would look worse only because none happened.
 FEWEST_MISSES = 5
 
@@ -70,8 +72,10 @@ def compare_evaluated(old: Evaluated, new: Evaluated) -> Comparison:
         found = "The two models have no rows in common, or read their true values differently"
         raise Refusal("not_comparable", f"{found}. Give rows that come after the training of both.")
     differences = {
-        "interval score": _loss(pairs, before.interval_scores(level), after.interval_scores(level)),
-        "RMSE": _loss(pairs, before.errors**2, after.errors**2, power=0.5),
+        "interval score": _loss(
+            pairs, before.interval_scores(level), after.interval_scores(level), SCORE_ALARM
+        ),
+        "RMSE": _loss(pairs, before.errors**2, after.errors**2, ERROR_ALARM, power=0.5),
         "coverage": _coverage(pairs, before.covered.astype(np.float64), after.covered.astype(np.float64)),
     }
     notices = _notices(old.result.warnings, new.result.warnings)
@@ -114,7 +118,7 @@ def _notices(old: list[Notice], new: list[Notice]) -> list[Notice]:
     ]
 
 
-def _loss(pairs: _Pairs, old: Floats, new: Floats, power: float = 1.0) -> Difference:
+def _loss(pairs: _Pairs, old: Floats, new: Floats, false_alarm: float, power: float = 1.0) -> Difference:
     """The figure is the mean of these losses, to this power. Its range is by the delta method."""
     # In units of the largest, so that the square of a loss stays finite.
     unit = float(max(old.max(), new.max())) or 1.0
@@ -127,9 +131,7 @@ def _loss(pairs: _Pairs, old: Floats, new: Floats, power: float = 1.0) -> Differ
             low, high = max(ratio - reach, 0) ** power - 1, (ratio + reach) ** power - 1
     p_value, p_better = pairs.chance(new - allowed * old), pairs.chance(old - allowed * new)
     figures = float(old.mean() * unit) ** power, float(new.mean() * unit) ** power
-    return Difference(
-        *figures, change, low, high, p_value, p_value <= FALSE_ALARM / 3, p_better <= FALSE_ALARM / 3
-    )
+    return Difference(*figures, change, low, high, p_value, p_value <= false_alarm, p_better <= false_alarm)
 
 
 def _coverage(pairs: _Pairs, old: Floats, new: Floats) -> Difference:
@@ -140,8 +142,8 @@ def _coverage(pairs: _Pairs, old: Floats, new: Floats) -> Difference:
         pairs.chance(old - new - COVERAGE_TOLERANCE),
         pairs.chance(new - old - COVERAGE_TOLERANCE),
     )
-    worse = p_value <= FALSE_ALARM / 3 and pairs.new.result.undercovered
-    better = p_better <= FALSE_ALARM / 3 and pairs.old.result.undercovered
+    worse = p_value <= COVERAGE_ALARM and pairs.new.result.undercovered
+    better = p_better <= COVERAGE_ALARM and pairs.old.result.undercovered
     return Difference(float(old.mean()), float(new.mean()), change, low, high, p_value, worse, better)
 
 
