@@ -5,18 +5,18 @@ import warnings
 from typing import Any
 
 import numpy as np
-from statsforecast.models import MSTL, AutoARIMA, AutoCES, AutoETS, AutoTheta, SeasonalNaive
+from statsforecast.models import AutoARIMA, AutoCES, AutoETS, AutoTheta, SeasonalNaive
 
 from benchmarks.forecasts.competition_sets import LEVEL, SeriesSet
 from giveortake.models.arrays import Floats
 
-MODELS = {model.__name__: model for model in (SeasonalNaive, AutoETS, AutoTheta, AutoCES, AutoARIMA, MSTL)}
+MODELS = {model.__name__: model for model in (SeasonalNaive, AutoETS, AutoTheta, AutoCES, AutoARIMA)}
 COMBINED = ("AutoETS", "AutoTheta", "AutoCES", "AutoARIMA")
 
 
 def run_peer(name: str, data: SeriesSet) -> tuple[Floats, float]:
     """Estimates, lower and upper bounds as (3, series, horizon), and the CPU seconds that they took."""
-    model = MODELS[name](season_length=list(data.seasons) if name == "MSTL" else data.seasons[0])
+    model = MODELS[name](season_length=data.seasons[0])
     _forecast(model, data.pasts[0], data.horizon)  # Warms up, off the clock.
     start = time.process_time()
     forecasts = [_forecast(model, past, data.horizon) for past in data.pasts]

@@ -14,9 +14,8 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from benchmarks.forecasts import competition_peers
-from benchmarks.forecasts.competition_sets import LEVEL, SeriesSet, frequent_sets, further_sets, main_sets
+from benchmarks.forecasts.competition_sets import LEVEL, SeriesSet, further_sets, main_sets
 from benchmarks.hardware import print_hardware, print_table
-from giveortake.formats.table import Table
 from giveortake.models.query import Query
 from giveortake.training.forecast.train import ForecastSettings, fit_forecast
 
@@ -71,13 +70,10 @@ def report(title, results):
             scores[OURS][figure] / min(s[figure] for name, s in scores.items() if name not in (OURS, ALONE))
             for figure in FIGURES
         ]
-        + ([scores[ALONE]["MASE"] / scores["AutoETS"]["MASE"]] if ALONE in scores else [])
         for data, scores in results.items()
     }
     ratios["Geometric mean"] = np.exp(np.log(list(ratios.values())).mean(axis=0))
-    header = [*(f"{figure} / best peer" for figure in FIGURES), "MASE alone / AutoETS"][
-        : len(ratios["Geometric mean"])
-    ]
+    header = [f"{figure} / best peer" for figure in FIGURES]
     print_table(["Set", *header], ([data, *(f"{x:.3f}" for x in row)] for data, row in ratios.items()))
 
 
@@ -95,60 +91,15 @@ def published_scores(path, name):
     }
 
 
-def promotions(count, known, seed, weeks=156, horizon=13):
-    """Promotions in 8% of weeks lift sales 2.5 times. Gives each future week's promotion, cover and error."""
-    rng, shape = np.random.default_rng(seed), (count, weeks + horizon)
-    promoted = rng.random(shape) < 0.08
-    wave = 0.2 * np.sin(2 * np.pi * (np.arange(shape[1]) / 52 + rng.random((count, 1))))
-    level = rng.normal(5, 0.7, (count, 1)) + rng.normal(0, 0.015, shape).cumsum(axis=1)
-    sales = np.exp(level + wave + rng.normal(0, 0.12, shape)) * np.where(promoted, 2.5, 1)
-    columns = {
-        "sku": np.repeat(np.arange(count), shape[1]),
-        "week": np.tile(np.datetime64("2021-01-04") + 7 * np.arange(shape[1]), count),
-        "promotion": promoted.ravel().astype(float),
-        "sales": np.where(np.arange(shape[1]) < weeks, sales, np.nan).ravel(),
-    }
-    settings = ForecastSettings("sales", "week", horizon, ("sku",), known=("promotion",) * known)
-    answer = fit_forecast(Table(columns), settings).bundle.model.forecast(None, Query(level=LEVEL)).columns
-    order = np.argsort(np.array(answer["sku"], int), kind="stable")
-    truth, (estimate, lower, upper) = (
-        sales[:, weeks:].ravel(),
-        (answer[n][order] for n in ("estimate", "lower", "upper")),
-    )
-    return promoted[:, weeks:].ravel(), (lower <= truth) & (truth <= upper), np.abs(estimate / truth - 1)
-
-
-def report_promotions():
-    rows = []
-    for count, repeats in ((200, 2), (1, 100)):
-        for known in (False, True):
-            runs = [promotions(count, known, seed) for seed in range(repeats)]
-            promoted, covered, error = (np.concatenate(part) for part in zip(*runs, strict=True))
-            shares = (
-                f"{each[weeks].mean():.1%}" for each in (covered, error) for weeks in (promoted, ~promoted)
-            )
-            rows.append([count, "yes" if known else "no", int(promoted.sum()), *shares])
-    header = [
-        "Series",
-        "--known",
-        "Promotion weeks",
-        "Covered",
-        "Other weeks covered",
-        "Error",
-        "Other weeks' error",
-    ]
-    print_table(header, rows, "Simulated promotions")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds nn3.csv, m3_quarterly.csv and m3_yearly.csv")
     parser.add_argument("--chronos", type=Path, help="a CSV file of Chronos-2's scores")
-    parser.add_argument("--only", action="append", choices=["main", "further", "frequent", "promotions"])
+    parser.add_argument("--only", action="append", choices=["main", "further"])
     parser.add_argument("--cache", type=Path, help="keep the peers' results in this folder")
     options = parser.parse_args()
     only, run_peers = (
-        options.only or ["main"],
+        options.only or ["main", "further"],
         joblib.Memory(options.cache, verbose=0).cache(competition_peers.run_peers),
     )
     print_hardware("statsforecast")
@@ -166,13 +117,6 @@ def main():
             "Further competition sets",
             {d.name: compare(d, AUTOMATIC, run_peers, False) for d in further_sets()},
         )
-    if "frequent" in only:
-        peers = ["AutoETS", "AutoTheta", "MSTL"]
-        report(
-            "Weekly, daily and hourly", {d.name: compare(d, peers, run_peers, True) for d in frequent_sets()}
-        )
-    if "promotions" in only:
-        report_promotions()
 
 
 if __name__ == "__main__":

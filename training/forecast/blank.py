@@ -26,6 +26,8 @@ from giveortake.training.forecast.holidays import read_holidays
 from giveortake.training.forecast.settings import ForecastSettings
 
 MOST_KINDS = 500  # of one column; the rarer values have no effects of their own
+# Months without drivers gain from shared seasons and lag trees from about this many values. Quarters do not.
+MONTHLY_VALUES = 5000
 
 
 def blank_pipeline(
@@ -35,7 +37,8 @@ def blank_pipeline(
     given = tuple(sorted({float(season) for season in settings.season if season > 1}))
     periods = given if settings.season else infer_seasons(calendar, history.panel)
     base = Base(periods, horizon, Effects.unknown(0), linear=(settings.floor or 0) < 0, gradual=True)
-    shared, short_steps = None, 1 / 1440 <= calendar.step_days <= 7 and bool(periods)
+    longest_step = 31 if len(history.panel.values) >= MONTHLY_VALUES else 7
+    shared, short_steps = None, 1 / 1440 <= calendar.step_days <= longest_step and bool(periods)
     if settings.recipe == "pooled" and (short_steps or schema.terms or settings.static or settings.holidays):
         holidays = (
             None if settings.holidays is None else _holidays(settings.holidays, schema, history, notices)

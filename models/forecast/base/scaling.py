@@ -100,7 +100,7 @@ class Traits:
         small = np.where(whole & ~steady, ramp(unit, *SMALL_COUNTS), 0.0)
         sporadic = ramp(_surprise_zeros(windows / unit, zeros, season), *INTERMITTENT_ZEROS)
         intermittent = np.maximum(small, sporadic) * ramp(negative, 0.1, 0.03)
-        power = _power(additive(windows, unit, bend) * bend, count)
+        power = _power(additive(windows, unit, bend) * bend, count, season)
         return Traits(count, unit, zeros, bend, intermittent, steady, grain, whole, power)
 
     @staticmethod
@@ -113,7 +113,7 @@ class Traits:
         return Traits(count, unit, zeros, bend, intermittent, steady, grain, np.zeros_like(steady))
 
 
-def _power(logs: Floats, count: Floats) -> Floats:
+def _power(logs: Floats, count: Floats, season: int) -> Floats:
     """The power that would make the swings symmetric, as far as they show it."""
     swings = logs - moving_mean(np.ascontiguousarray(logs), SKEW_SPAN)
     reach = 4 * mean(np.abs(swings))
@@ -122,6 +122,8 @@ def _power(logs: Floats, count: Floats) -> Floats:
     variance = mean(squares) + TINY
     symmetric, doubt = -mean(squares * swings) / (3 * variance**2), 2 / (3 * count * variance)
     belief = ramp(np.sqrt(variance), *SPIKY) * POWER_DOUBT / (POWER_DOUBT + doubt)
+    if 1 < season < swings.shape[1]:  # A peak that comes back each season is no spike.
+        belief *= ramp(mean(swings[:, season:] * swings[:, :-season]) / variance, 0.3, 0.1)
     return np.clip(POWER + belief * (symmetric - POWER), LEAST_POWER, POWER)
 
 
