@@ -13,7 +13,9 @@ from giveortake.models.forecast.counts import CountModel, Counts, shape_features
 from giveortake.models.forecast.distribution import Distribution
 
 # A mean is taken over the scores' means between these probabilities, which are finer in the tails.
-EDGES = np.array([0, 0.01, 0.05, 0.15, 0.35, 0.65, 0.85, 0.95, 0.99, 1])
+EDGES = np.array([0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.65, 0.8, 0.9, 0.95, 0.975, 0.99, 1])
+# The tails' scores come from all series. Past this many spreads, they count only as far as this one has swung.
+SURE_REACH = 3.0
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,9 @@ class MeanDistribution(Distribution):
         """Of the smooth distribution. A shock or a very short past widens it, and must not move its mean."""
         to_values, weights = self.outlook.scaling.to_values, np.diff(EDGES)
         centre = to_values(self.centre)
-        offsets = (
-            self._limited(to_values(self.centre + self.mean_scores[:, None, None] * self.usual_scale))
-            - centre
-        )
+        reach = np.maximum(self.outlook.swing, SURE_REACH * self.usual_scale)
+        errors = np.clip(self.mean_scores[:, None, None] * self.usual_scale, -reach, reach)
+        offsets = self._limited(to_values(self.centre + errors)) - centre
         mean = np.tensordot(weights, offsets, 1)
         deviation = np.sqrt(np.tensordot(weights, (offsets - mean) ** 2, 1))
         return centre + mean * ramp(self.outlook.traits.count, FEW - 1, 2 * FEW), deviation * np.divide(

@@ -27,7 +27,7 @@ FEW_WINDOWS, SHORT_SPAN = 0.12, 0.12
 # An offset counts once its square is this many times its variance over the rounds.
 DRIFT_PROOF = 4.0
 # A mean follows half of the scores' skew at this many true values, and no score beyond this size.
-SKEW_VALUES, WILDEST = 100, 12.0
+SKEW_VALUES, WILDEST = 40, 12.0
 NAIVE_VALUES = 12
 NORMAL_SCORES: Floats = -np.diff(
     [0, *(NormalDist().pdf(NormalDist().inv_cdf(p)) for p in EDGES[1:-1]), 0]

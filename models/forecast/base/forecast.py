@@ -8,7 +8,7 @@ from giveortake.models.arrays import Flags, Floats, Singles
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.base.demand import Demand
 from giveortake.models.forecast.base.effects import Effects, Evidence, departures
-from giveortake.models.forecast.base.scaling import Scaling, Traits, additive, from_additive
+from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits, additive, from_additive
 from giveortake.models.forecast.base.seasons import Pattern, remove_seasons
 from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, REVERTING, Smoothed, smooth
 from giveortake.models.forecast.base.surroundings import Surroundings
@@ -61,6 +61,7 @@ class Outlook:
     slopes: Floats  # (origins, drivers): the series' own response to them
     error: Floats  # the expected size of the error; 0 for a constant and at a closed time
     shock: Floats  # (origins, 1): the least spread that a recent jump calls for; mostly 0
+    swing: Floats  # (origins, 1): the furthest that a recent value lay from their mean
     closed: Flags
     leads: Singles  # features that change sign when the series is turned upside down, in expected errors
     context: Singles  # features that do not
@@ -128,7 +129,7 @@ class Base:
         windows, traits = cleaned.windows, cleaned.traits
         drivers = departures(windows, drivers)
         lift, lift_variance, slopes = self._lift(cleaned, drivers)
-        past = Scaling(traits.unit, traits.bend, lift[:, :width], traits.power)
+        past = Scaling(traits.unit, traits.bend, lift[:, :width])
         adjusted, patterns = remove_seasons(
             past.to_model(windows), self.periods, self.horizon, traits.intermittent
         )
@@ -164,7 +165,7 @@ class Base:
         # A steady series stays put even where a driver would move others: its own past outweighs theirs.
         constant = traits.steady & (traits.count >= FEW)
         still = last_known(windows) / traits.unit - 1
-        scaling = Scaling(traits.unit, traits.bend, np.where(constant, 0, lift[:, width:]), traits.power)
+        scaling = Scaling(traits.unit, traits.bend, np.where(constant, 0, lift[:, width:]))
         coming_seasons = sum((pattern.future for pattern in patterns), np.zeros((1, 1)))
         centre = np.where(constant, still, trend + coming_seasons)
         shock, demand = _shock(recent, level, trend), None
@@ -184,6 +185,7 @@ class Base:
             slopes,
             np.where(constant | cleaned.closed, 0, error),
             np.where(constant, 0, shock * (1 - traits.intermittent)),
+            np.fmax.reduce(np.abs(recent - mean(recent)), axis=1, keepdims=True),
             cleaned.closed,
             _stack([1.5 * np.arcsinh(lead / error / 1.5) for lead in leads] + [np.ones(1), *coming], error),
             _stack(context, error),
@@ -309,7 +311,7 @@ def _risks(
         np.log(usual / error[:, :1] + 0.05),
         np.log(np.sqrt(mean((recent - mean(recent)) ** 2)) / error + 0.1),
         np.log(np.abs(last_known(recent) - smoothed.paths[LEVEL, :, :1]) / error + 0.5),
-        np.log(np.maximum(1 + traits.power * trend, 0.05)),
+        np.log(np.maximum(1 + POWER * trend, 0.05)),
         np.log(np.sqrt(mean(moves**2)) / usual + 0.1),
         np.log(smoothed.paths.std(axis=0) / error + 0.1),
         smoothed.beliefs[DAMPED],

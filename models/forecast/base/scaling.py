@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from giveortake.models.arrays import Flags, Floats
-from giveortake.models.forecast.base.windows import TINY, are_whole, mean, moving_mean, ramp
+from giveortake.models.forecast.base.windows import are_whole, mean, ramp
 
-# The usual Box-Cox power (between 0.25 and 0.5, validation error hardly moves), and that of spiky series.
-POWER, LEAST_POWER = 0.4, 0.1
-# The doubt about the power, as a variance; and the span of the moving mean that skew is judged around.
-POWER_DOUBT, SKEW_SPAN = 0.01, 13
-# Skew comes to count over these sizes of the logarithms' swings. Smaller ones are mostly the season.
-SPIKY = (0.25, 0.45)
+# Box-Cox power. Between 0.25 and 0.5, validation error hardly moves. Nearer to a logarithm, the
+# mean of a spiky series rests on its few largest errors, and can come out at twice the truth.
+POWER = 0.4
 # A value under this share of the mean counts towards a straighter scale, and a negative one this many times.
 NEAR_ZERO, NEGATIVE_WEIGHT = 0.1, 8.0
 # The scale is linear once such values make up this share.
@@ -34,17 +31,15 @@ class Scaling:
     unit: Floats
     bend: Floats
     lift: Floats
-    power: Floats | float = POWER
 
     def to_model(self, values: Floats) -> Floats:
         above, bend = values / self.unit - 1, np.where(self.bend > 0, self.bend, 1.0)
-        bent = (np.maximum(1 + bend * above, 0) * np.exp(-self.bend * self.lift)) ** self.power
-        return np.where(self.bend > 0, (bent - 1) / (self.power * bend), above - self.lift)
+        bent = (np.maximum(1 + bend * above, 0) * np.exp(-self.bend * self.lift)) ** POWER
+        return np.where(self.bend > 0, (bent - 1) / (POWER * bend), above - self.lift)
 
     def to_values(self, modelled: Floats) -> Floats:
         bend = np.where(self.bend > 0, self.bend, 1.0)
-        grown = np.maximum(1 + self.power * bend * modelled, 0) ** (1 / self.power)
-        grown = grown * np.exp(self.bend * self.lift)
+        grown = np.maximum(1 + POWER * bend * modelled, 0) ** (1 / POWER) * np.exp(self.bend * self.lift)
         values: Floats = np.where(self.bend > 0, (grown - (1 - bend)) / bend, modelled + self.lift + 1)
         return values * self.unit
 
@@ -85,7 +80,6 @@ class Traits:
     steady: Flags  # all its values are the same
     grain: Floats  # with zeros and nothing below, the smallest value above zero; else 0
     whole: Flags  # all its values are whole numbers
-    power: Floats | float = POWER
 
     @property
     def sparse(self) -> Flags:
@@ -100,8 +94,7 @@ class Traits:
         small = np.where(whole & ~steady, ramp(unit, *SMALL_COUNTS), 0.0)
         sporadic = ramp(_surprise_zeros(windows / unit, zeros, season), *INTERMITTENT_ZEROS)
         intermittent = np.maximum(small, sporadic) * ramp(negative, 0.1, 0.03)
-        power = _power(additive(windows, unit, bend) * bend, count, season)
-        return Traits(count, unit, zeros, bend, intermittent, steady, grain, whole, power)
+        return Traits(count, unit, zeros, bend, intermittent, steady, grain, whole)
 
     @staticmethod
     def by_thresholds(windows: Floats, linear: bool) -> "Traits":
@@ -111,20 +104,6 @@ class Traits:
         sparse = (zeros > 0.3) | ((grain == 1) & (unit < 5))
         bend, intermittent = curved.astype(np.float64), sparse.astype(np.float64)
         return Traits(count, unit, zeros, bend, intermittent, steady, grain, np.zeros_like(steady))
-
-
-def _power(logs: Floats, count: Floats, season: int) -> Floats:
-    """The power that would make the swings symmetric, as far as they show it."""
-    swings = logs - moving_mean(np.ascontiguousarray(logs), SKEW_SPAN)
-    reach = 4 * mean(np.abs(swings))
-    swings = np.minimum(np.maximum(swings, -reach), reach)
-    squares = swings * swings
-    variance = mean(squares) + TINY
-    symmetric, doubt = -mean(squares * swings) / (3 * variance**2), 2 / (3 * count * variance)
-    belief = ramp(np.sqrt(variance), *SPIKY) * POWER_DOUBT / (POWER_DOUBT + doubt)
-    if 1 < season < swings.shape[1]:  # A peak that comes back each season is no spike.
-        belief *= ramp(mean(swings[:, season:] * swings[:, :-season]) / variance, 0.3, 0.1)
-    return np.clip(POWER + belief * (symmetric - POWER), LEAST_POWER, POWER)
 
 
 def _measures(windows: Floats) -> tuple[Floats, Floats, Floats, Flags, Floats]:
