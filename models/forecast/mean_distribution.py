@@ -14,7 +14,7 @@ from giveortake.models.forecast.distribution import Distribution
 
 # A mean is taken over the scores' means between these probabilities, which are finer in the tails.
 EDGES = np.array([0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.65, 0.8, 0.9, 0.95, 0.975, 0.99, 1])
-# The tails' scores come from all series. Past this many spreads, they count only as far as this one has swung.
+# The tails' scores come from all series. Past this many spreads, they count as far as this one has swung.
 SURE_REACH = 3.0
 
 

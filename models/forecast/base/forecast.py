@@ -10,16 +10,15 @@ from giveortake.models.forecast.base.demand import Demand
 from giveortake.models.forecast.base.effects import Effects, Evidence, departures
 from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits, additive, from_additive
 from giveortake.models.forecast.base.seasons import Pattern, remove_seasons
+from giveortake.models.forecast.base.shocks import MOVES, PRECISION, shift_spread, shock_spread
 from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, REVERTING, Smoothed, smooth
 from giveortake.models.forecast.base.surroundings import Surroundings
 from giveortake.models.forecast.base.windows import (
     TINY,
-    known_or_zero,
     last_known,
     line,
     mean,
     moving_mean,
-    quantile,
     ramp,
     seasonal_naive,
     where_known,
@@ -38,13 +37,6 @@ RECENT = 400
 FEW, GUESS = 5, 0.4
 # The largest effect of the drivers on a positive series, as a logarithm.
 MOST_LIFT = 6.0
-# The smallest error that is expected, as a share of the series' size. It keeps rounding from being scaled up.
-PRECISION = 1e-7
-# A last value is a shock when it lies further from the forecast than 1.5 large moves: the upper quartile of
-# the latest 24. For 4 values after a jump, a fifth of the jump counts as such a distance too.
-SHOCK, MOVES, UNSETTLED, AFTERSHOCK = 1.5, 24, 4, 0.2
-# A run of values is a shift in level from the first of these standard errors, and surely so from the second.
-SHIFT_ERRORS = (3.0, 5.0)
 
 
 @dataclass(frozen=True)
@@ -168,9 +160,9 @@ class Base:
         scaling = Scaling(traits.unit, traits.bend, np.where(constant, 0, lift[:, width:]))
         coming_seasons = sum((pattern.future for pattern in patterns), np.zeros((1, 1)))
         centre = np.where(constant, still, trend + coming_seasons)
-        shock, demand = _shock(recent, level, trend), None
+        shock, demand = shock_spread(recent, level, trend), None
         if self.gradual:
-            shock = np.maximum(shock, _shift(recent, level))
+            shock = np.maximum(shock, shift_spread(recent, level))
         if self.gradual and traits.intermittent.any():
             usual = mean(adjusted)
             shapes = past.to_values(usual + seasons), scaling.to_values(usual + coming_seasons)
@@ -245,28 +237,6 @@ def _with_lost_demand(adjusted: Floats, sales: Floats) -> Floats:
     edge = (sales - local) / noise
     beyond = (edge + np.sqrt(edge**2 + 8 / np.pi)) / 2  # close to the mean of a normal value above the edge
     return np.where(edge > -1, local + noise * beyond, adjusted)
-
-
-def _shock(recent: Floats, level: Floats, trend: Floats) -> Floats:
-    """After a jump the filters stand between the old level and the new, where no later value will be.
-    A backtest has too few such origins to learn that from."""
-    moves, last = np.abs(np.diff(recent[:, -MOVES - 1 :], prepend=np.nan)), last_known(recent)
-    gap = np.minimum(np.abs(last - level), np.abs(last - trend[:, :1]))
-    jump = np.fmax.reduce(moves[:, -UNSETTLED:], axis=1, keepdims=True)
-    shock: Floats = np.fmax(np.fmax(gap, AFTERSHOCK * jump) - SHOCK * quantile(moves, 0.75), 0)
-    return shock
-
-
-def _shift(recent: Floats, level: Floats) -> Floats:
-    """The spread that reaches the latest values, if they all lie well to one side of the level."""
-    noise = np.nan_to_num(quantile(np.abs(np.diff(recent, prepend=np.nan)), 0.75), nan=np.inf) / 1.63
-    shift = np.zeros(level.shape)
-    for count in range(2, UNSETTLED + 1):
-        gaps = known_or_zero(recent[:, -count:] - level)
-        nearest = np.maximum(gaps.min(axis=1, keepdims=True), -gaps.max(axis=1, keepdims=True))
-        belief = ramp(nearest * np.sqrt(count) / (noise + PRECISION), *SHIFT_ERRORS)
-        shift = np.maximum(shift, belief * np.abs(gaps.mean(axis=1, keepdims=True)))
-    return shift
 
 
 def _leads(recent: Floats, level: Floats, trend: Floats, patterns: list[Pattern], span: int) -> list[Floats]:
