@@ -80,3 +80,11 @@ def test_intervals_suit_short_and_long_exposures():
 def test_a_row_needs_an_exposure_that_is_not_negative(priced, years):
     with pytest.raises(Refusal, match="years"):
         ask(priced, {"region": ["north"], "noise": [0.0], "years": [years]})
+
+
+def test_few_claims_do_not_rule_any_row_out():
+    rng = np.random.default_rng(0)
+    columns = {f"x{at}": rng.normal(size=4000) for at in range(5)}
+    y = (rng.random(4000) < 0.03) * rng.lognormal(5, 1.5, 4000)
+    estimates = ask(train(columns | {"y": y}), columns)["estimate"]
+    assert np.quantile(estimates, 0.01) > y.mean() / 4  # Every row has the same mean.

@@ -26,6 +26,8 @@ FAST_SHAPE = replace(SHAPE, rounds=16, rate=0.3, most_rows=10_000)
 # Errors, as a share of the target's size, from which their skew can matter, and from which a log link may.
 SKEW_MATTERS, NOISY = 0.1, 0.3
 FEWEST_POSITIVE = 10
+# With fewer amounts above zero, trees seem to gain by ruling rows out, until one of those rows has a large one.
+POSITIVE_FOR_TREES = 1000
 # In standard deviations of the target.
 HEAVY_TAIL = 6.0
 
@@ -114,7 +116,9 @@ def _log_link(rows: Smeared, shape: Shape) -> tuple[LogLinear, Floats]:
     terms[:, used] = model.terms
     model = replace(model, terms=terms)
     start = Rows(clues, truth / usual, weights, np.log(estimates / usual))
-    if boosted := boost_if_clear(start, TWEEDIE, shape, folds):
+    if np.count_nonzero(truth) >= POSITIVE_FOR_TREES and (
+        boosted := boost_if_clear(start, TWEEDIE, shape, folds)
+    ):
         model = _balanced(replace(model, trees=boosted[0]), clues, truth, weights)
         estimates = estimates * np.exp(boosted[1])
         estimates *= usual / np.average(estimates, weights=weights)
