@@ -26,7 +26,7 @@ FAST_SHAPE = replace(SHAPE, rounds=16, rate=0.3, most_rows=10_000)
 # Errors, as a share of the target's size, from which their skew can matter, and from which a log link may.
 SKEW_MATTERS, NOISY = 0.1, 0.3
 FEWEST_POSITIVE = 10
-# With fewer amounts above zero, trees seem to gain by ruling rows out, until one of those rows has a large one.
+# With fewer amounts above zero, trees seem to gain by ruling rows out, until one of them has a large one.
 POSITIVE_FOR_TREES = 1000
 # In standard deviations of the target.
 HEAVY_TAIL = 6.0

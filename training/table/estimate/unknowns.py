@@ -28,6 +28,8 @@ TAIL_ROWS, TAIL_SHARE = 12, 0.0025
 # The tail's rows were missed if their errors were this many times their scale, or leaned so clearly one way.
 TOO_LARGE, CLEAR_LEAN = 1.5, 3.0
 CAUTION_IF_BORNE_OUT = 0.35
+# Usual rows often pass the last one by a little. Within this share of a step, they need no allowance.
+MARGIN = 0.05
 CLEARLY_BETTER, GAIN_SPREAD = 0.8, 0.5
 POINT_MASS_SHARE = 0.015
 
@@ -126,7 +128,10 @@ def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -
                     continue
             if drives:
                 # The model serves as far as the rows go, and its slope is followed from there.
-                tails.starts[side, j], tails.steps[side, j] = end, step + abs(end - inner)
+                tails.starts[side, j], tails.steps[side, j] = (
+                    end + sign * MARGIN * step,
+                    step + abs(end - inner),
+                )
     return tails
 
 
