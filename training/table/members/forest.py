@@ -10,18 +10,23 @@ from giveortake.training.table.members.contract import Fit, Pilot
 from giveortake.training.table.sample import Sample
 
 LEAF_ROWS = (1, 5)
-DEPTH = 22
+DEPTH, FEWEST_TREES = 22, 24
 # Each tree of a large table takes rows of its own. So many cannot give more nodes than a step can span.
 TREE_ROWS = 20_000
-# A node is split only if it holds this share of the rows, which bounds a tree's size.
-SPLIT_SHARE = 1 / 2400
+# The trees' rows together make about this many splittable nodes, which bounds the forest's size.
+# For one size, more trees with larger leaves tell the spread better.
+SPLITS = 57_600
 
 
 def plan(pilot: Pilot) -> Fit | None:
     if pilot.fast:
         return None
     leaf_rows = min(LEAF_ROWS, key=lambda rows: pilot.error(partial(fit, leaf_rows=rows, count=16)))
-    return partial(fit, leaf_rows=leaf_rows, count=80 if pilot.rows < 2500 else 24)
+    return partial(
+        fit,
+        leaf_rows=leaf_rows,
+        count=80 if pilot.rows < 2500 else FEWEST_TREES if pilot.has_baseline else 40,
+    )
 
 
 def fit(sample: Sample, seed: int, *, leaf_rows: int, count: int) -> Forest:
@@ -38,7 +43,7 @@ def fit(sample: Sample, seed: int, *, leaf_rows: int, count: int) -> Forest:
             rng,
             input_share=0.7 if sample.features <= 30 else 0.35,
             leaf_rows=leaf_rows if leaf_rows > 1 else 0,
-            split_rows=max(3, round(SPLIT_SHARE * size)),
+            split_rows=max(3, round(max(count, FEWEST_TREES) * size / SPLITS)),
             depth=DEPTH,
         )
         trees.append(_packed(tree, target, weights, spread_unit))
