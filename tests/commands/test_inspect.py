@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -39,9 +40,11 @@ def test_the_clusters_half_widths_are_those_that_rows_get(table_bundle, table_bu
     lines = inspect(table_bundle_path).partition("their centres:\n")[2].splitlines()[1:]
     _, sizes, _, _, half_widths = np.array([line.replace(",", "").split()[:5] for line in lines], float).T
     answer = table_bundle.model.predict(read_table(penguins_csv), Query()).columns
-    np.testing.assert_allclose(
-        half_widths[answer["cluster"]], answer["cluster_upper"] - answer["estimate"], 1e-3
-    )
+    shown, served = half_widths[answer["cluster"]], answer["cluster_upper"] - answer["estimate"]
+    # Few training rows lacked the sex, so not knowing it widens the interval.
+    known = pl.read_csv(penguins_csv, null_values="NA")["sex"].is_not_null().to_numpy()
+    np.testing.assert_allclose(shown[known], served[known], 1e-3)
+    assert (served[~known] > shown[~known]).all()
     assert sizes.sum() == 342
 
 
