@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import os
 import re
 import subprocess
 import sys
@@ -101,9 +102,9 @@ def test_the_python_in_the_docs_runs(page, tmp_path, monkeypatch):
 def test_training_leaves_the_process_as_it_was_and_does_not_depend_on_its_threads(tmp_path):
     from giveortake import examples
 
-    done = subprocess.run(
-        [sys.executable, "-c", UNCHANGED_PROCESS], cwd=tmp_path, env={}, capture_output=True, text=True
-    )
+    environment = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    command = [sys.executable, "-c", UNCHANGED_PROCESS]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.strip() == examples.penguins(effort="fast").id
 

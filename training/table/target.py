@@ -13,7 +13,9 @@ from giveortake.training.table.sample import Sample
 
 POWERS = (0.5, 0.25, 0.0)
 # In standard errors of the gain.
-CLEAR_GAIN = 0.5
+CLEAR_GAIN, CLEAR_LOSS = 0.5, 3.0
+# Errors are lopsided if they reach this many times as far above their median as below it.
+LOPSIDED = 3.0
 # A target with both signs is bent only from this skewness.
 LEAST_SKEW = 1.0
 ZERO_SHARE, FEW_VALUES = 0.1, 30
@@ -46,14 +48,24 @@ def choose_warp(target: Floats, truth: Floats, centres: Callable[[Warp], Floats]
         # way back to a mean erratic.
         return fit_warp(target, 0.5)
     span = np.array([target.min(), target.max()])
-    best_scores = _rough_scores(best, centres(best), truth, span)
+    plain = centres(best)
+    best_scores = _rough_scores(best, plain, truth, span)
+    # Unbent, such rows crowd at the lower bound, and the least difference between the folds' fits and the
+    # served one moves many of them past it. So it takes a clear loss to leave the target unbent.
+    crowded = target.min() >= 0 and _is_lopsided(best.apply(truth) - plain)
     for power in POWERS[:1] if np.mean(target == 0) > ZERO_SHARE else POWERS:
         warp = fit_warp(target, power)
         scores = _rough_scores(warp, centres(warp), truth, span)
         gain = best_scores - scores
-        if gain.mean() > CLEAR_GAIN * gain.std() / np.sqrt(len(gain)):
+        needed = -CLEAR_LOSS if crowded and best.power == 1 else CLEAR_GAIN
+        if gain.mean() > needed * gain.std() / np.sqrt(len(gain)):
             best, best_scores = warp, scores
     return best
+
+
+def _is_lopsided(errors: Floats) -> bool:
+    low, median, high = np.quantile(errors, [0.05, 0.5, 0.95])
+    return bool(high - median > LOPSIDED * (median - low))
 
 
 def _crosses_zero(target: Floats) -> bool:

@@ -130,3 +130,15 @@ def test_rows_that_miss_together_widen_the_stated_range_after_recalibration_too(
         stated = bundle.evaluation["methods"]["baseline"]
         low, high = wilson(stated["covered"], stated["rows"])
         assert stated["coverage_high"] - stated["coverage_low"] > 1.5 * (high - low)
+
+
+def test_each_model_of_a_heavy_tailed_amount_holds_its_lower_bound():
+    def amounts(rng, rows):
+        x = rng.random((3, rows))
+        return {"a": x[0], "b": x[1], "c": x[2], "y": (10 + 6 * x[0]) * rng.pareto(2, rows)}
+
+    rng = np.random.default_rng(0)
+    new = amounts(rng, 10_000)
+    for _ in range(8):
+        lower, _ = bounds(ask(train(amounts(rng, 4000)), new), "adaptive")
+        assert 0.025 < np.mean(new["y"] < lower) < 0.075
