@@ -28,6 +28,8 @@ from giveortake.service.app import create_app
 from giveortake.service.settings import Settings
 
 EXPLAINED_ROWS, CONVERGED_PATHS, GOAL, MOST_COLUMNS = 50, 1024, 0.98, 20
+# shap works row by row, so its cost for a row is the same in any batch.
+TIMED_ROWS = 500
 # (background rows, pairs of permutations), cheapest first.
 SHAP_SETTINGS = [
     (10, 1),
@@ -119,9 +121,8 @@ def measure(path, effort, rows):
     training, explained = (model.schema.encode(Table(part.to_dict())).matrix for part in (old, new))
     truth = converged(model, training, explained)
 
-    predictor.predict(new, explain=True)
-    seconds, answer = cpu_seconds(lambda: predictor.predict(new, explain=True), 3)
-    seconds /= len(new)
+    answer, timed = predictor.predict(new, explain=True), frame.tail(TIMED_ROWS).select(new.columns)
+    seconds = cpu_seconds(lambda: predictor.predict(timed, explain=True), 2)[0] / len(timed)
     ours = answer.select(model.explanation.names).to_numpy().T.reshape(2, -1, len(new))[:, 1:]
     for background, pairs in SHAP_SETTINGS:
         peer, shares = run_shap(model, training, explained, background, pairs * (2 * training.shape[1] + 1))

@@ -200,6 +200,9 @@ CASES = {
     "Evaluate by 2,000,000 groups": lambda: table_request("table/evaluate?by=group", many_groups(MOST_ROWS)),
     "32 MB of JSON numbers, kept": lambda: json_request("table/predict?keep=*", wide_json(0.5)),
     "32 MB of JSON texts, kept, as CSV": lambda: json_request("table/predict?keep=*", wide_json("ab"), CSV),
+    "3,000,000 JSON texts, kept, as CSV": lambda: json_request(
+        "table/predict?keep=*", wide_json("abcdefgh"), CSV
+    ),
     "32 MB of empty JSON lists": lambda: json_request("table/predict", wide_json([])),
     "A 1 MB column name, kept, as JSON Lines": lambda: table_request(
         "table/predict?keep=*", constant(100_000, **{"n" * 2**20: same(0, 100_000)}), accept=JSON_LINES

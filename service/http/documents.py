@@ -11,10 +11,13 @@ import numpy as np
 from giveortake.errors import Refusal
 from giveortake.formats.codecs.json_records import parse
 from giveortake.formats.sniffing.text import read_blocks
+from giveortake.service.settings import Limits
 
 MAX_DEPTH = 32
 # An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
 CONTAINERS_PER_ROW = 10
+# So has that of texts, for the same reason.
+TEXTS_PER_ROW = 30
 # A call into C keeps every other request waiting, so a large body is worked through in pieces of this size.
 PIECE_BYTES = 1 << 21
 # Up to this size, numpy's overhead costs more than it saves.
@@ -85,6 +88,10 @@ def _check_outline(data: bytes, most_rows: int) -> None:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     starts = range(0, len(data), PIECE_BYTES)
     outline = b"".join([data[start : start + PIECE_BYTES].translate(_STEPS, _OTHERS) for start in starts])
+    most_texts, texts = TEXTS_PER_ROW * max(most_rows, Limits.max_json_rows), outline.count(0) // 2
+    if texts > most_texts and texts - _count_key_ends(data) > most_texts:
+        message = f"The JSON has over the limit of {most_texts:,} text values."
+        raise Refusal("body_too_large", f"{message} Send CSV, Parquet or Arrow.")
     if outline.count(1) <= MAX_DEPTH:
         return
     marks = np.frombuffer(outline, np.int8)

@@ -43,3 +43,13 @@ def test_reading_in_pieces_changes_nothing(records, piece_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(documents, "PIECE_BYTES", piece_bytes)
         assert read_document(json.dumps(document).encode(), 1000) == document
+
+
+def test_too_many_texts_are_refused_unread_but_keys_do_not_count():
+    with pytest.raises(Refusal, match="3,000,000 text values"):
+        read_document(b'{"columns": {"a": [%b""]}}' % (b'"ab",' * 3_000_000), 100_000)
+    record = b"{%b}" % b",".join(b'"%d":1' % key for key in range(40))
+    assert (
+        len(read_document(b'{"instances": [%b]}' % b",".join([record] * 80_000), 100_000)["instances"])
+        == 80_000
+    )

@@ -26,7 +26,7 @@ TRIAL_POINTS, TRIAL_POINTS_PER_ROW, TRIAL_CELLS = 80_000, 60, 20_000_000
 # Within that, it explains about this many rows from as many references as it can.
 TRIAL_ROWS, FEWEST_TRIAL_ROWS, FEWEST_REFERENCES, MOST_REFERENCES = 48, 2, 24, 96
 # Paths are added until their squared error is this share of the shares' own squares.
-TOLERANCE = 0.008
+TOLERANCE = 0.018
 # How much an error in the width's shares counts, beside one in the estimate's.
 WIDTH_WEIGHT = 0.5
 # Shares this small beside the answers, as those of a constant width, are only rounding errors.
