@@ -11,6 +11,8 @@ from giveortake.training.forecast.cases import Cases, Errors
 
 # Ridge on the spread's slopes, for each time that a true value comes up among the cases.
 RIDGE = 10.0
+# It grows by this factor as the true values fall from 600 to 200: one calm spell is little evidence.
+LONE_RIDGE, LONE_VALUES = 4.0, (200, 600)
 # One wild error may pull on the spread only as hard as an error of this many spreads.
 LARGEST = 5.0
 MOST_CASES = 30_000
@@ -39,7 +41,9 @@ def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
     if not len(cases):
         return Calibration.blank(horizon), Calibration.blank(horizon)
     sample = np.random.default_rng(0).permutation(len(cases))[:MOST_CASES]
-    ridge = RIDGE * (1 + len(sample) / cases.distinct_values())
+    values = cases.distinct_values()
+    firmness = float(np.interp(values, LONE_VALUES, (LONE_RIDGE, 1)))
+    ridge = RIDGE * firmness * (1 + len(sample) / values)
     spreads = (fit_spread(errors, sample, ridge) for errors in (cases.steps, cases.totals))
     later = cases.round > 0
     return rescored(next(spreads), next(spreads), cases[later] if later.sum() >= LATER else cases, horizon)

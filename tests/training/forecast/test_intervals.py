@@ -1,10 +1,13 @@
 """Coverage, levels and bounds. Truth is simulated, so what a calibrated forecaster must do is known."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
+import giveortake
 from giveortake.errors import Refusal
 
 
@@ -174,3 +177,11 @@ def test_the_chance_of_any_sale_is_the_rate_of_lumpy_demand(series):
     rng = np.random.default_rng(0)
     sales = (rng.random((100, 80)) < 0.15) * np.ceil(rng.gamma(2, 10, (100, 80)))
     assert series.ask(series.train(sales), thresholds=(0,))["above_0"].mean() == pytest.approx(0.15, abs=0.03)
+
+
+def test_one_calm_spell_does_not_halve_a_lone_series_widths(series):
+    turnover = pl.read_csv(Path(giveortake.__file__).parent / "examples" / "turnover.csv")["turnover"]
+    trained = series.train([turnover.to_numpy()], 12)
+    answer, tested = series.ask(trained), trained.tested
+    served = ((answer["upper"] - answer["lower"]) / answer["estimate"]).mean()
+    assert served > 0.55 * ((tested.upper - tested.lower) / tested.estimate).mean()
