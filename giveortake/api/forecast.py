@@ -92,10 +92,10 @@ class SeriesForecaster(TrainedModel):
     def score_summary(self) -> Summary:
         return Summary(summaries.scores(self.bundle.evaluation))
 
-    def _write_evaluation_report(self, path: Path, evaluated: Any) -> None:
+    def _write_evaluation_report(self, path: Path, evaluated: Any, source: Path | None) -> None:
         from giveortake.training.report.forecast import write_evaluation_report
 
-        write_evaluation_report(path, self.bundle, evaluated)
+        write_evaluation_report(path, self.bundle, evaluated, source)
 
 
 @public
@@ -181,6 +181,6 @@ def train_forecast(
     if path := path_of(report):
         from giveortake.training.report.forecast import write_training_report
 
-        write_training_report(path, trained)
+        write_training_report(path, trained, path_of(data))
     warn(*trained.notices)
     return model

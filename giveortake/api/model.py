@@ -78,7 +78,7 @@ class TrainedModel(ABC):
         evaluated = evaluate_rows(self.bundle, table, query.level, query.by)
         warn(*evaluated.result.warnings)
         if path := path_of(report):
-            self._write_evaluation_report(path, evaluated)
+            self._write_evaluation_report(path, evaluated, path_of(data))
         return displayed(evaluated.result)
 
     @public
@@ -159,7 +159,7 @@ class TrainedModel(ABC):
         self.notices = tuple(Notice(*notice) for notice in state["notices"])
 
     @abstractmethod
-    def _write_evaluation_report(self, path: Path, evaluated: Any) -> None: ...
+    def _write_evaluation_report(self, path: Path, evaluated: Any, source: Path | None) -> None: ...
 
     def _details(self) -> list[Block]:
         return []

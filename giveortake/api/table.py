@@ -104,10 +104,10 @@ class TablePredictor(TrainedModel):
     def _details(self) -> list[Block]:
         return summaries.details(self._model.describe(), self.bundle.evaluation)
 
-    def _write_evaluation_report(self, path: Path, evaluated: Any) -> None:
+    def _write_evaluation_report(self, path: Path, evaluated: Any, source: Path | None) -> None:
         from giveortake.training.report.table import write_evaluation_report
 
-        write_evaluation_report(path, self.bundle, evaluated)
+        write_evaluation_report(path, self.bundle, evaluated, source)
 
     @property
     def _model(self) -> TableModel:
@@ -204,6 +204,6 @@ def train(
     if path := path_of(report):
         from giveortake.training.report.table import write_training_report
 
-        write_training_report(path, trained, table)
+        write_training_report(path, trained, table, path_of(data))
     warn(*trained.notices)
     return model
