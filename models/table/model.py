@@ -160,15 +160,21 @@ class TableModel(Model):
             columns = kept_columns(table, query, columns) | columns
         return Answer(columns, level, self._leading(methods), methods, warnings, errors)
 
-    def estimates_and_widths(
+    def estimates_and_bounds(
         self, features: Floats, level: float, method: str, segments: Ints | None = None
-    ) -> Floats:
-        """(rows, 2): what explanations share out. By default, segments are read from the features."""
+    ) -> tuple[Floats, Floats, Floats]:
+        """As they are served. By default, segments are read from the features."""
         rows, _ = self.regressor.rows(features)
         if self.local and segments is None:
             segments = self.local_methods.segments_of(features)
-        lower, upper = self.bounds(method, rows, self.by_name[method].profile(rows), level, segments)
-        return np.column_stack([rows.estimate, upper - lower])
+        return rows.estimate, *self.bounds(method, rows, self.by_name[method].profile(rows), level, segments)
+
+    def estimates_and_widths(
+        self, features: Floats, level: float, method: str, segments: Ints | None = None
+    ) -> Floats:
+        """(rows, 2): what explanations share out."""
+        estimate, lower, upper = self.estimates_and_bounds(features, level, method, segments)
+        return np.column_stack([estimate, upper - lower])
 
     def bounds(
         self, method: str, rows: RowEstimates, profile: Floats, level: float, segments: Ints | None

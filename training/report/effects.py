@@ -6,7 +6,6 @@ import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.table.model import TableModel
-from giveortake.training.report.importance import answers
 from giveortake.training.report.values import Values
 
 STEPS = 8
@@ -47,7 +46,8 @@ def effect_of(model: TableModel, features: Floats, values: Values, level: float)
     donors = np.concatenate([np.resize(np.flatnonzero(codes == code), count) for code in tried])
     changed = np.tile(features[:count], (len(tried), 1))
     changed[:, places] = features[donors][:, places]
-    means = answers(model, changed, level).reshape(3, len(tried), count).mean(axis=2)
+    answers = np.array(model.estimates_and_bounds(changed, level, model.recommended))
+    means = answers.reshape(3, len(tried), count).mean(axis=2)
     steps = [Step(labels[code], *answer) for code, answer in zip(tried, means.T.tolist(), strict=True)]
     if values.labels:
         steps.sort(key=lambda step: step.estimate)

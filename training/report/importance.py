@@ -42,15 +42,9 @@ def influences(model: TableModel, features: Floats, level: float) -> list[Influe
     return sorted(found, key=lambda each: (-each.estimate, -each.width))
 
 
-def answers(model: TableModel, features: Floats, level: float) -> Floats:
-    """(3, rows): estimates, lower bounds and upper bounds."""
-    rows, method = model.regressor.rows(features)[0], model.by_name[model.recommended]
-    return np.array([rows.estimate, *method.bounds(rows, method.profile(rows), level)])
-
-
 def _estimates_and_widths(model: TableModel, features: Floats, level: float) -> Floats:
-    estimate, lower, upper = answers(model, features, level)
-    return np.array([estimate, upper - lower])
+    """(2, rows)."""
+    return model.estimates_and_widths(features, level, model.recommended).T
 
 
 def _relatedness(model: TableModel, features: Floats, level: float) -> Floats:

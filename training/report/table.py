@@ -79,7 +79,7 @@ def write_training_report(
     if column := bundle.settings.get("calibrate_by"):
         segmentation = Segmentation.read(table, column).take(held_out.rows)
         present, codes = np.unique(segmentation.codes, return_inverse=True)
-        labels = [MISSING if code < 0 else segmentation.values[code] for code in present]
+        labels = [segmentation.values[code] or MISSING for code in present]
         slicer = Slicer(outcomes[model.recommended], model.level, effect, error_effect)
         segments = [segment_cut(column, slicer.slices(codes, labels))]
     curves = table_charts.Curves(bundle.evaluation["by_level"], len(held_out.truth) / effect)
@@ -91,7 +91,9 @@ def write_evaluation_report(
 ) -> None:
     model, result, chosen = bundle.model_as(TableModel), evaluated.result, evaluated.outcomes
     sample = _sample(model, result.rows)
-    features = model.schema.encode(evaluated.table.take(sample)).matrix
+    sampled = evaluated.table.take(sample)
+    features = model.schema.encode(sampled).matrix
+    segments = model.local.segments(sampled, []) if model.local else None
     error_effect = evaluated.design_effect(chosen.errors, np.arange(result.rows))[0]
     overall = Overall.evaluated(result, source)
     measured = Measured(
@@ -99,7 +101,7 @@ def write_evaluation_report(
     )
     # Chance has a part in the calibration as well as in these rows.
     worth = 1 / (1 / len(sample) + 1 / model.calibration_rows) / result.design_effect
-    curves = table_charts.Curves(_coverage_by_level(model, features, chosen.truth[sample]), worth)
+    curves = table_charts.Curves(_coverage_by_level(model, features, segments, chosen.truth[sample]), worth)
     _write(path, bundle, measured, evaluated_segments(result), curves, result.clusters)
 
 
@@ -160,16 +162,18 @@ def _sample(model: TableModel, rows: int) -> Ints:
 
 
 def _coverage_by_level(
-    model: TableModel, features: Floats, truth: Floats
+    model: TableModel, features: Floats, segments: Ints | None, truth: Floats
 ) -> dict[str, list[dict[str, float]]]:
     rows, curves = model.regressor.rows(features)[0], {}
     most_needed = min(model.calibration_rows, len(truth) / 2)
     levels = [level for level in CURVE_LEVELS if rows_needed(level) <= most_needed]
     for method in model.intervals:
         profile = method.profile(rows)
-        each = (Outcomes(truth, rows.estimate, *method.bounds(rows, profile, level)) for level in levels)
-        points = zip(levels, each, strict=True)
-        curves[method.name] = [{"level": level, "coverage": own.covered.mean()} for level, own in points]
+        bounds = {level: model.bounds(method.name, rows, profile, level, segments) for level in levels}
+        curves[method.name] = [
+            {"level": level, "coverage": Outcomes(truth, rows.estimate, *ends).covered.mean()}
+            for level, ends in bounds.items()
+        ]
     return curves
 
 
