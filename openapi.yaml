@@ -2020,8 +2020,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -2180,8 +2180,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -2249,8 +2249,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -2315,8 +2315,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -2662,8 +2662,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -2813,8 +2813,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -2953,8 +2953,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'
@@ -3096,8 +3096,8 @@ components:
         rmse:
           type: number
         bias:
-          description: -0.1 if the estimates add up to 10% less than the true values.
-            Null if all are 0.
+          description: '-0.1 if the estimates add up to 10% less than the true values.
+            Null if those are all 0, or mostly cancel: see mean_signed_error.'
           anyOf:
           - type: number
           - type: 'null'

@@ -7,7 +7,7 @@ import numpy as np
 
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.evaluation.results import Figures
-from giveortake.models.evaluation.scores import interval_scores, outside, wilson
+from giveortake.models.evaluation.scores import bias_share, interval_scores, outside, wilson
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Totals:
     error: float  # the true value minus the estimate
     absolute_error: float
     squared_error: float
+    truth: float
     absolute_truth: float
 
     def __add__(self, other: "Totals") -> "Totals":
@@ -39,9 +40,7 @@ class Totals:
 
     def bias(self, error: float | None = None) -> float | None:
         """By what share the estimates add up to more than the truth, at this or another summed `error`."""
-        if not self.absolute_truth:
-            return None
-        return 0.0 - (self.error if error is None else error) / self.absolute_truth
+        return bias_share(self.error if error is None else error, self.truth, self.absolute_truth)
 
     def figures(self, design_effect: float = 1.0, give_or_take: float | None = None) -> Figures:
         """Sums hold no median, so `give_or_take` is half the mean width unless it is given."""
@@ -105,6 +104,7 @@ class Outcomes:
             error=float(errors.sum()),
             absolute_error=float(np.abs(errors).sum()),
             squared_error=float(np.sum(errors**2)),
+            truth=float(self.truth.sum()),
             absolute_truth=float(np.abs(self.truth).sum()),
         )
 

@@ -64,7 +64,10 @@ class Figures(Record, frozen=True):
     rmse: float
     bias: Annotated[
         float | None,
-        Meta(description="-0.1 if the estimates add up to 10% less than the true values. Null if all are 0."),
+        Meta(
+            description="-0.1 if the estimates add up to 10% less than the true values. "
+            "Null if those are all 0, or mostly cancel: see mean_signed_error."
+        ),
     ]
 
 

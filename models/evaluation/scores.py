@@ -8,6 +8,8 @@ import numpy as np
 from giveortake.models.arrays import Floats
 
 Z95 = 1.959964
+# Values of both signs cancel. A total under this share of their sizes is too unsteady to take shares of.
+LEAST_TOTAL = 0.5
 
 
 class IntervalSummary(TypedDict):
@@ -31,6 +33,16 @@ def outside(truth: Floats, lower: Floats, upper: Floats) -> Floats:
 def interval_scores(truth: Floats, lower: Floats, upper: Floats, level: float) -> Floats:
     """Each row's width plus 2 / (1 - level) x its distance outside (Gneiting and Raftery 2007)."""
     return upper - lower + 2 / (1 - level) * outside(truth, lower, upper)
+
+
+def bias_share(error: float, truth: float, absolute_truth: float) -> float | None:
+    """By what share the estimates add up to more than the truth. None where that adds up to about 0.
+
+    The arguments are sums: of the truth minus the estimate, of the truth, and of its size.
+    """
+    if abs(truth) <= LEAST_TOTAL * absolute_truth:
+        return None
+    return float(0.0 - error / abs(truth))
 
 
 def wilson(covered: float, rows: float) -> tuple[float, float]:

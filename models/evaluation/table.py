@@ -144,11 +144,13 @@ def _score(
         if not len(truth):
             continue
         kept = [*(find_column(table, name) for name in by), *bind(table, roles).values()]
-        answer = model.predict(table, Query(level=level))
+        encoded = model.schema.encode(table, keep=tuple(kept))
+        answer = model.predict(table, Query(level=level), encoded)
         answers.append(answer.columns | {"truth": truth})
         for notice in answer.warnings:
             notices.setdefault((notice.code, notice.column), notice)
-        seen += len(truth) * _share_seen(model, table, truth)
+        step = len(truth) // SEARCHED_ROWS + 1
+        seen += len(truth) * model.seen.share_seen(encoded.matrix[::step], truth[::step])
         if not isinstance(data, Table):
             table = replace(table, columns={name: table.columns[name] for name in kept}, absent={})
         tables.append(table)
@@ -163,12 +165,6 @@ def _score(
         {name: np.concatenate([a.pop(name) for a in answers]) for name in names},
         found,
     )
-
-
-def _share_seen(model: TableModel, table: Table, truth: Floats) -> float:
-    if (step := len(truth) // SEARCHED_ROWS + 1) > 1:
-        table, truth = table.take(np.arange(0, len(truth), step)), truth[::step]
-    return float(model.seen.share_seen(model.schema.encode(table).matrix, truth))
 
 
 def check_clusters(

@@ -50,6 +50,11 @@ def bias_in_words(measured: Figures) -> str:
     return f"they add up to {rounded(100 * abs(measured.bias), 2)}% {side} than the truth ({each})"
 
 
+def bias_per_row(mean_signed_error: float) -> str:
+    """In the target's units, for rows whose true values have no total to take a share of."""
+    return f"{'+' if mean_signed_error < 0 else ''}{rounded(-mean_signed_error, 2)} each"
+
+
 def verdict(level: float, measured: Figures) -> str:
     span = f"{100 * measured.coverage_low:.1f} to {100 * measured.coverage_high:.1f}"
     return (

@@ -20,7 +20,7 @@ from giveortake.service.store.served_rows import PAGE_ROWS, Pages, read_pages
 
 SUMS = (
     *("rows", "below", "above", "width", "interval_score", "squared_miss"),
-    *("error", "absolute_error", "squared_error", "absolute_truth", "promised", "unfamiliar"),
+    *("error", "absolute_error", "squared_error", "absolute_truth", "promised", "unfamiliar", "truth"),
 )
 ROWS, BELOW, ABOVE, ERROR, PROMISED, UNFAMILIAR = (
     SUMS.index(name) for name in ("rows", "below", "above", "error", "promised", "unfamiliar")
@@ -79,6 +79,7 @@ def _sum_by(
         own[9] += abs(truth)
         own[10] += levels[row]
         own[11] += unfamiliar[row]
+        own[12] += truth
     return sums
 
 

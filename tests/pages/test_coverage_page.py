@@ -56,7 +56,7 @@ def test_each_days_coverage_width_and_bias_are_those_of_what_was_served(page, si
     figures = [
         100 * pl.col("sales").is_between("lower", "upper"),
         pl.col("upper") - pl.col("lower"),
-        pl.col("sales") - pl.col("estimate"),
+        pl.col("estimate") - pl.col("sales"),
     ]
     for column, figure in enumerate(figures, 2):
         expected = [day.select(figure.mean()).item() for day in site.days]

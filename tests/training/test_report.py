@@ -4,18 +4,32 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+import giveortake as got
 from giveortake.formats.table import Table
+from giveortake.models.bundle.file import save
 from giveortake.models.evaluation.evaluate import evaluate_rows
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.query import Query
-from giveortake.training.report import forecast
+from giveortake.training.report import forecast, table_charts
 from giveortake.training.report.effects import effect_of
 from giveortake.training.report.importance import influences
 from giveortake.training.report.slices import Cut, Slicer
 from giveortake.training.report.table import write_evaluation_report, write_training_report
 from giveortake.training.report.values import Values, traits
 from giveortake.training.report.weak_spots import flag_weak
-from tests.sales import REGIONS, SHOPS, fit, fit_walks, forecaster, sales, team_sales, trained, walks
+from tests.sales import (
+    REGIONS,
+    SHOPS,
+    by_team,
+    fit,
+    fit_walks,
+    forecaster,
+    sales,
+    team_sales,
+    trained,
+    walks,
+    write_csv,
+)
 
 HOSTILE = "<script>alert(1)</script>$\\frac{{7*7}}$"
 
@@ -112,8 +126,45 @@ def test_a_forecasters_report_shows_the_segments_that_were_asked_for(tmp_path):
 
 
 def test_training_shows_the_segments_that_it_calibrated_by(report):
-    text = report(team_sales(1500, 0), ignore=("team",), calibrate_by="team").text
-    assert re.search(r"team .* calm .* tiny .* usual .* wild", " ".join(text["segments"].split()))
+    table = team_sales(1500, 0)
+    table.columns["team"][:100] = [None] * 100
+    text = report(table, ignore=("team",), calibrate_by="team").text
+    assert re.search(r"team .* calm .* tiny .* usual .* wild .* \(missing\) 100", text["segments"])
+
+
+def test_coverage_by_level_is_that_of_each_segments_own_bounds(report, monkeypatch):
+    bundle, table, drawn, curves = by_team().bundle, team_sales(2000, 1), [], table_charts.Curves
+    wild = table.take(np.flatnonzero(np.array(table.columns["team"]) == "wild"))
+    monkeypatch.setattr(table_charts, "Curves", lambda *parts: drawn.append(parts[0]) or curves(*parts))
+    report(wild, bundle)
+    by_level = {each["level"]: each["coverage"] for each in drawn[0][bundle.model.recommended]}
+    assert by_level[0.9] == evaluate_rows(bundle, wild).result.coverage > 0.8
+
+
+def test_a_columns_effect_has_the_widths_that_its_segments_are_served():
+    model, table = fit(team_sales(600, 0), calibrate_by="team").bundle.model, team_sales(200, 1)
+    features = model.schema.encode(table).matrix
+    for step in effect_of(model, features, *Values.of_columns(model.schema, features, ["team"]), 0.9).steps:
+        served = model.predict(Table(table.columns | {"team": [step.label] * 200}), Query()).columns
+        assert step.width == pytest.approx(np.mean(served["upper"] - served["lower"]))
+
+
+def test_a_bias_is_in_the_targets_units_where_the_true_values_cancel(report):
+    table = sales(1000, 1)
+    table.columns["sales"] *= np.resize([1, -1], 1000)
+    page = report(table, trained().bundle, by=["region"])
+    error = np.mean(table.columns["mean"] - table.columns["sales"])
+    shown = re.search(r"add up\? ([\d.]+) too high on average", page.text["summary"])[1]
+    assert float(shown) == pytest.approx(error, abs=0.5)
+    assert re.search(r"east .*? \+\d+ each north", page.text["segments"])
+
+
+@pytest.mark.parametrize(("trainer", "later"), [(trained, sales(60, 1)), (forecaster, walks(later=2))])
+def test_an_evaluation_names_its_file(tmp_path, trainer, later):
+    save(trainer().bundle, tmp_path / "model.joblib")
+    write_csv(later, tmp_path / "march.csv")
+    got.load(tmp_path / "model.joblib").evaluate(tmp_path / "march.csv", report=tmp_path / "report.html")
+    assert "with march.csv" in Page(tmp_path / "report.html").text["head"]
 
 
 @pytest.mark.parametrize("zeros", [0.0, 0.97])

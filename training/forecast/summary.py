@@ -6,7 +6,7 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.evaluation.overlap import series_correlation
-from giveortake.models.evaluation.scores import summarise
+from giveortake.models.evaluation.scores import bias_share, summarise
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.training.forecast.cases import Cases
 
@@ -43,7 +43,7 @@ def _measure(tested: HeldOutForecasts, rows: Ints, level: float) -> dict[str, An
         error, size = np.abs(truth - median), np.abs(truth) + np.abs(median)
         return {
             f"{prefix}rmse": float(np.sqrt(np.mean((mean - truth) ** 2))),
-            f"{prefix}bias": float((mean - truth).sum() / volume) if volume else None,
+            f"{prefix}bias": bias_share((truth - mean).sum(), truth.sum(), volume),
             f"{prefix}wape": float(100 * error.sum() / volume) if volume else None,
             f"{prefix}mae": float(error.mean()),
             f"{prefix}smape": float(np.mean(200 * error / np.where(size > 0, size, 1))),

@@ -14,6 +14,7 @@ from giveortake.formats.atomic import atomic
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.results import Evaluation, Figures
 from giveortake.models.evaluation.verdict import (
+    bias_per_row,
     held_out_finding,
     looks_short,
     percent,
@@ -90,6 +91,7 @@ def write_page(path: Path, bundle: Bundle, overall: Overall, **context: Any) -> 
         share="{:.1%}".format,
         whole_share=whole_share,
         signed_share=signed_share,
+        bias_per_row=bias_per_row,
         thousands="{:,}".format,
         of=lambda value, most: f"{value / most if most else 0:.1%}",
     )

@@ -10,7 +10,7 @@ from scipy.special import betainc, stdtr
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.results import Evaluation, Segment
-from giveortake.models.evaluation.scores import wilson
+from giveortake.models.evaluation.scores import bias_share, wilson
 from giveortake.models.evaluation.verdict import SHORTFALL
 
 SHORT, LOST, TOO_LOW, TOO_HIGH = "falls short", "lost", "too low", "too high"
@@ -35,7 +35,7 @@ class Slice:
     coverage_high: float
     width: float
     bias: float | None  # by what share the estimates add up to more than the truth
-    mean_error: float = 0.0  # of the truth minus the estimate
+    mean_signed_error: float = 0.0  # of the truth minus the estimate
     coverage_chance: float = 1.0
     bias_chance: float = 1.0
     flags: list[str] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Slice:
         return own
 
     def flag_bias(self) -> None:
-        self.flags.append(TOO_LOW if self.mean_error > 0 else TOO_HIGH)
+        self.flags.append(TOO_LOW if self.mean_signed_error > 0 else TOO_HIGH)
 
 
 def largest_first(each: Slice) -> float:
@@ -134,7 +134,7 @@ class Slicer:
             return np.bincount(codes, values) / rows
 
         coverage, width = mean(outcomes.covered.astype(np.float64)), mean(outcomes.upper - outcomes.lower)
-        error, size = mean(outcomes.errors), mean(np.abs(outcomes.truth))
+        error, truth, size = mean(outcomes.errors), mean(outcomes.truth), mean(np.abs(outcomes.truth))
         worth = rows / self.coverage_effect
         coverage_chances = self._coverage_chances(coverage, worth)
         bias_chances = self._bias_chances(rows, width, mean)
@@ -145,7 +145,7 @@ class Slicer:
                 float(coverage[at]),
                 *wilson(coverage[at] * worth[at], worth[at]),
                 float(width[at]),
-                float(-error[at] / size[at]) if size[at] else None,
+                bias_share(error[at], truth[at], size[at]),
                 float(error[at]),
                 float(coverage_chances[at]),
                 float(bias_chances[at]),

@@ -59,6 +59,6 @@ def _faults(each: Slice, level: float) -> str:
     if SHORT in each.flags or LOST in each.flags:
         faults.append(f"only {each.coverage:.0%} of true values fell inside their {percent(level)} interval")
     for side in {TOO_LOW, TOO_HIGH}.intersection(each.flags):
-        size = rounded(abs(each.mean_error)) if each.bias is None else whole_share(each.bias)
+        size = rounded(abs(each.mean_signed_error)) if each.bias is None else whole_share(each.bias)
         faults.append(f"the estimates were {size} {side}")
     return ", and ".join(faults).capitalize()

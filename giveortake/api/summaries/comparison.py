@@ -1,6 +1,6 @@
 """The summary of a comparison."""
 
-from giveortake.api.summaries.evaluation import signed_percent
+from giveortake.api.summaries.evaluation import bias_cell, signed_percent
 from giveortake.api.summaries.layout import Block, Grid, figure
 from giveortake.models.evaluation.results import Comparison, Difference
 
@@ -10,9 +10,9 @@ def comparison_blocks(result: Comparison) -> list[Block]:
     rows = [
         ["Interval score", figure(score.old), figure(score.new), *_change(score)],
         ["RMSE", figure(rmse.old), figure(rmse.new), *_change(rmse)],
-        ["Coverage", f"{old.coverage:.1%}", f"{new.coverage:.1%}", *_change(result.coverage)],
+        ["Coverage", f"{old.coverage:.1%}", f"{new.coverage:.1%}", *_change(result.coverage, in_points=True)],
         ["Mean width", figure(old.width), figure(new.width), "", ""],
-        ["Bias", signed_percent(old.bias), signed_percent(new.bias), "", ""],
+        ["Bias", bias_cell(old), bias_cell(new), "", ""],
     ]
     above = f"Level {result.level:g}, on {result.rows:,} rows:"
     return [
@@ -21,10 +21,12 @@ def comparison_blocks(result: Comparison) -> list[Block]:
     ]
 
 
-def _change(difference: Difference) -> list[str]:
+def _change(difference: Difference, in_points: bool = False) -> list[str]:
     change = signed_percent(difference.change)
     if difference.change_low is not None:
         change += f" ({signed_percent(difference.change_low)} to {signed_percent(difference.change_high)})"
+    if in_points:
+        change = change.replace("%", " points", 1).replace("%", "")
     if difference.worse:
         return [change, "worse"]
     return [change, "better" if difference.better else ""]

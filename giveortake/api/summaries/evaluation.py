@@ -11,6 +11,7 @@ from giveortake.models.evaluation.results import (
     StepResult,
     TableEvaluation,
 )
+from giveortake.models.evaluation.verdict import bias_per_row
 
 MOST_LINES = 24
 HEADER = ["Rows", "Coverage", "Mean width"]
@@ -22,12 +23,18 @@ def evaluation_blocks(result: TableEvaluation | ForecastEvaluation) -> list[Bloc
     segments = [
         _segments(name, [each for each in result.segments if each.column == name]) for name in columns
     ]
-    bias = bias_line(result.bias, result.bias_low, result.bias_high)
-    return [f"{result.verdict}\n{bias}".strip(), *details, *segments, *_advice(result)]
+    bias = bias_line(result.bias, result.bias_low, result.bias_high) or (
+        f"Bias, the estimates against true values that are 0 or mostly cancel: {bias_cell(result)}."
+    )
+    return [f"{result.verdict}\n{bias}", *details, *segments, *_advice(result)]
 
 
 def signed_percent(share: float | None) -> str:
     return "" if share is None else f"{share:+.1%}"
+
+
+def bias_cell(measured: Figures) -> str:
+    return signed_percent(measured.bias) or bias_per_row(measured.mean_signed_error)
 
 
 def segment_label(value: str | None) -> str:
@@ -68,7 +75,7 @@ def _segments(column: str, segments: Sequence[Segment]) -> Grid:
     lines = []
     for each in (segments[at] for at in sorted(ranked[:MOST_LINES])):
         alarms = [name for name, on in (("coverage", each.undercovered), ("bias", each.biased)) if on]
-        lines.append(_line(segment_label(each.value), each, signed_percent(each.bias), ", ".join(alarms)))
+        lines.append(_line(segment_label(each.value), each, bias_cell(each), ", ".join(alarms)))
     hidden = len(segments) - len(lines)
     below = f"The full result has {hidden:,} more." if hidden else ""
     return Grid([column, *HEADER, "Bias", "Alarm"], lines, below=below)

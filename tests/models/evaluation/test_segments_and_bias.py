@@ -7,6 +7,7 @@ from giveortake.formats.table import Table
 from giveortake.models.bundle.file import save
 from giveortake.models.evaluation.alarm import FALSE_ALARM
 from giveortake.models.evaluation.evaluate import evaluate
+from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.query import Query
 from tests.sales import fit, forecaster, sales, trained, walks, write_csv
 
@@ -96,3 +97,19 @@ def test_the_command_prints_the_segments_and_its_report_shows_them(giveortake, t
     printed = giveortake("evaluate", bundle, rows, "--by", "shop", "--report", report, status=3).stdout
     section = report.read_text(encoding="utf-8").partition('id="segments"')[2].partition("</section>")[0]
     assert all(name in printed and name in section for name in ("Ash", "Elm", "Oak"))
+
+
+def test_a_column_to_split_by_is_not_called_ignored():
+    table = with_column(sales(100, 1), who=["a", "b"] * 50, other=[1] * 100)
+    (warning,) = evaluate(trained().bundle, table, by=["WHO"]).warnings
+    assert warning.code == "extra_column" and "other" in warning.message and "who" not in warning.message
+
+
+@pytest.mark.parametrize(
+    ("truth", "bias"),
+    [([10, 20, -5], 3 / 25), ([-10, -20, 0], 3 / 30), ([10, 20, -29], None), ([0] * 3, None)],
+)
+def test_the_bias_is_a_share_of_the_true_total_unless_that_cancels(truth, bias):
+    truth = np.array(truth, float)
+    figures = Outcomes(truth, truth + 1, truth, truth + 2).measure(0.9)
+    assert figures.bias == pytest.approx(bias) and figures.mean_signed_error == -1

@@ -35,6 +35,9 @@ def test_a_store_of_version_1_opens_whole(open_shop, sqlite):
             return read_correction(shelf, shop.coverage()["bundles"][0]["id"])
 
     assert_exports("sales", judged.drop("reported"))
+    assert shop.coverage()["bias"] == pytest.approx(
+        judged["estimate"].sum() / judged["sales"].sum() - 1, 1e-4
+    )
     assert learned().outcomes == judged.height and learned().shift > 1
     assert shop.report(orders) == (orders.height - judged.height, 0, judged.height)
     assert_exports("sales", orders.drop("reported"))

@@ -33,11 +33,11 @@ export function periodCharts({ over_time: periods, period, level }, target) {
     },
     {
       title: "Are the estimates too low or too high?",
-      note: "Above the dashed line the estimates were too low, and below it too high.",
-      yName: `True ${target} minus estimate`,
+      note: "Above the dashed line the estimates were too high, and below it too low.",
+      yName: `Estimate minus true ${target}`,
       rule: 0,
       legend: { estimate: "Bias", rule: "None" },
-      point: (each) => ({ estimate: each.mean_signed_error }),
+      point: (each) => ({ estimate: -each.mean_signed_error }),
     },
   ];
   const frames = charts.map(() => html("div"));
@@ -57,7 +57,7 @@ export function periodTable({ over_time: periods, period, width }) {
   const line = (tag, cells, short) => html("tr", { class: short && "short" }, cells.map((cell) => html(tag, {}, cell)));
   const lines = periods.toReversed().map((each) => {
     const short = each.coverage_high < each.level;
-    const cells = [count(each.rows), `${short ? "▼ " : ""}${share(each.coverage)}`, format(each.width), signed(format, each.mean_signed_error)];
+    const cells = [count(each.rows), `${short ? "▼ " : ""}${share(each.coverage)}`, format(each.width), signed(format, -each.mean_signed_error)];
     return line("td", [startOf(each, period), ...cells], short);
   });
   const table = html("table", {}, line("th", ["From", "Outcomes", "Covered", "Width", "Bias"]), lines);
