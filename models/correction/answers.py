@@ -12,7 +12,7 @@ from giveortake.models.correction.chances import chances_above
 from giveortake.models.correction.correction import Correction, follow_knots
 from giveortake.models.correction.knots import MIDDLE, normal_score
 from giveortake.models.jit import kernel
-from giveortake.models.query import Answer, Query, quantile_column, threshold_column
+from giveortake.models.query import Answer, Query, kept_names, quantile_column, threshold_column
 
 # A threshold that equals several knots belongs with the highest of them: "above" leaves ties out.
 ABOVE_TIES = 10.0
@@ -27,13 +27,16 @@ class Limits:
     fixed_floor: bool = False
 
 
+def floor_under(correction: Correction, limits: Limits) -> float:
+    return -math.inf if correction.goes_negative and not limits.fixed_floor else limits.floor
+
+
 class RowMoves:
     """How one correction moves the values of some rows."""
 
     def __init__(self, correction: Correction, knots: Floats, spread: Floats, limits: Limits) -> None:
         self.knots, self.spread, self.moved = knots, spread, correction.moved_knots(knots, spread)
-        self.floor = -math.inf if correction.goes_negative and not limits.fixed_floor else limits.floor
-        self.cap = limits.cap
+        self.floor, self.cap = floor_under(correction, limits), limits.cap
 
     def estimate(self, estimate: Floats) -> Floats:
         moved = estimate + (self.moved[:, MIDDLE] - self.knots[:, MIDDLE])
@@ -90,6 +93,7 @@ def corrected_columns(
 ) -> dict[str, Column]:
     """`quantiles` are the uncorrected ones, with a fine grid of them if the query has thresholds."""
     old, new = answer.columns, dict(answer.columns)
+    results = list(old)[len(kept_names(old)) :]
     new["estimate"] = estimate = moves.estimate(old["estimate"])
     for prefix in [f"{method}_" for method in answer.methods] or [""]:
         lower, upper = f"{prefix}lower", f"{prefix}upper"
@@ -102,13 +106,15 @@ def corrected_columns(
         before = {value: old[threshold_column(value)] for value in query.thresholds}
         for value, chances in zip(before, moves.chances(before, quantiles).T, strict=True):
             new[threshold_column(value)] = chances.copy()
-    if not answer.methods and "median" in old:  # A table's column of that name is a kept one.
+    if "median" in results:
         new["median"] = moves.quantile(old["median"], 0.5)
     if query.total:
         new |= _corrected_totals(old, new)
     if query.explain:
-        new["why_base"] = old["why_base"] + (estimate - old["estimate"])
-        if "width_base" in old:
+        # The first share is a table's base, or a forecast's level.
+        base = next(name for name in results if name.startswith("why_"))
+        new[base] = old[base] + (estimate - old["estimate"])
+        if "width_base" in results:
             new["width_base"] = (
                 old["width_base"] + (new["upper"] - new["lower"]) - (old["upper"] - old["lower"])
             )

@@ -22,29 +22,33 @@ CHANCE_DISAGREEMENT = 20.5
 FEW = 8
 # By how much a shift must reduce the scatter to be taken, in units of 1 / sqrt(outcomes).
 CLEARLY_BETTER = 1.0
+# The median of normal errors varies this many times as much as their mean.
+MEDIAN_VARIANCE = math.pi / 2
 
 _SHARES = np.array(PROBABILITIES)
 # The inverse covariance of the shares of one outcome that lie under each knot.
 _PRECISION = np.linalg.inv(np.minimum.outer(_SHARES, _SHARES) - np.outer(_SHARES, _SHARES))
 
 
-def candidates(sample: Sample) -> Floats:
-    """(CANDIDATES, TERMS): one for each memory, and then the same without their shift.
+def candidates(sample: Sample) -> tuple[Floats, Floats]:
+    """(CANDIDATES, TERMS), and the variance of each one's shift where errors have a variance of 1.
 
-    A change of width often lasts where a shift does not, since a forecaster follows a shift by itself.
+    There is one for each memory, and then the same without their shift. A change of width often lasts where
+    a shift does not, since a forecaster follows a shift by itself.
     """
-    terms = _by_memory(sample)
+    terms, variances = _by_memory(sample)
     unshifted = np.zeros_like(terms)
     unshifted[:, :KNOTS] = (terms[:, :KNOTS] - terms[:, KNOTS - 1 :: -1]) / 2
-    return np.vstack([terms, unshifted])
+    return np.vstack([terms, unshifted]), np.append(variances, np.zeros_like(variances))
 
 
-def _by_memory(sample: Sample) -> Floats:
+def _by_memory(sample: Sample) -> tuple[Floats, Floats]:
     """The first row is zero, and the last has the shortest memory."""
-    terms = np.zeros((1 + len(WINDOWS), TERMS))
+    terms, variances = np.zeros((1 + len(WINDOWS), TERMS)), np.zeros(1 + len(WINDOWS))
     sizes = np.searchsorted(np.cumsum(sample.weights), WINDOWS, "right")
     for at, size in enumerate(sizes.tolist()):
         terms[at + 1] = start = terms[at]
+        variances[at + 1] = variances[at]
         if size < FEWEST_OUTCOMES or (at and size == sizes[at - 1]):
             continue
         rows, weights = sample.rows[:size], sample.weights[:size] / sample.weights[:size].sum()
@@ -52,8 +56,10 @@ def _by_memory(sample: Sample) -> Floats:
         if disagreement > CHANCE_DISAGREEMENT:
             own = _own_shift(rows, weights)
             own[:KNOTS] = _own_offsets(_left_by(rows, own), weights)
-            terms[at + 1] += (own - start) * (1 - (CHANCE_DISAGREEMENT / disagreement) ** 2)
-    return terms
+            share = 1 - (CHANCE_DISAGREEMENT / disagreement) ** 2
+            terms[at + 1] += share * (own - start)
+            variances[at + 1] += share * (MEDIAN_VARIANCE * (weights @ weights) - variances[at])
+    return terms, variances
 
 
 def _left_by(rows: Records, terms: Floats) -> Floats:

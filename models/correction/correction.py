@@ -23,6 +23,7 @@ class Correction:
     shift: float  # how far the middle of a typical row moves, in spreads
     outcomes: int  # that it was learned from
     goes_negative: bool = False  # whether recent outcomes break a floor of 0
+    shift_error: float = 0.0  # the standard error of `shift`
 
     @property
     def stretch(self) -> float:

@@ -7,7 +7,7 @@ Time is counted in outcomes, and in delays: the number of outcomes that arrive b
 own. So the same constants suit ten rows a day and a million.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -77,7 +77,7 @@ class Learner:
 
     def correction(self, now: float) -> Correction | None:
         """What to serve from `now` on, by the clock of `served_at`. None leaves answers as they are."""
-        offered = candidates(self.sample)
+        offered, variances = candidates(self.sample)
         self._remember(now, offered)
         losses = self.losses
         if len(latest := self.sample.rows[:LATEST]):
@@ -90,7 +90,11 @@ class Learner:
         newest = self.sample.rows[:DENSE]
         shift = float(terms[MIDDLE] + np.median(newest["units"] @ terms[KNOTS:]))
         goes_negative = bool(newest["negative"].sum() > max(NEGATIVE_SHARE * len(newest), FEW))
-        return Correction(tuple(terms.tolist()), widening, shift, self.outcomes, goes_negative)
+        correction = Correction(tuple(terms.tolist()), widening, shift, self.outcomes, goes_negative)
+        # Each candidate's shift has its own error, and the candidates disagree.
+        apart = offered[:, MIDDLE] + offered[:, KNOTS:] @ np.median(newest["units"], axis=0) - shift
+        variance = np.average(variances * correction.stretch**2 + apart**2, weights=weights)
+        return replace(correction, shift_error=float(np.sqrt(variance)))
 
     def _remember(self, now: float, offered: Floats) -> None:
         snapshots = np.append(self.snapshots, np.zeros(1, SNAPSHOT))

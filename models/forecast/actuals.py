@@ -30,7 +30,7 @@ def plain_values(model: Forecaster, table: Table, notices: list[Notice]) -> pl.D
         pl.Series(name, [key[at] for key in rows.keys], pl.String).gather(rows.series)
         for at, name in enumerate(schema.series)
     ]
-    columns.append(_times(model, schema.calendar.times(rows.ticks, rows.phases[rows.series])))
+    columns.append(time_column(model, schema.calendar.times(rows.ticks, rows.phases[rows.series])))
     columns.append(pl.Series(schema.target, rows.values, nan_to_null=True))
     inputs = other_inputs(model)
     for name, given in bind(table, inputs, schema.unused).items():
@@ -63,10 +63,10 @@ def implied_zeros(before: Forecaster, after: Forecaster) -> pl.DataFrame:
     counts = np.clip(passed, 0, before.horizon if schema.gaps == "zero" else 0)
     labels = Selection.of(schema, before.past).labels(origins.lengths, counts)
     series = [pl.Series(name, labels[name], pl.String) for name in schema.series]
-    return pl.DataFrame([*series, _times(before, labels[schema.time])])
+    return pl.DataFrame([*series, time_column(before, labels[schema.time])])
 
 
-def _times(model: Forecaster, times: list[object]) -> pl.Series:
+def time_column(model: Forecaster, times: list[object]) -> pl.Series:
     return pl.Series(model.schema.time, [label_text(each) for each in times], pl.String)
 
 

@@ -110,9 +110,7 @@ class TableModel(Model):
             return answers
         from giveortake.models.table.sums.answers import add_up  # Only sums need scipy.
 
-        return iter(
-            [add_up(answers, sum_errors(self), query, self.intervals[0].floor, self.intervals[0].cap)]
-        )
+        return iter([add_up(answers, sum_errors(self), query, self.intervals[0].cap)])
 
     def row_cost(self, query: Query) -> int:
         return self.explanation.row_cost if query.explain else 1

@@ -52,12 +52,7 @@ class LiveAnswers:
             self.standing = store.known_standing(loaded)
             self._warn_of(failure, "so this answer may not reflect the latest outcomes")
         self.applied: AppliedCorrection | None = described(self.standing.correction)
-        if self.applied and self._sums:
-            self.applied, message = None, "Outcomes have corrected this model's rows, but sums are its own."
-            self.notices.append(Notice("not_corrected", message))
-        if problem := self.standing.history_problem:
-            message = f"The stored outcomes do not fit this bundle, and were not used. {problem}"
-            self.notices.append(Notice("outcomes_unused", message))
+        self.notices += self.standing.history_notices
 
     def answers(self, tables: Iterable[Table | None], query: Query) -> Iterator[Answer]:
         """Nothing is recorded unless the last answer is taken, so a refused request leaves no row."""
@@ -76,6 +71,12 @@ class LiveAnswers:
 
     def _served(self, table: Table | None, query: Query) -> Iterable[Served]:
         standing = self.standing
+        if self._sums and standing.correction:
+            from giveortake.models.correction.sums import corrected_sums  # Only sums need it.
+
+            return map(
+                Served, corrected_sums(standing.model, table, query, standing.correction, standing.limits)
+            )
         if standing.adapts and (self._records or self.applied):
             return served_answers(standing.model, table, query, standing.correction, standing.limits)
         return map(Served, standing.model.answers(table, query))

@@ -60,7 +60,7 @@ def served_coverage(
     correction: AppliedCorrection | None,
 ) -> dict[str, Any]:
     """The keys of a `Coverage`, and of an evaluation if any row has an outcome."""
-    figures, is_table = ServedFigures(shelf, loaded.bundle, since), loaded.bundle.kind == "table"
+    figures = ServedFigures(shelf, loaded.bundle, since)
     parts, (period, over_time) = figures.parts(), figures.over_time(period)
     answer = Coverage(
         model=ModelLabel(**loaded.label),
@@ -70,8 +70,8 @@ def served_coverage(
         period=period,
         over_time=over_time,
         bundles=figures.bundles(),
-        clusters=parts if is_table else UNSET,
-        by_step=UNSET if is_table else parts,
+        clusters=parts if figures.by_cluster else UNSET,
+        by_step=UNSET if figures.by_cluster else parts,
     )
     document: dict[str, Any] = to_builtins(answer)
     return document | figures.evaluation(by, parts).to_dict() if figures.rows else document
@@ -82,6 +82,8 @@ class ServedFigures:
 
     def __init__(self, shelf: Shelf, bundle: Bundle, since: float) -> None:
         self._shelf, self._bundle, self._since = shelf, bundle, since
+        # A table's rows are split by cluster, and a forecast's by step.
+        self.by_cluster = bundle.kind == "table"
         by_minute, by_part = tallies.read_tallies(shelf, since)
         self._minutes, self._by_minute = by_minute["label"].astype(np.int64), by_minute["sums"]
         self._parts, self._by_part = by_part["label"], by_part["sums"]
@@ -99,7 +101,7 @@ class ServedFigures:
             for name, sums in segment_sums(self._shelf, self._bundle, self._since, by, notices).items():
                 segments[name] = Sample(totals_of(sums), self._effects_of(sums))
         sample = Sample(totals_of(self.sums), self._effects, self._give_or_take())
-        word = "cluster" if self._bundle.kind == "table" else "step"
+        word = "cluster" if self.by_cluster else "step"
         lost = named_parts(word, [getattr(each, word) for each in parts if each.lost])
         return conclude(Expectation.of(self._bundle, self.level), sample, segments, notices, lost)
 
@@ -129,13 +131,9 @@ class ServedFigures:
     def parts(self) -> list[PartFigures]:
         """By step. Or by cluster, for the loaded bundle alone, since another's clusters are different."""
         held_out, numbers = self._bundle.evaluation, self._parts & ((1 << PART_BITS) - 1)
-        if self._bundle.kind == "table":
+        if self.by_cluster:
             own = self._parts >> PART_BITS == int(self._bundle.id, 16)
-            word, entries, (numbers, sums) = (
-                "cluster",
-                held_out["clusters"],
-                (numbers[own], self._by_part[own]),
-            )
+            word, entries, numbers, sums = "cluster", held_out["clusters"], numbers[own], self._by_part[own]
             before = {each[word]: each["covered"] / each["rows"] for each in entries if each["rows"]}
         else:
             word, (numbers, sums) = "step", regroup(numbers, self._by_part)
@@ -151,7 +149,7 @@ class ServedFigures:
         """The level is for all rows together, so a part answers to its own held-out coverage, if lower."""
         if held_out is None or _level(sums) != self._bundle.model.level:
             return {}
-        totals, share = totals_of(sums), sums[ROWS] / self.rows if self._bundle.kind == "table" else 1.0
+        totals, share = totals_of(sums), sums[ROWS] / self.rows if self.by_cluster else 1.0
         expected = ExpectedCoverage.around(
             min(held_out, self.level), 1 + self._bundle.calibration_worth * share
         )

@@ -15,11 +15,6 @@ from giveortake.service.live.outcomes import OUTCOMES_AT_ONCE, Taken, count_outc
 from giveortake.service.live.store import LiveStore
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.store import actuals
-from giveortake.service.store.keys import Hashes
-from giveortake.service.store.matching import Judged
-
-# A value this many widths of its interval from the estimate is more likely a mistake.
-FAR_WIDTHS = 25
 
 
 def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
@@ -34,8 +29,9 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     fresh = actuals.stamped(plain_values(before, table, taken.notices), bundle, time.time())
     parts, stored = _with_room(store, loaded, fresh)
     # This refuses values that no forecast could go on from, before any is stored.
-    after = actuals.going_on_from(bundle, actuals.merge([], stored, fresh))
-    taken.notices += _new_series(before, after)
+    after, far = actuals.going_on_from(bundle, actuals.merge([], stored, fresh))
+    is_fresh = np.isin(actuals.label_hashes(before, far.rows), fresh[actuals.HASH].to_numpy())
+    taken.notices += _new_series(before, after) + actuals.far_notices(before, far.rows.filter(is_fresh))
 
     # A value was forecast at every step, and those of one time lie on the same pages.
     known = fresh.drop_nulls(before.target).sort(before.schema.time, maintain_order=True)
@@ -43,11 +39,7 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     zeros = actuals.label_hashes(before, implied_zeros(before, after))
     zeros = zeros[~np.isin(zeros, np.append(keys, actuals.values_of(stored, before.target)[0]))]
     lots = partial(judge_in_lots, store, loaded, taken, max(OUTCOMES_AT_ONCE // before.horizon, 1))
-    judged, far = [keys[:0]], [keys[:0]]
-    for lot in lots(keys, truths):
-        judged.append(np.unique(lot.records["key"]))
-        far.append(_far_off(lot))
-    taken.notices += _far_values(before, known.filter(np.isin(keys, np.concatenate(far))))
+    judged = [keys[:0], *(np.unique(lot.records["key"]) for lot in lots(keys, truths))]
     for _ in lots(zeros, np.zeros(len(zeros)), may_replace=False):
         pass
 
@@ -88,25 +80,6 @@ def _with_room(
             return parts, stored
     found = f"The store keeps {actuals.MOST_ROWS:,} values or {actuals.MOST_MB} MB beyond the bundle's own."
     raise Refusal("job_too_large", f"{found} Train on the values so far, and serve the new bundle.")
-
-
-def _far_off(judged: Judged) -> Hashes:
-    records = judged.records
-    width = records["upper"] - records["lower"]
-    keys: Hashes = records["key"][
-        (width > 0) & (abs(judged.truths - records["estimate"]) > FAR_WIDTHS * width)
-    ]
-    return keys
-
-
-def _far_values(model: Forecaster, rows: pl.DataFrame) -> list[Notice]:
-    """Such a value may be true, so it joins the history, where it moves its series' forecasts."""
-    if not rows.height:
-        return []
-    schema, more = model.schema, f" So are {rows.height - 1:,} more." if rows.height > 1 else ""
-    *key, when, value = rows.select(*schema.series, schema.time, schema.target).row(0)
-    found = f"{value:g} for {schema.name(tuple(key))} at {when} is very far from its forecast.{more}"
-    return [Notice("far_value", f"{found} If it is a mistake, send the right value.", schema.target)]
 
 
 def _new_series(before: Forecaster, after: Forecaster) -> list[Notice]:

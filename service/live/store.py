@@ -10,7 +10,7 @@ from functools import partial
 
 from prometheus_client.core import Metric
 
-from giveortake.errors import Refusal
+from giveortake.errors import Notice, Refusal
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.contract import Model
 from giveortake.models.correction.answers import Limits
@@ -52,7 +52,7 @@ class Standing:
     limits: Limits
     columns: tuple[str, ...]  # that are recorded
     correction: Correction | None = None
-    history_problem: str | None = None
+    history_notices: tuple[Notice, ...] = ()
     revision: int = -1
     read_at: float = -LEASE_SECONDS
 
@@ -126,7 +126,7 @@ class LiveStore:
             known.read_at = max(known.read_at, now)
             return known
         revision, correction, parts = self.guard.brief(partial(self._read_news, loaded.name, known))
-        fresh = replace(known, revision=revision, correction=correction, read_at=now, history_problem=None)
+        fresh = replace(known, revision=revision, correction=correction, read_at=now, history_notices=())
         if parts:
             _take_history(fresh, parts)
         if (latest := self._standings[loaded.name]).bundle is known.bundle and latest.read_at <= now:
@@ -208,6 +208,10 @@ def _take_history(standing: Standing, parts: list[bytes]) -> None:
     from giveortake.service.store import actuals  # A worker that is sent only JSON rows never loads polars.
 
     try:
-        standing.model = actuals.going_on_from(standing.bundle, actuals.merge(parts))
+        model, far = actuals.going_on_from(standing.bundle, actuals.merge(parts))
+        notices = actuals.far_notices(model, far.rows.filter(far.is_latest))
     except Refusal as refusal:
-        standing.model, standing.history_problem = standing.bundle.model, refusal.message
+        model = standing.bundle.model_as(Forecaster)
+        message = f"The stored outcomes do not fit this bundle, and were not used. {refusal.message}"
+        notices = [Notice("outcomes_unused", message)]
+    standing.model, standing.history_notices = model, tuple(notices)

@@ -9,10 +9,12 @@ import io
 import numpy as np
 import polars as pl
 
+from giveortake.errors import Notice
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.forecast.actuals import in_history, other_inputs
+from giveortake.models.forecast.far_values import FarValues, with_plausible_history
 from giveortake.models.forecast.model import Forecaster
 from giveortake.models.sizing import JobSize, announce
 from giveortake.service.settings import MEGABYTE
@@ -109,13 +111,25 @@ def superseded(bundle: Bundle, rows: pl.DataFrame) -> pl.Series:
     return pl.Series(in_history(model, as_table(model, rows)) & np.asarray(rows[BUNDLE] != bundle.id))
 
 
-def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> Forecaster:
-    """The bundle's forecaster, with these rows laid over its history."""
+def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> tuple[Forecaster, FarValues]:
+    """The bundle's forecaster with these rows laid over its history, and the values that it set aside."""
     model = bundle.model_as(Forecaster)
     announce(JobSize(f"{rows.height:,} stored values", rows.height * rows.width))
     if (rows := own_rows(model, rows)).height:
         rows = rows.filter(~superseded(bundle, rows))
-    return model.with_history(as_table(model, rows)) if rows.height else model
+    if not rows.height:
+        return model, FarValues(rows, np.zeros(0, np.bool_))
+    return with_plausible_history(model, as_table(model, rows))
+
+
+def far_notices(model: Forecaster, rows: pl.DataFrame) -> list[Notice]:
+    if not rows.height:
+        return []
+    schema, more = model.schema, f" So are {rows.height - 1:,} more." if rows.height > 1 else ""
+    *key, when, value = rows.select(*schema.series, schema.time, schema.target).row(0)
+    found = f"{value:g} for {schema.name(tuple(key))} at {when} is very far from its forecast.{more}"
+    effect = "Forecasts leave such a value out, unless the next one bears it out."
+    return [Notice("far_value", f"{found} {effect} If it is a mistake, send the right one.", schema.target)]
 
 
 def have_room(stored: pl.DataFrame, fresh: pl.DataFrame) -> bool:

@@ -1,5 +1,6 @@
 """Sums over series. Their estimates add up, and their spread follows how the series err together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -9,6 +10,7 @@ from giveortake.errors import Refusal
 from giveortake.formats.names import fold, listing
 from giveortake.formats.table import quote
 from giveortake.models.arrays import Floats, Ints
+from giveortake.models.forecast.answers.explanation import LEVEL
 from giveortake.models.forecast.calibration import Correlations
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.mean_distribution import MeanDistribution
@@ -37,6 +39,13 @@ class Sums:
     grid: tuple[float, ...]
     query: Query
     level: float
+    # Live correction changes the terms. It adds how far the estimate "moved", and the "doubt" of that move.
+    correct: Callable[[Distribution, Columns], Columns] | None = None
+
+    @property
+    def probabilities(self) -> tuple[float, ...]:
+        """Of the quantiles that are added up."""
+        return tuple({0.5, *self.query.quantiles, *self.grid})
 
     @staticmethod
     def of(method: Pipeline, chosen: Selection, query: Query, level: float) -> "Sums":
@@ -84,7 +93,7 @@ class Sums:
             "variance": believed.deviation**2,
         }
         terms["lower"], terms["upper"] = believed.bounds(self.level)
-        terms |= {quantile_column(p): believed.quantile(p) for p in {0.5, *self.query.quantiles, *self.grid}}
+        terms |= {quantile_column(p): believed.quantile(p) for p in self.probabilities}
         terms |= {
             "fractional": ones * ~believed.whole,
             "floor": ones * np.minimum(believed.floor, believed.estimate),
@@ -97,7 +106,7 @@ class Sums:
                 "total_variance": believed.total_deviation**2,
             }
             terms |= {f"total_{quantile_column(p)}": believed.total_quantile(p) for p in self.query.quantiles}
-        return terms
+        return terms if self.correct is None else self.correct(believed, terms)
 
     def results(self, sums: Columns) -> Columns:
         """From the sums of the `terms`."""
@@ -113,7 +122,10 @@ class Sums:
                 for p in self.query.quantiles
             }
         results |= {threshold_column(x): self._chance_above(sums, x) for x in self.query.thresholds}
-        return results | {name: values for name, values in sums.items() if name.startswith("why_")}
+        results |= {name: values for name, values in sums.items() if name.startswith("why_")}
+        if self.correct and self.query.explain:
+            results[LEVEL] = results[LEVEL] + sums["moved"]
+        return results
 
     def label_columns(self, horizon: int) -> dict[str, list[object]]:
         schema, history, first = self.chosen.schema, self.chosen.history, self.origins[np.array([0])]
@@ -151,7 +163,13 @@ class Sums:
         normal = NormalDist().inv_cdf(probability)
         student = normal * (1 + (normal**2 + 1) / (4 * self.correlations.worth))
         symmetric = student * np.sqrt(self.correlations.inflation[of_totals]) * deviation
-        quantile: Floats = mean + share * (share * (sums[kind + name] - mean) + (1 - share) * symmetric)
+        distance = share * (share * (sums[kind + name] - mean) + (1 - share) * symmetric)
+        if self.correct:  # A series' own quantiles allow for the doubt, as far as errors do not cancel.
+            square = (
+                distance * abs(distance) + normal * abs(normal) * (1 - share**2) * sums[f"{kind}doubt"] ** 2
+            )
+            distance = np.sign(square) * np.sqrt(abs(square))
+        quantile: Floats = mean + distance
         return quantile
 
     def _chance_above(self, sums: Columns, value: float) -> Floats:

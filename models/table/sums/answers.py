@@ -15,13 +15,13 @@ from giveortake.models.table.sums.tally import Tally, Totals
 from giveortake.models.table.sums.terms import COUNT
 
 
-def add_up(batches: Iterable[Answer], errors: SumErrors, query: Query, floor: float, cap: float) -> Sums:
+def add_up(batches: Iterable[Answer], errors: SumErrors, query: Query, cap: float) -> Sums:
     """A sum with a flagged row has no answer, as it would be too small."""
     keys, tally, totals, flagged = SumKeys(), Tally(errors), Totals(), dict[int, str]()
     extras = [*map(quantile_column, query.quantiles), *map(threshold_column, query.thresholds)]
     for batch in batches:
         assert isinstance(batch, Summands)
-        by = kept_names(batch.columns)
+        by, floor = kept_names(batch.columns), batch.floor
         shares = [name for name in batch.columns if name.startswith(WHY) and name not in by]
         names = ["estimate", "lower", "upper", *extras, *shares]
         sums = keys.assign({name: batch.columns[name] for name in by}, len(batch))

@@ -23,6 +23,7 @@ class Summands(Answer):
     """Its kept columns are those of --by."""
 
     terms: Terms = field(kw_only=True)
+    floor: float = field(kw_only=True)  # of one row
 
 
 @dataclass(slots=True)
@@ -69,4 +70,7 @@ def summands(model: "TableModel", table: Table, query: Query) -> Summands:
     flags = rows.columns["unfamiliar"]
     unfamiliar = find_unfamiliar(model, errors, table, encoded.matrix, flags, spread)
     terms = row_terms(errors, table, encoded.matrix, estimate, spread, unfamiliar, rows.warnings)
-    return Summands(keys | results, rows.level, warnings=rows.warnings, errors=rows.errors, terms=terms)
+    floor = model.intervals[0].floor
+    return Summands(
+        keys | results, rows.level, warnings=rows.warnings, errors=rows.errors, terms=terms, floor=floor
+    )

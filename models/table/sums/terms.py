@@ -7,7 +7,7 @@ import numpy as np
 from giveortake.errors import Notice
 from giveortake.formats.names import bind
 from giveortake.formats.table import Table, quote
-from giveortake.models.arrays import Floats, Ints
+from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.table.sums.errors import SumErrors
 from giveortake.models.table.sums.unfamiliar import Unfamiliar, label_numbers
 
@@ -17,7 +17,7 @@ HASH_BITS = 18
 HASHED_CELLS = 1 << HASH_BITS
 
 # The columns of `Terms.totals`. One more follows for each of the model's segmented features.
-COUNT, SPREAD, VARIANCE, FOURTH, LOG_ALL_ZERO, SAME_ROW, UNKNOWN_GROUP, FIRST_SEGMENT = range(8)
+COUNT, SPREAD, VARIANCE, FOURTH, LOG_ALL_ZERO, SAME_ROW, UNKNOWN_GROUP, DOUBT, FIRST_SEGMENT = range(9)
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,14 @@ class Terms:
     # groups and the reasons to be unfamiliar; and the signed spread that it adds there.
     cells: Ints
     amounts: Floats
+
+    def corrected(self, stretch: float, doubt: Floats, above_zero: Flags) -> "Terms":
+        """With errors `stretch` times as large, and a further one of size `doubt` that all rows share."""
+        powers = np.full(self.totals.shape[1], 2)
+        powers[[COUNT, LOG_ALL_ZERO, SPREAD, FOURTH]] = 0, 0, 1, 4
+        totals = self.totals * stretch**powers
+        totals[:, DOUBT], totals[above_zero, LOG_ALL_ZERO] = doubt, np.log(1e-300)
+        return Terms(totals, self.cells, self.amounts * stretch)
 
 
 def cell_starts(errors: SumErrors) -> Ints:

@@ -37,6 +37,29 @@ def test_a_plain_shift_is_followed_from_its_first_outcomes(small_shop, orders):
     assert (later["sales"] - served["estimate"]).mean() == pytest.approx(0, abs=1)
 
 
+@pytest.mark.parametrize("drift", [{"shift": 8}, {"noise": 2.5}, {"shift": -100}], ids=str)
+def test_sums_add_up_the_corrected_rows_and_cover_their_truth(small_shop, orders, drift):
+    small_shop.days(range(1, 11), **drift)
+    later = orders(6000, seed=99, **drift).with_columns(median=pl.col("order") // 20)
+    rows = small_shop.predict(later, id=None)
+    sums = small_shop.predict(later, id=None, by=["median"], quantiles=[0.5], thresholds=[0])
+    assert "correction" in small_shop.last
+    assert sums["estimate"].to_numpy() == pytest.approx(rows["estimate"].to_numpy().reshape(-1, 20).sum(1))
+    truth = pl.Series(later["sales"].to_numpy().reshape(-1, 20).sum(1))
+    assert truth.is_between(sums["lower"], sums["upper"]).mean() == pytest.approx(0.9, abs=0.06)
+    alone = small_shop.predict(later.head(5), id=None, by=["order"])
+    assert alone["upper"].to_numpy() == pytest.approx(rows["upper"].head(5).to_numpy())
+
+
+def test_a_large_sum_allows_for_the_error_of_a_shift_that_few_outcomes_showed(small_shop, orders):
+    later = orders(4000, seed=99, shift=8)
+    plain = small_shop.predict(later, id=None, sum=True)
+    small_shop.days([1], count=100, shift=8)
+    served = small_shop.predict(later, id=None, sum=True)
+    assert served["lower"].item() < later["sales"].sum() < served["upper"].item()
+    assert (served["upper"] - served["lower"]).item() > 2 * (plain["upper"] - plain["lower"]).item()
+
+
 def test_an_answer_says_by_how_much_it_was_corrected(small_shop, orders):
     small_shop.days(range(1, 4), noise=2)
     rows = orders(500, seed=9)

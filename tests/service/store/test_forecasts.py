@@ -181,17 +181,66 @@ def test_a_forecast_issued_many_times_is_judged_once_as_it_was_last_issued(small
     assert judged["upper"].to_numpy() == pytest.approx(last["upper"].to_numpy())
 
 
-def test_an_absurd_value_is_named_and_moves_no_other_series(small_shop):
-    expected = forecast(small_shop, week := weeks(1), record=False)
-    forecast(small_shop)
-    answer = small_shop.post(
-        OUTCOMES, week.with_columns(sales=pl.when(shop="B").then(1e6).otherwise("sales"))
-    )
-    assert [each["code"] for each in answer["warnings"]] == ["far_value"]
-    others = forecast(small_shop).filter(pl.col("shop") != "B")["upper"].to_numpy()
-    assert others == pytest.approx(expected.filter(pl.col("shop") != "B")["upper"].to_numpy(), abs=0.5)
-    assert small_shop.post(OUTCOMES, week)["warnings"] == []
-    assert forecast(small_shop).equals(expected)
+def codes(answer):
+    return [each["code"] for each in answer["warnings"]]
+
+
+@pytest.mark.parametrize("absurd", [1e6, 5000, 0, -1e20])
+def test_an_absurd_value_is_named_and_hardly_moves_any_forecast(open_shop, sqlite, absurd):
+    shop, later = open_shop(sqlite, adapt=False), weeks(3)
+    wrong = later.with_columns(sales=pl.when(shop="B", week=80).then(absurd).otherwise("sales"))
+    for week in (80, 81, 82):
+        expected = forecast(shop, later.filter(pl.col("week") <= week), record=False)
+        named = ["far_value"] if week == 80 else []
+        assert codes(shop.post(OUTCOMES, wrong.filter(week=week))) == named
+        assert codes(shop.post("/forecast")) == named
+        served, width = forecast(shop), expected["upper"] - expected["lower"]
+        assert served["week"].equals(expected["week"])
+        for bound in ("lower", "upper"):
+            assert ((served[bound] - expected[bound]).abs() / width).max() < 0.5
+    assert shop.export("weekly").filter(shop="B", week=80)["sales"].item() == absurd
+    assert codes(shop.post(OUTCOMES, later)) == []
+    assert forecast(shop).equals(expected)
+
+
+def test_a_leap_counts_once_the_next_value_bears_it_out(open_shop, sqlite):
+    shop = open_shop(sqlite, adapt=False)
+    later = weeks(2).with_columns(sales=pl.when(shop="B").then(pl.col("sales") * 10).otherwise("sales"))
+    expected = forecast(shop, later, record=False)
+    assert [codes(shop.post(OUTCOMES, week)) for week in later.partition_by("week")] == [["far_value"], []]
+    assert forecast(shop).equals(expected)
+
+
+def test_a_leap_that_the_bundle_was_trained_on_is_not_doubted_when_it_comes_again(
+    open_shop, sqlite, tmp_path
+):
+    past = weeks(0).with_columns(sales=pl.when(shop="B", week=70).then(5000).otherwise("sales"))
+    shop = open_shop(sqlite, trained(past, tmp_path, time="week", series="shop", horizon=1))
+    expected = forecast(shop, record=False)
+    assert codes(shop.post(OUTCOMES, past)) == []
+    assert forecast(shop).equals(expected)
+
+
+def test_sums_add_up_the_corrected_series_and_widen_with_them(open_shop, sqlite):
+    shop, plain_shop = open_shop(sqlite), open_shop(sqlite, adapt=False)
+    for week in weeks(16, noise=4).partition_by("week"):
+        forecast(shop)
+        shop.post(OUTCOMES, week)
+    options = {"total": True, "explain": True, "quantiles": [0.95], "thresholds": [6000]}
+    rows, plain = forecast(shop, **options), forecast(plain_shop, sum=True, **options)
+    answer = shop.post("/forecast", sum=True, **options)
+    summed, stretch = pl.DataFrame(answer["forecasts"]), answer["correction"]["stretch"]
+    assert summed.columns == plain.columns and stretch > 1.1
+    assert rows.select("^why_.*$").sum_horizontal().to_numpy() == pytest.approx(rows["estimate"].to_numpy())
+    for name in ("estimate", "total_estimate", *rows.select("^why_.*$").columns):
+        added = rows.group_by("step").agg(pl.col(name).sum()).sort("step")[name]
+        assert summed[name].to_numpy() == pytest.approx(added.to_numpy())
+    for prefix in ("", "total_"):
+        after, before = (each[f"{prefix}upper"] - each[f"{prefix}lower"] for each in (summed, plain))
+        assert (after / before).to_numpy() == pytest.approx(stretch, rel=0.15)
+    alone = forecast(shop, by=["shop"], **options)
+    for name in ("lower", "upper", "total_upper", "quantile_0.95"):
+        assert alone[name].to_numpy() == pytest.approx(rows[name].to_numpy())
 
 
 def test_a_mistyped_series_is_named(small_shop):
