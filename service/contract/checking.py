@@ -15,6 +15,7 @@ EXPECTED = {
     fields.Integer: "a whole number",
     fields.Float: "a finite number",
     fields.String: "text",
+    fields.DateTime: "a date or a time, such as 2027-03-01 or 2027-03-01T12:00:00Z",
     fields.List: "a list",
     fields.Dict: "an object",
     fields.Nested: "an object",
@@ -22,12 +23,13 @@ EXPECTED = {
 _ABSENT = object()
 
 
-def checked(schema: Schema, given: Mapping[str, Any]) -> dict[str, Any]:
+def checked(schema: Schema, given: Mapping[str, Any], in_query: bool = False) -> dict[str, Any]:
     """What the schema makes of `given`, or a refusal that names the first fault."""
     for name, value in given.items():
         if schema.unknown != EXCLUDE and name not in schema.fields:
             known = ", ".join(schema.fields)
-            message = f'{quote(name)} is not an option. Rows go under "instances". The options are {known}.'
+            hint = ' Rows go under "instances".' if not in_query else ""
+            message = f"{quote(name)} is not an option.{hint} The options are {known}."
             raise Refusal("bad_option", message)
         if isinstance(value, list) and len(value) > MOST_ITEMS:  # marshmallow would check every item first.
             message = f"{quote(name)} has {len(value):,} items, and the limit is {MOST_ITEMS:,}."

@@ -52,7 +52,9 @@ def _check_cached(schema: Schema, text: bytes, query: str) -> Options:
 
 def query_options(schema: Schema, query: str) -> dict[str, Any]:
     named = parse_qs(query.encode("latin-1").decode(errors="replace"), keep_blank_values=True)
-    return checked(schema, {name: from_text(schema, name, texts) for name, texts in named.items()})
+    return checked(
+        schema, {name: from_text(schema, name, texts) for name, texts in named.items()}, in_query=True
+    )
 
 
 def _check(schema: Schema, given: dict[str, Any], query: str) -> Options:

@@ -260,3 +260,8 @@ def test_coverage_lost_in_one_region_is_reported_until_it_is_mended(small_shop):
     found = small_shop.coverage(by="region")
     assert found["coverage"] > 0.87 and found["lost"]
     assert [each["value"] for each in found["segments"] if each["undercovered"]] == ["west"]
+
+
+def test_a_bad_option_of_coverage_is_told_what_would_do(small_shop):
+    assert "such as 2027-03-01" in small_shop.coverage(status=422, since="yesterday")["detail"]
+    assert "instances" not in small_shop.coverage(status=422, until="2027-03-01")["detail"]
