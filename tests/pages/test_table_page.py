@@ -78,6 +78,9 @@ def test_varying_a_column_draws_what_the_model_answers_along_it(page, site):
     reading = page.locator("#along figcaption").inner_text()
     shown = numbers(reading.partition("(")[2].rstrip(")"))
     assert shown == pytest.approx([expected["lower"], expected["upper"]], abs=0.06)
+    # Sales rise with size, and the axis of sales does not stretch down to the sizes.
+    lowest_mark = number(page.locator("#along text[text-anchor=end]").first.text_content())
+    assert lowest_mark > expected["lower"] - 10 > size["max"]
     expect(page.locator("#along .x-name")).to_have_text("size")
     expect(page.locator("#along .legend > span")).to_have_text(
         ["sales", "Estimate", "90% interval", "This row"]

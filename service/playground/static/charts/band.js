@@ -19,7 +19,7 @@ const LABEL_HEIGHT = 24;
  */
 export function drawBand(container, { points, past = [], labels, mark, rule, floor, xName, yName, legend, height = 250 }) {
   const [width, all, bottom] = [container.clientWidth, [...past, ...points], height - LABEL_HEIGHT];
-  const values = all.flatMap((point) => [point.value, point.estimate, ...(point.bands?.flat() ?? [])]);
+  const values = [...past.map((point) => point.value), ...points.flatMap((point) => [point.estimate, ...point.bands.flat()])];
   const range = extent([...values, rule, floor], 0.06);
   const grid = ticks(range, height < 200 ? 4 : 5);
   const left = 10 + CHARACTER * Math.max(4, ...grid.map(([, text]) => text.length));
