@@ -12,7 +12,7 @@ def comparison_blocks(result: Comparison) -> list[Block]:
         ["RMSE", figure(rmse.old), figure(rmse.new), *_change(rmse)],
         ["Coverage", f"{old.coverage:.1%}", f"{new.coverage:.1%}", *_change(result.coverage, in_points=True)],
         ["Mean width", figure(old.width), figure(new.width), "", ""],
-        ["Bias", bias_cell(old), bias_cell(new), "", ""],
+        ["Bias", bias_cell(old, old), bias_cell(new, old), "", ""],
     ]
     above = f"Level {result.level:g}, on {result.rows:,} rows:"
     return [

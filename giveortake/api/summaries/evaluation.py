@@ -21,10 +21,11 @@ def evaluation_blocks(result: TableEvaluation | ForecastEvaluation) -> list[Bloc
     details = _methods(result) if isinstance(result, TableEvaluation) else _steps(result)
     columns = dict.fromkeys(each.column for each in result.segments)
     segments = [
-        _segments(name, [each for each in result.segments if each.column == name]) for name in columns
+        _segments(name, [each for each in result.segments if each.column == name], result) for name in columns
     ]
     bias = bias_line(result.bias, result.bias_low, result.bias_high) or (
-        f"Bias, the estimates against true values that are 0 or mostly cancel: {bias_cell(result)}."
+        f"Bias, the estimates against true values that are 0 or mostly cancel: "
+        f"{bias_per_row(result.mean_signed_error)}."
     )
     return [f"{result.verdict}\n{bias}", *details, *segments, *_advice(result)]
 
@@ -33,8 +34,11 @@ def signed_percent(share: float | None) -> str:
     return "" if share is None else f"{share:+.1%}"
 
 
-def bias_cell(measured: Figures) -> str:
-    return signed_percent(measured.bias) or bias_per_row(measured.mean_signed_error)
+def bias_cell(part: Figures, whole: Figures) -> str:
+    """If all rows together have no share, none of their parts shows one, so that they can be compared."""
+    if part.bias is None or whole.bias is None:
+        return bias_per_row(part.mean_signed_error)
+    return signed_percent(part.bias)
 
 
 def segment_label(value: str | None) -> str:
@@ -69,13 +73,13 @@ def _lost(name: str, parts: dict[int, ClusterResult | StepResult]) -> list[Block
     return [Grid([f"Lost in {name}", *HEADER, "Coverage before"], lines[:MOST_LINES])] if lines else []
 
 
-def _segments(column: str, segments: Sequence[Segment]) -> Grid:
+def _segments(column: str, segments: Sequence[Segment], whole: Figures) -> Grid:
     """If they do not all fit, those that raise the alarm and the largest are shown."""
     ranked = sorted(range(len(segments)), key=lambda at: (not segments[at].lost, -segments[at].rows))
     lines = []
     for each in (segments[at] for at in sorted(ranked[:MOST_LINES])):
         alarms = [name for name, on in (("coverage", each.undercovered), ("bias", each.biased)) if on]
-        lines.append(_line(segment_label(each.value), each, bias_cell(each), ", ".join(alarms)))
+        lines.append(_line(segment_label(each.value), each, bias_cell(each, whole), ", ".join(alarms)))
     hidden = len(segments) - len(lines)
     below = f"The full result has {hidden:,} more." if hidden else ""
     return Grid([column, *HEADER, "Bias", "Alarm"], lines, below=below)
