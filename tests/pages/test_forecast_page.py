@@ -86,7 +86,9 @@ def test_the_explanation_gives_a_driver_its_part_in_the_step_shown(page, site):
     share, estimate = price_share(), headline(page)
     page.get_by_label("price, 81").fill("4")
     assert price_share() - share == pytest.approx(headline(page) - estimate, rel=0.3)
-    assert number(page.locator("#why .ends").last.inner_text()) == headline(page) == estimates(page)[1]
+    assert number(page.locator("#why .ends").last.inner_text()) == headline(page)
+    # The table is rounded to suit its widest interval, so it may have a digit less.
+    assert estimates(page)[1] == pytest.approx(headline(page), abs=0.06)
 
 
 def test_the_history_needs_the_key_and_one_known_series(site):
