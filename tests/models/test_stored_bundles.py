@@ -1,0 +1,54 @@
+"""Bundles of each format, trained on made-up data, with the answers that they gave. Never regenerate them."""
+
+import io
+from pathlib import Path
+
+import joblib
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from giveortake.models.bundle.file import load
+from giveortake.models.bundle.stored import to_plain
+
+TABLE_OPTIONS = "--level=0.8 --quantile=0.7 --threshold=5"
+FORECAST_OPTIONS = "--level=0.8 --quantile=0.7 --threshold=50 --total"
+# By format, and by the name of the answers' file.
+COMMANDS = {
+    (1, "table"): f"predict table.joblib rows.csv {TABLE_OPTIONS}",
+    (1, "counts"): f"predict counts.joblib rows.csv {TABLE_OPTIONS}",
+    (1, "prediction"): f"predict prediction.joblib guessed-rows.csv {TABLE_OPTIONS}",
+    (1, "forecast"): f"forecast forecast.joblib {FORECAST_OPTIONS}",
+    (1, "paper"): f"forecast paper.joblib {FORECAST_OPTIONS}",
+    (1, "drivers"): f"forecast drivers.joblib plan.csv {FORECAST_OPTIONS}",
+    (2, "table"): f"predict table.joblib rows.csv {TABLE_OPTIONS} --explain",
+    (2, "sums"): "predict table.joblib rows.csv --by district",
+    (2, "exposure"): f"predict exposure.joblib policies.csv {TABLE_OPTIONS}",
+    (2, "forecast"): f"forecast forecast.joblib {FORECAST_OPTIONS} --explain",
+    (2, "series-sums"): "forecast forecast.joblib --by category",
+    (2, "paper"): f"forecast paper.joblib {FORECAST_OPTIONS}",
+}
+BUNDLES = sorted({(number, command.split()[1]) for (number, _), command in COMMANDS.items()})
+
+
+def folder(number):
+    return Path(__file__).with_name(f"format-{number}")
+
+
+@pytest.mark.parametrize(("number", "name"), COMMANDS)
+def test_it_gives_the_answers_that_it_gave(number, name, giveortake):
+    done = giveortake(*COMMANDS[number, name].split(), cwd=folder(number))
+    answers, stored = (
+        pl.read_csv(each) for each in (io.StringIO(done.stdout), folder(number) / f"{name}-answers.csv")
+    )
+    assert_frame_equal(answers, stored, rel_tol=1e-6, abs_tol=1e-6)
+
+
+@pytest.mark.parametrize(("number", "name"), BUNDLES)
+def test_it_opens_whole(number, name, giveortake):
+    path = folder(number) / name
+    plain, bundle = joblib.load(path), load(path)
+    assert plain["format"] == number
+    assert (bundle.settings, bundle.evaluation) == (plain["settings"], plain["evaluation"])
+    assert to_plain(bundle.model).keys() >= plain["model"].keys()
+    assert bundle.id in giveortake("inspect", path).stdout
