@@ -19,7 +19,7 @@ from giveortake.models.inputs.labels import label_key
 from giveortake.models.inputs.numbers import NumberRule
 from giveortake.models.inputs.times import TimeRule
 from giveortake.training.inputs.layouts import to_long_form
-from giveortake.training.inputs.rules import infer_times
+from giveortake.training.inputs.time_rules import infer_times
 from giveortake.training.table.schema import infer_schema
 
 PARSERS = (NumberRule(large=1.0).parse, NumberRule(",", ".,", "%").parse, TimeRule().parse, label_key)

@@ -13,7 +13,7 @@ from giveortake.models.forecast.series.calendar import SLACK, WEEK, Calendar
 from giveortake.models.forecast.series.panel import Origins, Panel
 from giveortake.models.inputs.dates import DAY
 from giveortake.training.forecast.settings import LONGEST_SEASON
-from giveortake.training.inputs.rules import are_quarters
+from giveortake.training.inputs.time_rules import are_quarters
 
 YEAR, HOUR = 365.25, 3600
 WORKDAYS = (0, 1, 2, 3, 4)

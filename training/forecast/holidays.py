@@ -15,7 +15,7 @@ from giveortake.models.forecast.shared.holidays import Holidays
 from giveortake.models.inputs.cells import require
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.inputs.labels import read_labels
-from giveortake.training.inputs.rules import infer_times
+from giveortake.training.inputs.time_rules import infer_times
 
 # A bundle keeps a region's holidays for this many years after its history.
 YEARS_AHEAD = 30

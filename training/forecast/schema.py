@@ -18,7 +18,8 @@ from giveortake.training.forecast.frequency import infer_calendar
 from giveortake.training.forecast.settings import ForecastSettings
 from giveortake.training.inputs.columns import LeftOut, infer_column
 from giveortake.training.inputs.layouts import to_long_form
-from giveortake.training.inputs.rules import infer_numbers, infer_times
+from giveortake.training.inputs.number_rules import infer_numbers
+from giveortake.training.inputs.time_rules import infer_times
 
 RESULTS = re.compile(r"step|median|(total_)?(estimate|lower|upper|quantile_\d.*)|above_[-\d].*|why_.*")
 MOST_LABELS = 20  # of one driver; the rarer ones share the usual label's effect

@@ -13,7 +13,7 @@ from giveortake.models.arrays import Floats
 from giveortake.models.inputs.columns import CategoryColumn, NumberColumn
 from giveortake.training.inputs.columns import FittedColumn, fit_categories, fit_numbers
 from giveortake.training.inputs.kinds import is_named_ordered
-from giveortake.training.inputs.rules import infer_numbers
+from giveortake.training.inputs.number_rules import infer_numbers
 
 MOST_ROWS, MOST_CONTROLS = 20_000, 50
 # Fewer values than this cannot show whether neighbours are alike.

@@ -31,7 +31,8 @@ from giveortake.training.inputs.kinds import (
     likely_kind,
     named_notice,
 )
-from giveortake.training.inputs.rules import are_dates, number_rule, time_rule, with_sizes
+from giveortake.training.inputs.number_rules import number_rule, with_sizes
+from giveortake.training.inputs.time_rules import are_dates, time_rule
 
 __all__ = [
     "FittedColumn",

@@ -12,7 +12,7 @@ from giveortake.models.inputs.cells import NO_VALUE, distinct, is_polars, is_tex
 from giveortake.models.inputs.dates import MAX_CHARACTERS
 from giveortake.models.inputs.numbers import NumberRule, cast_text, names_unit, plain_numbers
 from giveortake.models.inputs.spelling import CLOCK, PERCENT, is_currency, spell
-from giveortake.training.inputs.rules import TIME_WORDS, moment_or_none, words_of
+from giveortake.training.inputs.time_rules import TIME_WORDS, moment_or_none, words_of
 
 _CODE_WORDS = {
     "id",

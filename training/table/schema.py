@@ -25,8 +25,9 @@ from giveortake.training.inputs.columns import (
     force_numbers,
 )
 from giveortake.training.inputs.kinds import advise
-from giveortake.training.inputs.rules import infer_numbers, infer_times, number_rule, with_sizes
+from giveortake.training.inputs.number_rules import infer_numbers, number_rule, with_sizes
 from giveortake.training.inputs.text import force_text, infer_with_text
+from giveortake.training.inputs.time_rules import infer_times
 
 COPY_CORRELATION = 0.9999
 

@@ -16,7 +16,8 @@ from giveortake.models.inputs.cells import Unreadable
 from giveortake.models.inputs.labels import label_key
 from giveortake.models.inputs.numbers import FEW_CELLS, NumberRule
 from giveortake.models.inputs.times import TimeRule, iso_times
-from giveortake.training.inputs.rules import infer_numbers, infer_times
+from giveortake.training.inputs.number_rules import infer_numbers
+from giveortake.training.inputs.time_rules import infer_times
 
 NUMBERS = {
     1234.5: [

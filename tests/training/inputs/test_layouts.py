@@ -8,7 +8,8 @@ from giveortake.errors import Refusal
 from giveortake.formats import read_table
 from giveortake.models.bundle.stored import from_plain, to_plain
 from giveortake.training.inputs.layouts import to_long_form
-from giveortake.training.inputs.rules import infer_numbers, infer_times
+from giveortake.training.inputs.number_rules import infer_numbers
+from giveortake.training.inputs.time_rules import infer_times
 
 MONTHS = pd.date_range("2019-01-01", periods=24, freq="MS")
 HOURS = pd.date_range("2019-12-30", periods=96, freq="h")

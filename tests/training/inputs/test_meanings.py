@@ -7,7 +7,8 @@ import pytest
 
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table
-from giveortake.training.inputs.rules import infer_numbers, infer_times
+from giveortake.training.inputs.number_rules import infer_numbers
+from giveortake.training.inputs.time_rules import infer_times
 from giveortake.training.table.schema import infer_schema
 
 
