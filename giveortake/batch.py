@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from giveortake.errors import Notice
+from giveortake.errors import Notice, for_caller
 from giveortake.formats import result_table
 from giveortake.formats.table import Table
 from giveortake.models.contract import Model
@@ -23,6 +23,7 @@ class BatchScoring:
     """
 
     last: Answer
+    wording = staticmethod(for_caller)  # of the reasons for flagged rows
 
     def __init__(
         self,
@@ -42,6 +43,8 @@ class BatchScoring:
     def __iter__(self) -> Iterator[Answer]:
         for answer in self.model.combine(self._counted(self._answers()), self.query):
             self.answer_count += len(answer)
+            if answer.errors:
+                answer.errors = {row: self.wording(reason) for row, reason in answer.errors.items()}
             self.last = answer
             yield answer
 

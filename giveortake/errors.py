@@ -4,7 +4,9 @@ Messages name options as the command line does. `as_keywords` rewords them for P
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 
 # The words that can follow an option as its value. Any other word that follows one is part of the sentence.
 CHOICES = "day-first|month-first|fast|standard|flag|refuse|missing|zero|none|paper|pooled"
@@ -13,6 +15,9 @@ _OPTION = re.compile(
     rf"{_QUOTED}|(?<![\w-])--(?P<name>[a-z]+(?:-[a-z]+)*)"
     rf"(?: (?:(?P<literal>{_QUOTED}|-?\d+(?:\.\d+)?\b)|(?P<choice>{CHOICES})\b))?"
 )
+
+# The commands call the Python API, and set this so that what it writes for them keeps its flags.
+IN_COMMAND = ContextVar("in_command", default=False)
 
 
 class Refusal(Exception):
@@ -56,8 +61,10 @@ class GiveOrTakeWarning(UserWarning):
         return as_keywords(self.message)
 
 
-def as_keywords(message: str) -> str:
+def as_keywords(message: str, other_words: Mapping[str, str] | None = None) -> str:
     """The message with keywords in place of flags. Quoted text is the user's own, and stays as it is.
+
+    `other_words` has what to say in place of an option that is no keyword.
 
     >>> as_keywords('"--x" is bad. Pass --on-error flag, or use --ignore.')
     '"--x" is bad. Pass on_error="flag", or use `ignore`.'
@@ -67,8 +74,19 @@ def as_keywords(message: str) -> str:
         if match["name"] is None:
             return match[0]
         name = match["name"].replace("-", "_")
+        if other_words and name in other_words:
+            return other_words[name]
         if match["choice"]:
             return f'{name}="{match["choice"]}"'
         return f"{name}={match['literal']}" if match["literal"] else f"`{name}`"
 
-    return _OPTION.sub(keyword, message)
+    return _OPTION.sub(keyword, message) if "--" in message else message
+
+
+def for_caller(message: str) -> str:
+    """The message in the words of whoever called the Python API: a command, or a user's own code."""
+    return message if IN_COMMAND.get() else as_keywords(message)
+
+
+def reworded(notices: Iterable[Notice], wording: Callable[[str], str] = for_caller) -> list[Notice]:
+    return [replace(notice, message=wording(notice.message)) for notice in notices]

@@ -36,6 +36,10 @@ STATUSES = {
 INTERNAL_ERROR = "internal_error"
 
 
+def in_http_words(message: str) -> str:
+    return as_keywords(message, {"encoding": "a charset in Content-Type"})
+
+
 def problem(status: int, code: str, detail: str) -> Problem:
     return Problem(HTTPStatus(status).phrase, status, code, detail.encode(errors="replace").decode())
 
@@ -44,7 +48,7 @@ def problem_for(error: BaseException, method: str, path: str) -> Problem:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         error = Refusal("no_space", "The server's temporary folder is full. Send fewer rows at a time.")
     if isinstance(error, Refusal):
-        found = problem(STATUSES.get(error.code, 422), error.code, as_keywords(error.message))
+        found = problem(STATUSES.get(error.code, 422), error.code, in_http_words(error.message))
         found.row = UNSET if error.row is None else error.row
         found.column = UNSET if error.column is None else error.column
         return found

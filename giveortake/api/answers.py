@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from giveortake.batch import BatchScoring
-from giveortake.errors import Notice, as_keywords
+from giveortake.errors import Notice
 from giveortake.formats import save_tables
 from giveortake.formats.reading import concatenate
 from giveortake.formats.table import Table
@@ -20,10 +20,7 @@ def write_answers(scoring: BatchScoring, path: Path, raw_text: bool) -> None:
 def gather_answers(scoring: BatchScoring) -> Table:
     tables = list(scoring.tables())
     _warn_of_flagged_rows(scoring)
-    whole = tables[0] if len(tables) == 1 else _join(tables)
-    if scoring.flagged:
-        whole.columns["error"] = [reason and as_keywords(reason) for reason in whole.columns["error"]]
-    return whole
+    return tables[0] if len(tables) == 1 else _join(tables)
 
 
 def _join(tables: list[Table]) -> Table:

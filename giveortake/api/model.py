@@ -14,7 +14,7 @@ from giveortake.api.problems import public, warn
 from giveortake.api.results import ForecastEvaluation, TableEvaluation, displayed
 from giveortake.api.summaries.layout import Block, Summary
 from giveortake.api.summaries.recalibration import recalibration_blocks
-from giveortake.errors import Notice, as_keywords
+from giveortake.errors import Notice, reworded
 from giveortake.formats.atomic import check_bundle_output, check_report_output
 from giveortake.models.bundle.file import Bundle, from_bytes, save, to_bytes
 from giveortake.models.query import Query
@@ -26,7 +26,7 @@ class TrainedModel(ABC):
     def __init__(
         self, bundle: Bundle, notices: Sequence[Notice] = (), style: FrameStyle | None = None
     ) -> None:
-        self.bundle, self.notices, self._style = bundle, tuple(notices), style
+        self.bundle, self.notices, self._style = bundle, tuple(reworded(notices)), style
 
     @property
     def id(self) -> str:
@@ -174,7 +174,7 @@ class TrainedModel(ABC):
         return f"A {bundle.kind} bundle, id {bundle.id}, format {bundle.format}{origin}."
 
     def _overview(self) -> Summary:
-        notes = [f"Note: {as_keywords(notice.message)}" for notice in self.notices]
+        notes = [f"Note: {notice.message}" for notice in self.notices]
         heading = f"{self._heading()} It estimates {self.bundle.model.target}."
         return Summary([heading, *self._blocks(), *notes])
 

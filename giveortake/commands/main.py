@@ -51,14 +51,14 @@ class Subcommands(click.Group):
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
-        from giveortake.commands.shared.console import printed_warnings, say
+        from giveortake.commands.shared.console import command_line_messages, say
         from giveortake.errors import Refusal
 
         prepare_process()
         exit_on_termination()
         ctx.with_resource(writable_kernel_cache())
         try:
-            with printed_warnings():
+            with command_line_messages():
                 return super().invoke(ctx)
         except click.UsageError as error:
             path = (error.ctx or ctx).command_path

@@ -9,7 +9,7 @@ from flask import Response
 from msgspec import UNSET, UnsetType
 
 from giveortake.batch import BatchScoring
-from giveortake.errors import Notice, Refusal, as_keywords
+from giveortake.errors import Notice, Refusal, reworded
 from giveortake.formats.table import Table
 from giveortake.models.query import Answer
 from giveortake.service.contract.answers import AppliedCorrection
@@ -17,12 +17,15 @@ from giveortake.service.http.context import Call
 from giveortake.service.http.json_answers import Columns, json_columns
 from giveortake.service.http.replies import Headers, encode, file_reply, write_file
 from giveortake.service.http.request import ParsedRequest
+from giveortake.service.problems import in_http_words
 
 SLICE_ROWS = 512
 
 
 class Scoring(BatchScoring):
     """A request's answers, counted in the metrics and the log, and turned into a response."""
+
+    wording = staticmethod(in_http_words)
 
     def __init__(
         self, call: Call, parsed: ParsedRequest, batches: Iterable[Table | None] | None = None
@@ -52,8 +55,6 @@ class Scoring(BatchScoring):
     def __iter__(self) -> Iterator[Answer]:
         for answer in super().__iter__():
             self.parsed.budget.check_answer_rows(self.answer_count)
-            if answer.errors:
-                answer.errors = {row: _in_http_words(reason) for row, reason in answer.errors.items()}
             yield answer
         self.call.loaded_model.meters.count_rows(self.row_count, self.unfamiliar, self.flagged)
         self.call.note(rows=self.row_count)
@@ -82,7 +83,7 @@ class Scoring(BatchScoring):
         return file_reply(file, self.parsed.reply_type, self.headers())
 
     def notices(self) -> list[Notice]:
-        return [replace(notice, message=_in_http_words(notice.message)) for notice in self.warnings]
+        return reworded(self.warnings, in_http_words)
 
     def headers(self) -> Headers:
         """What a table has no place for. No header holds a user's text."""
@@ -94,10 +95,6 @@ class Scoring(BatchScoring):
             "Warnings": ",".join(dict.fromkeys(notice.code for notice in self.warnings)),
         }
         return [(f"Giveortake-{name}", value) for name, value in values.items() if value]
-
-
-def _in_http_words(message: str) -> str:
-    return as_keywords(message) if "--" in message else message
 
 
 def _slice(answer: Answer, start: int, stop: int) -> Answer:

@@ -8,7 +8,7 @@ import gevent
 from flask import Blueprint, Response
 from marshmallow import Schema
 
-from giveortake.errors import Refusal
+from giveortake.errors import Refusal, reworded
 from giveortake.formats.table import Table
 from giveortake.models.forecast.model import Forecaster
 from giveortake.service.contract.answers import ModelLabel
@@ -25,6 +25,7 @@ from giveortake.service.http.queues import QUEUES
 from giveortake.service.http.replies import file_reply, json_reply, write_file
 from giveortake.service.http.request import ParsedRequest, respond
 from giveortake.service.live.bundles import described
+from giveortake.service.problems import in_http_words
 
 if TYPE_CHECKING:
     from giveortake.service.live.store import LiveStore
@@ -59,7 +60,8 @@ def take(name: str) -> Response:
         waits.append(taken.changes_answers)
         call.note(rows=taken.rows, matched=taken.matched)
         counts = taken.matched, taken.unmatched, taken.repeated, taken.corrected
-        return json_reply(OutcomesAnswer(ModelLabel(**loaded.label), *counts, taken.notices))
+        notices = reworded(taken.notices, in_http_words)
+        return json_reply(OutcomesAnswer(ModelLabel(**loaded.label), *counts, notices))
 
     response = respond(call, OUTCOMES, answer, usual_type=JSON)
     if any(waits):

@@ -151,3 +151,15 @@ def test_a_notebook_shows_the_users_names_as_text(orders):
     for shown in model, model.inspect():
         assert "&lt;b&gt;depot" in shown._repr_html_() and "<b>" not in shown._repr_html_()
         assert "<b>depot" in repr(shown)
+
+
+def test_what_is_written_names_options_as_its_caller_does(predictor, orders, giveortake, tmp_path):
+    data, bundle, report = tmp_path / "orders.csv", tmp_path / "orders.joblib", tmp_path / "report.html"
+    orders.assign(note="Größe und Übergewicht").to_csv(data, index=False, encoding="windows-1252")
+    with pytest.warns(got.GiveOrTakeWarning):
+        result = predictor.evaluate(data, report=report)
+    assert any(each.message.endswith("pass `encoding`.") for each in result.warnings)
+    assert "pass `encoding`." in report.read_text()
+    predictor.save(bundle)
+    giveortake("evaluate", bundle, data, "--report", report)
+    assert "pass --encoding." in report.read_text()

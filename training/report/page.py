@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from giveortake.errors import Notice
+from giveortake.errors import Notice, for_caller
 from giveortake.formats.atomic import atomic
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.results import Evaluation, Figures
@@ -84,6 +84,7 @@ def write_page(path: Path, bundle: Bundle, overall: Overall, **context: Any) -> 
         lstrip_blocks=True,
     )
     environment.filters.update(
+        for_caller=for_caller,
         rounded=rounded,
         percent=percent,
         gauge=gauge,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from giveortake.api.summaries.layout import printable
-from giveortake.errors import GiveOrTakeWarning
+from giveortake.errors import IN_COMMAND, GiveOrTakeWarning
 
 if TYPE_CHECKING:
     from giveortake.api.model import TrainedModel
@@ -22,8 +22,8 @@ def say(text: str) -> None:
 
 
 @contextmanager
-def printed_warnings() -> Iterator[None]:
-    """The API's warnings become plain lines, worded with flags."""
+def command_line_messages() -> Iterator[None]:
+    """The API's messages are worded with flags, and its warnings become plain lines."""
     with warnings.catch_warnings():
         show_other = warnings.showwarning
 
@@ -35,7 +35,11 @@ def printed_warnings() -> Iterator[None]:
 
         warnings.simplefilter("always", GiveOrTakeWarning)
         warnings.showwarning = show
-        yield
+        before = IN_COMMAND.set(True)
+        try:
+            yield
+        finally:
+            IN_COMMAND.reset(before)
 
 
 def print_gate(result: object, status: int) -> None:

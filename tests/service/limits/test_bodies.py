@@ -194,3 +194,17 @@ def test_no_message_names_a_flag(client, penguin):
     bad_row = client.post("/predict", json={"instances": [penguin | {"bill_depth_mm": "deep"}]})
     assert bad_row.json["detail"].endswith('pass on_error="flag".')
     assert "--" not in client.post("/forecast", json={"horizon": 999}).json["detail"]
+
+
+@pytest.mark.parametrize("route", ["predict", "evaluate", "compare?candidate=penguins"])
+def test_a_guessed_encoding_draws_advice_that_a_request_can_follow(client, penguin, route):
+    row = penguin | {"body_mass_g": 4000, "note": "Größe und Übergewicht für Männchen"}
+    body = (",".join(row) + f"\n{','.join(map(str, row.values()))}" * 3).encode("windows-1252")
+    answer = client.post(
+        f"/models/penguins/{route}",
+        data=body,
+        content_type="text/csv",
+        headers={"Accept": "application/json"},
+    )
+    messages = {each["code"]: each["message"] for each in answer.json["warnings"]}
+    assert messages["guessed_encoding"].endswith("pass a charset in Content-Type.")
