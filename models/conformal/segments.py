@@ -12,7 +12,7 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.cells import MISSING, Unreadable, distinct
-from giveortake.models.inputs.labels import YES_NO, label_key, read_labels
+from giveortake.models.inputs.labels import MIDNIGHT, YES_NO, label_key, read_labels
 from giveortake.models.inputs.numbers import NumberRule
 
 MOST_SEGMENTS = 10_000
@@ -43,6 +43,8 @@ class SegmentRule:
         if len(keys) > MOST_SEGMENTS:
             found = f"{quote(name)} has {len(keys):,} different values, and the limit is {MOST_SEGMENTS:,}"
             raise Refusal("too_many_segments", f"{found}. Give a coarser column.", name)
+        if all(each.endswith(MIDNIGHT) for each in spellings):
+            spellings = [each.removesuffix(MIDNIGHT) for each in spellings]
         order = sorted(range(len(keys)), key=lambda at: _numeric_order(keys[at]))
         return cls(name, (*(spellings[at] for at in order), None), tuple(keys[at] for at in order))
 

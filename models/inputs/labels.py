@@ -15,6 +15,8 @@ YES_NO = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "wahr", "vrai", "ja", "oui"), 1.0),
     **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "faux", "nein", "non"), 0.0),
 }
+# pandas has no type for dates, and writes them as this time of the day.
+MIDNIGHT = " 00:00:00"
 _FRACTION = re.compile(r"(-?(?:0|[1-9]\d*))(?:\.(\d+)|,(\d\d?))", re.A)
 
 
@@ -32,7 +34,7 @@ def label_key(value: Any) -> str:
     if number := _FRACTION.fullmatch(text):
         fraction = number[2] or number[3]
         return f"{number[1]}.{fraction}" if fraction.strip("0") else number[1]
-    return text.removesuffix(" 00:00:00").removesuffix(".") or text
+    return text.removesuffix(MIDNIGHT).removesuffix(".") or text
 
 
 def label_text(value: Any) -> str:

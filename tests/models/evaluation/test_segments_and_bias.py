@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -28,6 +30,16 @@ def test_each_segment_has_the_figures_of_its_own_rows():
         assert each.covered == np.sum((lower <= truth[own]) & (truth[own] <= upper))
         assert each.width == pytest.approx(np.mean(upper - lower))
         assert each.bias == pytest.approx(estimate.sum() / truth[own].sum() - 1)
+
+
+@pytest.mark.parametrize(
+    ("hour", "expected"),
+    [(0, ["2025-03-01", "2025-03-02"]), (12, ["2025-03-01 00:00:00", "2025-03-02 12:00:00"])],
+)
+def test_dates_are_shown_without_a_time_of_day(hour, expected):
+    days = [datetime.datetime(2025, 3, 1), datetime.datetime(2025, 3, 2, hour)] * 50
+    segments = evaluate(trained().bundle, with_column(sales(100, 1), day=days), by=["day"]).segments
+    assert [each.value for each in segments] == expected
 
 
 def test_a_measurement_is_cut_into_ranges():
