@@ -1,6 +1,7 @@
 """The rows that have a true value, as a table to train on."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from giveortake.service.live.bundles import recorded_columns
 from giveortake.service.store import actuals
 from giveortake.service.store.database import Shelf
 from giveortake.service.store.inputs import KEY
-from giveortake.service.store.joined import JoinedRows, empty_inputs, joined_rows
+from giveortake.service.store.joined import JoinedRows, joined_rows, no_rows
 from giveortake.service.store.served_rows import judged_pages
 from giveortake.service.store.tallies import count_judged
 
@@ -30,15 +31,14 @@ def served_tables(
     columns, target = recorded_columns(bundle), bundle.model.target
     wanted = {KEY: None} | columns if bundle.kind == "table" else columns
     _check_size(count_judged(shelf, since) - count_judged(shelf, until), most)
-    key_name = None
-    for rows in joined_rows(shelf, judged_pages(shelf, since, until), since, wanted, until):
-        key_name = key_name or rows.key_name or "id"
+    found = joined_rows(shelf, judged_pages(shelf, since, until), since, wanted, until)
+    first = next(found, None) or no_rows(shelf, wanted)
+    key_name = first.key_name or "id"
+    for rows in chain([first], found):
         frame = rows.inputs.with_columns(pl.Series(target, rows.truths))
         if KEY in wanted:
             frame = frame.drop(KEY) if key_name in frame.columns else frame.rename({KEY: key_name})
         yield _table(_with_answers(frame, rows, bundle.kind) if answers else frame)
-    if key_name is None:
-        yield _table(empty_inputs(columns).with_columns(pl.Series(target, [], pl.Float64)))
 
 
 def actuals_table(shelf: Shelf, model: Forecaster, since: float, until: float, most: int) -> Table:

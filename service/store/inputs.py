@@ -46,6 +46,11 @@ def pack(columns: Mapping[str, Column], key_name: str, source: Table) -> tuple[b
     return _encode(Cells(key_name, source.decimal, source.day_first, None)) + b"\n", file.getvalue()
 
 
+def key_name_of(lines: bytes) -> str:
+    """That of the last batch in the lines."""
+    return _decoder.decode(lines.splitlines()[-1]).key_name
+
+
 def unpack(lines: bytes, arrow: bytes | None, wanted: Sequence[str]) -> Iterator[tuple[str, Table]]:
     """Tables of those `wanted` columns that were kept, in order, each with the name of its key column."""
     import polars as pl

@@ -13,9 +13,9 @@ from giveortake.models.correction.evidence import Records
 from giveortake.models.inputs.contract import InputColumn
 from giveortake.models.inputs.plain import is_plain_number, plain_column
 from giveortake.service.store.database import Shelf
-from giveortake.service.store.inputs import unpack
-from giveortake.service.store.records import bundle_id, levels_of
-from giveortake.service.store.schema import INPUTS
+from giveortake.service.store.inputs import key_name_of, unpack
+from giveortake.service.store.records import RECORD, bundle_id, levels_of
+from giveortake.service.store.schema import INPUTS, PENDING
 from giveortake.service.store.served_rows import read_pages
 
 # The inputs to read, by name, each with the model's column if it is a feature.
@@ -54,7 +54,16 @@ def joined_rows(
                 yield JoinedRows(some.records.take(own), some.truths[own], inputs, key_name)
 
 
-def empty_inputs(wanted: Wanted, rows: int = 0) -> pl.DataFrame:
+def no_rows(shelf: Shelf, wanted: Wanted) -> JoinedRows:
+    """The columns alone. The key is named as in the latest request that was recorded."""
+    for table, order in ((PENDING, PENDING.c.id), (INPUTS, INPUTS.c.stop)):
+        if latest := shelf.rows(shelf.select(table, "cells").order_by(order.desc()).limit(1)):
+            break
+    key_name = key_name_of(latest[0][0]) if latest else ""
+    return JoinedRows(np.empty(0, RECORD), np.empty(0), _empty_inputs(wanted), key_name)
+
+
+def _empty_inputs(wanted: Wanted, rows: int = 0) -> pl.DataFrame:
     types = {name: pl.Float64 if is_plain_number(column) else pl.String for name, column in wanted.items()}
     return pl.DataFrame(schema=types).clear(rows)
 
@@ -67,7 +76,7 @@ def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> Iterator[tuple[pl.
     frames, found, size = [], [], 0.0
     for key_name, table, rows in _stored_tables(shelf, positions, list(wanted)):
         columns = [plain_column(table, name, wanted[name]) for name in table.columns]
-        frames.append(empty_inputs(wanted, len(rows)).with_columns(columns))
+        frames.append(_empty_inputs(wanted, len(rows)).with_columns(columns))
         found.append(rows)
         if (size := size + frames[-1].estimated_size()) > HELD_BYTES:
             yield pl.concat(frames), key_name, np.concatenate(found)

@@ -115,8 +115,18 @@ def test_since_and_by_pick_and_split_the_rows(shop, orders):
     assert shop.get("/models/sales/coverage", 422, by="colour").json["code"] == "missing_column"
 
 
+@pytest.mark.parametrize("answers", [False, True])
+def test_an_empty_export_has_the_columns_of_a_full_one(shop, orders, answers):
+    unused = shop.export(answers=answers).columns
+    shop.predict(rows := orders(5))
+    waiting = shop.export(answers=answers).columns
+    shop.report(rows)
+    full = shop.export(answers=answers).columns
+    assert waiting == full == shop.export(answers=answers, until="2001-01-01").columns
+    assert unused == ["id", *full[1:]]
+
+
 def test_the_export_joins_rows_of_every_format_into_a_table_to_train_on(shop, orders):
-    assert shop.export().columns == ["luck", "region", "size", "sales"]
     plain, german = orders(60), orders(1200, seed=2)
     shop.predict(plain.with_columns(secret=pl.lit("never stored")))
     text = german.drop("sales").write_csv(separator=";", decimal_comma=True)
