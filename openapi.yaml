@@ -139,6 +139,12 @@ paths:
         explode: true
         style: form
       - in: query
+        name: raw_text
+        description: In CSV or TSV, do not escape text that a spreadsheet would run.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: methods
         description: The interval methods to report. The default is all.
         schema:
@@ -314,6 +320,12 @@ paths:
         required: false
         explode: true
         style: form
+      - in: query
+        name: raw_text
+        description: In CSV or TSV, do not escape text that a spreadsheet would run.
+        schema:
+          type: boolean
+        required: false
       - in: query
         name: methods
         description: The interval methods to report. The default is all.
@@ -498,6 +510,12 @@ paths:
         explode: true
         style: form
       - in: query
+        name: raw_text
+        description: In CSV or TSV, do not escape text that a spreadsheet would run.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: horizon
         description: Steps ahead, up to the trained horizon, which is the default.
         schema:
@@ -657,6 +675,12 @@ paths:
         required: false
         explode: true
         style: form
+      - in: query
+        name: raw_text
+        description: In CSV or TSV, do not escape text that a spreadsheet would run.
+        schema:
+          type: boolean
+        required: false
       - in: query
         name: horizon
         description: Steps ahead, up to the trained horizon, which is the default.
@@ -956,6 +980,12 @@ paths:
       - in: query
         name: answers
         description: Add what was served, which a table to train on must not have.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: raw_text
+        description: In CSV or TSV, do not escape text that a spreadsheet would run.
         schema:
           type: boolean
         required: false
@@ -1619,6 +1649,12 @@ paths:
         required: false
         explode: true
         style: form
+      - in: query
+        name: raw_text
+        description: In CSV or TSV, do not escape text that a spreadsheet would run.
+        schema:
+          type: boolean
+        required: false
       - in: query
         name: methods
         description: The interval methods to report. The default is all.
@@ -3226,6 +3262,10 @@ components:
           description: Columns. Answer with one sum for each of their values.
           items:
             type: string
+        raw_text:
+          type: boolean
+          description: In CSV or TSV, do not escape text that a spreadsheet would
+            run.
         methods:
           type: array
           description: The interval methods to report. The default is all.
@@ -3306,6 +3346,10 @@ components:
           description: Columns. Answer with one sum for each of their values.
           items:
             type: string
+        raw_text:
+          type: boolean
+          description: In CSV or TSV, do not escape text that a spreadsheet would
+            run.
         horizon:
           type:
           - integer
@@ -3594,6 +3638,10 @@ components:
           description: Columns. Answer with one sum for each of their values.
           items:
             type: string
+        raw_text:
+          type: boolean
+          description: In CSV or TSV, do not escape text that a spreadsheet would
+            run.
         methods:
           type: array
           description: The interval methods to report. The default is all.

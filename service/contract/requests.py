@@ -61,6 +61,7 @@ class _Questions(RowOptions):
         validate=validate.Length(max=MOST_SEGMENT_COLUMNS),
         **about("Columns. Answer with one sum for each of their values."),
     )
+    raw_text = fields.Boolean(**about("In CSV or TSV, do not escape text that a spreadsheet would run."))
 
 
 class PredictOptions(_Questions):

@@ -11,7 +11,13 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.results import Figures
 from giveortake.service.contract.answers import AppliedCorrection, ModelLabel
 from giveortake.service.contract.examples import Body, labelled_rows
-from giveortake.service.contract.requests import MOST_SEGMENT_COLUMNS, RowOptions, _Rows, about
+from giveortake.service.contract.requests import (
+    MOST_SEGMENT_COLUMNS,
+    PredictOptions,
+    RowOptions,
+    _Rows,
+    about,
+)
 
 
 class Moment(fields.AwareDateTime):
@@ -43,6 +49,7 @@ class _Since(Schema):
 class ExportOptions(_Since):
     until = Moment(**about("Only rows served before then."))
     answers = fields.Boolean(**about("Add what was served, which a table to train on must not have."))
+    raw_text = PredictOptions().fields["raw_text"]
 
 
 class CoverageOptions(_Since):

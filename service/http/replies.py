@@ -36,7 +36,7 @@ def bytes_reply(data: bytes, media_type: str, headers: Headers | None = None) ->
     return _spool_reply(Spool.holding(resources().spool_space, data), media_type, headers or [])
 
 
-def write_file(tables: Iterable[Table], media_type: str, raw_text: bool = False) -> Spool:
+def write_file(tables: Iterable[Table], media_type: str, raw_text: bool) -> Spool:
     """Written out before it is sent, so that memory stays flat and a fault in the last row is a refusal."""
     spool = Spool(resources().spool_space)
     try:

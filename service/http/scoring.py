@@ -79,7 +79,7 @@ class Scoring(BatchScoring):
         return rows
 
     def file(self) -> Response:
-        file = write_file(self.tables(), self.parsed.reply_type)
+        file = write_file(self.tables(), self.parsed.reply_type, self.parsed.options.raw_text)
         return file_reply(file, self.parsed.reply_type, self.headers())
 
     def notices(self) -> list[Notice]:

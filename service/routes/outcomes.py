@@ -127,6 +127,7 @@ def _export(call: Call, store: "LiveStore", options: dict[str, Any]) -> Response
                 tables: Iterable[Table] = [actuals_table(shelf, bundle.model, since, until, most)]
             else:
                 tables = served_tables(shelf, bundle, max(since, store.cutoff), until, most, answers)
-            return file_reply(write_file(tables, media_type), media_type, [])
+            file = write_file(tables, media_type, options.get("raw_text", False))
+            return file_reply(file, media_type, [])
 
     return store.guard.long(read)

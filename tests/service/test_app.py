@@ -192,3 +192,10 @@ def test_old_javas_accept_header_is_answered(client, penguin):
     for accept in ("*; q=.2, */*; q=.2", "text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2"):
         response = client.post("/predict", json={"instances": [penguin]}, headers={"Accept": accept})
         assert (response.status_code, response.content_type) == (200, "application/json")
+
+
+@pytest.mark.parametrize(("options", "expected"), [({}, "'=1+1,"), ({"raw_text": True}, "=1+1,")])
+def test_a_formula_is_escaped_unless_raw_text_is_asked_for(client, penguin, options, expected):
+    body = {"instances": [penguin | {"id": "=1+1"}], "keep": ["id"], **options}
+    answer = client.post("/predict", json=body, headers={"Accept": "text/csv"})
+    assert answer.text.splitlines()[1].startswith(expected)

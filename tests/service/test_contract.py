@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 from giveortake.commands.serve import command
 from giveortake.service.app import BLUEPRINTS
 from giveortake.service.contract.openapi import PARAMETER_EXAMPLES, as_yaml, contract
+from giveortake.service.http.options import FORECAST, PREDICT
 from giveortake.service.problems import STATUSES
 from giveortake.service.settings import StoreSettings
 
@@ -45,6 +46,7 @@ def test_the_docs_have_every_route_code_and_option():
     api, deployment = ((ROOT / "docs" / name).read_text() for name in ("api.md", "deployment.md"))
     paths = {path.replace("/versions/{version}", "") for _, path in routes()}
     assert [name for name in (*paths, *STATUSES) if f"{name}`" not in api] == []
+    assert [name for name in PREDICT.fields | FORECAST.fields if f"`{name}`" not in api] == []
     assert [each.envvar for each in command.params if f"`{each.envvar}`" not in deployment] == []
 
 

@@ -126,6 +126,13 @@ def test_an_empty_export_has_the_columns_of_a_full_one(shop, orders, answers):
     assert unused == ["id", *full[1:]]
 
 
+def test_the_export_escapes_formulas_unless_raw_text_is_asked_for(small_shop, orders):
+    small_shop.predict(rows := orders(1).with_columns(order=pl.lit("@a")))
+    small_shop.report(rows)
+    assert small_shop.export()["order"].item() == "'@a"
+    assert small_shop.export(raw_text=True)["order"].item() == "@a"
+
+
 def test_the_export_joins_rows_of_every_format_into_a_table_to_train_on(shop, orders):
     plain, german = orders(60), orders(1200, seed=2)
     shop.predict(plain.with_columns(secret=pl.lit("never stored")))
