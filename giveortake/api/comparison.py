@@ -6,8 +6,8 @@ from giveortake.api.loading import load
 from giveortake.api.model import TrainedModel
 from giveortake.api.problems import public, warn
 from giveortake.api.results import Comparison
-from giveortake.errors import Refusal, reworded
-from giveortake.models.evaluation.results import fields_of
+from giveortake.errors import Refusal
+from giveortake.models.evaluation.results import worded_fields
 from giveortake.models.query import Query
 
 
@@ -51,7 +51,7 @@ def compare(
     table = open_data(data, needed, ReadOptions(sheet, dates, encoding)).table()
     result = comparison.compare(first.bundle, second.bundle, table, query.level)
     warn(*result.warnings)
-    return Comparison(**fields_of(result) | {"warnings": reworded(result.warnings)})
+    return Comparison(**worded_fields(result))
 
 
 def _model(model: TrainedModel | FilePath) -> TrainedModel:

@@ -5,7 +5,6 @@ from typing import Any
 from giveortake.api.summaries.comparison import comparison_blocks
 from giveortake.api.summaries.evaluation import evaluation_blocks
 from giveortake.api.summaries.layout import Summary
-from giveortake.errors import reworded
 from giveortake.models.evaluation import results
 
 
@@ -39,4 +38,4 @@ class ForecastEvaluation(_Displayed, results.ForecastEvaluation, frozen=True):
 
 def displayed(result: results.Evaluation) -> TableEvaluation | ForecastEvaluation:
     shown = TableEvaluation if isinstance(result, results.TableEvaluation) else ForecastEvaluation
-    return shown(**results.fields_of(result) | {"warnings": reworded(result.warnings)})
+    return shown(**results.worded_fields(result))

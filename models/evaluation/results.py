@@ -1,12 +1,12 @@
 """What an evaluation finds. Python, the JSON output and the OpenAPI schema all come from these."""
 
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
-from giveortake.errors import Notice
+from giveortake.errors import Notice, for_caller, reworded
 
 
 class Record(msgspec.Struct, frozen=True):
@@ -181,3 +181,10 @@ class Comparison(Record, frozen=True):
         float, Meta(description="The most often that an equal model is called worse.")
     ]
     warnings: list[Notice]
+
+
+def worded_fields(
+    result: Evaluation | Comparison, wording: Callable[[str], str] = for_caller
+) -> dict[str, Any]:
+    """Its fields, with the warnings in the words of the interface that shows them."""
+    return fields_of(result) | {"warnings": reworded(result.warnings, wording)}

@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from flask import Blueprint, Response
 from msgspec import Struct
-from msgspec.structs import asdict
 
-from giveortake.errors import Refusal, reworded
+from giveortake.errors import Refusal
 from giveortake.formats.table import Table
-from giveortake.models.evaluation.results import Comparison, Evaluation, ForecastEvaluation, TableEvaluation
+from giveortake.models.evaluation.results import (
+    Evaluation,
+    ForecastEvaluation,
+    TableEvaluation,
+    worded_fields,
+)
 from giveortake.service.contract.answers import (
     ComparisonAnswer,
     ForecastEvaluationAnswer,
@@ -56,7 +59,9 @@ def _evaluate(call: Call, parsed: ParsedRequest) -> Response:
         effect = result.design_effect
         call.loaded_model.meters.count_coverage(result.rows / effect, result.covered / effect, result.level)
     call.note(rows=result.rows, lost=result.lost)
-    return json_reply(ANSWERS[type(result)](**_fields(result), model=call.loaded_model.label))
+    return json_reply(
+        ANSWERS[type(result)](**worded_fields(result, in_http_words), model=call.loaded_model.label)
+    )
 
 
 def _compare(models: Registry, call: Call, parsed: ParsedRequest) -> Response:
@@ -77,11 +82,9 @@ def _compare(models: Registry, call: Call, parsed: ParsedRequest) -> Response:
     result = compare_evaluated(before, evaluate_rows(new.bundle, rows_for(new), before.result.level))
     call.note(rows=result.rows, worse=result.worse)
     labels = ModelLabel(**old.label), ModelLabel(**new.label)
-    return json_reply(ComparisonAnswer(**_fields(result), model=labels[0], candidate=labels[1]))
-
-
-def _fields(result: Evaluation | Comparison) -> dict[str, Any]:
-    return asdict(result) | {"warnings": reworded(result.warnings, in_http_words)}
+    return json_reply(
+        ComparisonAnswer(**worded_fields(result, in_http_words), model=labels[0], candidate=labels[1])
+    )
 
 
 def _rows(parsed: ParsedRequest) -> Table | Iterable[Table]:
