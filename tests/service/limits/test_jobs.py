@@ -154,9 +154,9 @@ def test_many_features_are_made_a_part_at_a_time(shop, penguins_csv, path, monke
     bodies = [sent(frame, JSON), {"json": {"instances": frame.to_dicts()}}]
     expected = [shop.post(path, **body).json for body in bodies]
 
-    def noted(self, table, *options):
+    def noted(self, table, *options, **keywords):
         sizes.append(len(table) * len(self.features))
-        return encode(self, table, *options)
+        return encode(self, table, *options, **keywords)
 
     monkeypatch.setattr(Schema, "encode", noted)
     monkeypatch.setattr(request, "MOST_FEATURES_AT_ONCE", 500)

@@ -15,7 +15,7 @@ DEPTH, FEWEST_TREES = 22, 24
 TREE_ROWS = 20_000
 # The trees' rows together make about this many splittable nodes, which bounds the forest's size.
 # For one size, more trees with larger leaves tell the spread better.
-SPLITS = 57_600
+SPLITS = 54_000
 
 
 def plan(pilot: Pilot) -> Fit | None:
