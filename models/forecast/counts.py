@@ -39,10 +39,8 @@ class Counts:
         tail = 1 - probability
         # By Cantelli's inequality, the quantile is no higher than this.
         reach = self.chance * (1 + self.extra) + self.deviation * np.sqrt(probability / tail)
-        low, high = (
-            np.zeros(reach.size),
-            np.where(self.chance > tail, np.ceil(np.minimum(reach, 1e15)), 0.0).ravel(),
-        )
+        low = np.zeros(reach.size)
+        high = np.where(self.chance > tail, np.ceil(np.minimum(reach, 1e15)), 0.0).ravel()
         while len(cells := np.flatnonzero(low < high)):
             middle = (low[cells] + high[cells]) // 2
             some = Counts(*(each.ravel()[cells] for each in (self.chance, self.extra, self.shape)))

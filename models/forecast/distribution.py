@@ -153,9 +153,8 @@ class Distribution:
         return np.minimum(np.maximum(totals, self.floor * count), self.cap * count)
 
     def _quantile_scores(self, calibration: Calibration, probability: float) -> Floats:
-        scores: Floats = self._scores(calibration, lambda scores: (quantile_score(scores, probability),) * 2)[
-            0
-        ]
+        both = self._scores(calibration, lambda scores: (quantile_score(scores, probability),) * 2)
+        scores: Floats = both[0]
         return scores
 
     def _needs_scores(self) -> Flags:

@@ -106,10 +106,7 @@ def _surroundings(
     lift[:, -1] -= effects.ahead[cells[:, -1]]  # No driver is known past the horizon.
     variance = np.zeros(coming.shape[1])
     if shared.past is not None:
-        first = sum(driver.terms for driver in shared.drivers)
-        drivers = np.where(
-            inside[:, :width, None], panel.drivers[past, first : first + shared.past_terms], np.nan
-        )
+        drivers = np.where(inside[:, :width, None], panel.drivers[past, shared.past_columns], np.nan)
         lagged, variance = shared.past.lift(drivers, coming.shape[1])
         lift += lagged
     sold_out = (

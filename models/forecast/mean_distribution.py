@@ -18,6 +18,15 @@ EDGES = np.array([0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.65, 0.8, 0.9, 0.95, 0.
 SURE_REACH = 3.0
 
 
+def consistent_totals(totals: Floats, of_steps: Floats, closed: Flags, floor: Floats) -> Floats:
+    """A quantile of running totals starts at that of the first step. A closed step adds nothing to it, and
+    a total of sales never falls."""
+    totals = np.hstack([of_steps[:, :1], totals[:, 1:]])
+    last_open = np.maximum.accumulate(np.where(closed, 0, np.arange(totals.shape[1])), axis=1)
+    totals = np.take_along_axis(totals, last_open, axis=1)
+    return np.where(floor >= 0, np.maximum.accumulate(totals, axis=1), totals)
+
+
 @dataclass(frozen=True)
 class MeanDistribution(Distribution):
     mean_scores: Floats  # one between each two of EDGES
@@ -148,13 +157,7 @@ class MeanDistribution(Distribution):
     def _finished_total(self, smooth: Floats, probability: float, of_steps: Floats) -> Floats:
         totals = self._with_quantile(smooth, lambda: self._total_counts, probability)
         totals = self._limited_total(np.where(self.whole, np.round(totals), totals))
-        totals[:, 0] = of_steps[:, 0]
-        # A closed step adds nothing, and nor can a total of sales ever fall.
-        last_open = np.maximum.accumulate(
-            np.where(self.outlook.closed, 0, np.arange(totals.shape[1])), axis=1
-        )
-        totals = np.take_along_axis(totals, last_open, axis=1)
-        return np.where(self.floor >= 0, np.maximum.accumulate(totals, axis=1), totals)
+        return consistent_totals(totals, of_steps, self.outlook.closed, self.floor)
 
     def _around(self, estimate: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """Bounds contain the estimate. Those of counts step out to a whole number for it."""

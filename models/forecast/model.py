@@ -96,14 +96,15 @@ class Forecaster(Model):
         """Check a request and size its answer, without the work. `history` is laid over the stored one."""
         level, horizon = self._checked(query)
         past, places, notices = self.past, np.arange(len(self.past.keys)), list[Notice]()
-        if history is not None:
-            past, places, notices = self.read(history)
+        summed = query.sum or bool(query.by)
+        if history is not None:  # A sum must not shrink because one of its series has no fresh row.
+            past, places, notices = self.read(history, all_series=summed)
         chosen, base = Selection.of(self.schema, past, query.series), self.method.base
         if self.shares_present:
             running, ended = chosen.without_ended(max(self.horizon, base.season))
             if not _names_each(query.series, self.schema):
                 chosen, notices = running, notices + ended
-        sums = Sums.of(self.method, chosen, query, level) if query.sum or query.by else None
+        sums = Sums.of(self.method, chosen, query, level) if summed else None
         job = ForecastJob(self.method, chosen, places, query, level, horizon, sums, notices)
         announce(job.size)
         if job.rows * job.columns > MOST_NUMBERS:
@@ -176,14 +177,19 @@ class Forecaster(Model):
             "example": self._example(),
         }
 
-    def read(self, table: Table, keep_all: bool = False) -> tuple[History, Ints, list[Notice]]:
-        """The table laid over the stored history, and each of its series' stored place or -1."""
+    def read(
+        self, table: Table, keep_all: bool = False, all_series: bool = False
+    ) -> tuple[History, Ints, list[Notice]]:
+        """The table laid over the stored history, and each of its series' stored place or -1.
+
+        `all_series` keeps those that the table lacks. `keep_all` also keeps stored values after the table's.
+        """
         notices = list(table.notices)
         rows = self.schema.read(table, self.past.phase_of, notices)
         latest = rows.ticks[~np.isnan(rows.values)].max(initial=-NEVER)
         if self.shares_present and self.schema.gaps == "zero" and latest > self.past.panel.last_ticks.max():
             rows = self.past.with_all(rows).run_on()[0]  # A series without a newer row has sold nothing.
-        elif keep_all:
+        elif keep_all or all_series:
             rows = self.past.with_all(rows)
         past, places = self.past.overlaid(rows, self.schema, self.method.memory, self.horizon, keep_all)
         if (early := past.panel.last_ticks < self.seen_until(places)).any():

@@ -52,3 +52,11 @@ def test_it_opens_whole(number, name, giveortake):
     assert (bundle.settings, bundle.evaluation) == (plain["settings"], plain["evaluation"])
     assert to_plain(bundle.model).keys() >= plain["model"].keys()
     assert bundle.id in giveortake("inspect", path).stdout
+
+
+def test_a_forecaster_of_format_1_explains_its_drivers(giveortake):
+    done = giveortake("forecast", "drivers.joblib", "plan.csv", "--explain", cwd=folder(1))
+    answers = pl.read_csv(io.StringIO(done.stdout))
+    parts = answers.select("^why_.*$")
+    assert parts.drop("why_level", "why_season").to_numpy().any()
+    assert parts.sum_horizontal().to_list() == pytest.approx(answers["estimate"].to_list())

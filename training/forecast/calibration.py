@@ -109,10 +109,8 @@ def _drift(scores: Floats, rounds: Ints) -> float:
 
 def fit_spread(errors: Errors, rows: Ints, ridge: float) -> Spread:
     """A gamma regression of the errors' sizes, by Fisher scoring."""
-    features, sizes = (
-        errors.features[rows].astype(np.float64),
-        np.abs(errors.error[rows]) * np.sqrt(np.pi / 2),
-    )
+    features = errors.features[rows].astype(np.float64)
+    sizes = np.abs(errors.error[rows]) * np.sqrt(np.pi / 2)
     means = features.mean(axis=0)
     design = np.column_stack([np.ones(len(rows)), features - means])
     penalty = np.full(design.shape[1], ridge)

@@ -59,9 +59,8 @@ def fit_correlations(parts: Sequence[Misses], descriptions: Sequence[Key], horiz
         groups = np.unique(origin, return_inverse=True)[1]
         for bit, column in enumerate(columns):
             if grouping >> bit & 1:
-                groups = np.unique(groups * len(descriptions) + labels[column][series], return_inverse=True)[
-                    1
-                ]
+                finer = groups * len(descriptions) + labels[column][series]
+                groups = np.unique(finer, return_inverse=True)[1]
         sizes = np.bincount(groups)
         pairs = float(sizes @ (sizes - 1)) / 2 / horizon
         together, most = (_cross_products(each, groups) for each in (errors, deviations))
@@ -72,12 +71,9 @@ def fit_correlations(parts: Sequence[Misses], descriptions: Sequence[Key], horiz
         wider = [within[:, grouping & ~(1 << bit)] for bit in range(len(columns)) if grouping >> bit & 1]
         prior = np.max(wider, axis=0) if wider else PRIOR
         within[:, grouping] = np.clip((pairs * measured + PRIOR_PAIRS * prior) / (pairs + PRIOR_PAIRS), 0, 1)
-    return Correlations(
-        tuple(columns),
-        within,
-        inflation,
-        min(len(np.unique(origin)), 2 * (np.ptp(origin) + 1) / (horizon + 1)) + 1,
-    )
+    # Forecasts that overlap share their errors, so a span of one horizon counts as about two origins.
+    worth = min(len(np.unique(origin)), 2 * (np.ptp(origin) + 1) / (horizon + 1)) + 1
+    return Correlations(tuple(columns), within, inflation, worth)
 
 
 def _cross_products(values: Floats, groups: Ints) -> Floats:

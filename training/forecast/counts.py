@@ -66,10 +66,8 @@ def fit_counts(parts: Sequence[CountCases], cutoff: int, score_size: float) -> C
     mean = _fit(demand.hints[known], poisson, PRIOR.mean, repeats * FIRMNESS["mean"])
     means = CountModel(mean, PRIOR.steps, PRIOR.totals, revives).means(demand)
     sums, truths = (np.cumsum(np.where(known, each, 0), axis=1) for each in (means, truth))
-    steps, totals = (
-        _fit_shape(demand, means, truth, known, repeats),
-        _fit_shape(demand, sums, truths, known, repeats),
-    )
+    steps = _fit_shape(demand, means, truth, known, repeats)
+    totals = _fit_shape(demand, sums, truths, known, repeats)
     return CountModel(mean, steps, totals, revives, score_size)
 
 

@@ -21,15 +21,11 @@ def with_effects(method: Pipeline, history: History, cutoff: int) -> Pipeline:
         return method
     panel, vague = history.panel, np.array([VAGUE] * len(own_columns(method.shared)) + [VAGUE_SHARE])
     effects = Effects(np.zeros((2, len(vague))), np.array([vague, vague]))
-    base, lengths = (
-        replace(method.base, effects=effects),
-        np.minimum(panel.lengths, cutoff - panel.first_ticks + 1),
-    )
+    base = replace(method.base, effects=effects)
+    lengths = np.minimum(panel.lengths, cutoff - panel.first_ticks + 1)
     series = np.flatnonzero(lengths >= VALUES_NEEDED)
-    origins, seen = (
-        Origins(series, lengths[series])[np.arange(0, len(series), len(series) // MOST_SERIES + 1)],
-        [],
-    )
+    origins = Origins(series, lengths[series])[np.arange(0, len(series), len(series) // MOST_SERIES + 1)]
+    seen = []
     origins = (
         origins[(~np.isnan(origins.windows(panel, base.width))).sum(axis=1) >= VALUES_NEEDED]
         if len(origins)

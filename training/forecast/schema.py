@@ -138,9 +138,8 @@ def _driver(table: Table, name: str, series: Ints, notices: list[Notice]) -> Dri
     if isinstance(column, CategoryColumn):
         mostly_empty = bool(given.mean() < 0.5 or len(column.labels) == 1)
         commonest = np.argsort(-np.bincount(values[given].astype(np.int64)), kind="stable")
-        return CategoryDriver(
-            column, tuple(commonest[not mostly_empty :][:MOST_LABELS].tolist()), mostly_empty
-        )
+        special = commonest if mostly_empty else commonest[1:]  # Otherwise the commonest is the usual case.
+        return CategoryDriver(column, tuple(special[:MOST_LABELS].tolist()), mostly_empty)
     if not isinstance(column, NumberColumn):
         raise Refusal(
             "bad_option", f"Column {quote(name)} holds dates. A driver is a number or a label.", name

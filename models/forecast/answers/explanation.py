@@ -50,10 +50,9 @@ class Explainer:
         estimates = {frozenset[str](): believed.estimate}
         for causes, other in without.items():
             forecast = self.method.distribution(_with_future_of(other, inputs), signed)
-            estimates[causes], plain = (
-                forecast.estimate,
-                forecast if len(causes) == len(self.columns) else plain,
-            )
+            estimates[causes] = forecast.estimate
+            if len(causes) == len(self.columns):
+                plain = forecast
         parts = {name: np.zeros(believed.estimate.shape) for name in self.columns}
         for order in self.orders:
             for count, name in enumerate(order):
@@ -79,14 +78,9 @@ class Explainer:
         for name in causes:
             own = drivers[:, self.columns[name]]
             own[:] = where_known(usual[:, self.columns[name]], own)
-        if (
-            HOLIDAYS in causes
-            and method.shared is not None
-            and (holidays := method.shared.holidays) is not None
-        ):
-            none = replace(
-                holidays, days=holidays.days[:0], codes=holidays.codes[:0], public=holidays.public[:0]
-            )
+        if HOLIDAYS in causes and method.shared is not None and method.shared.holidays is not None:
+            listed = method.shared.holidays
+            none = replace(listed, days=listed.days[:0], codes=listed.codes[:0], public=listed.public[:0])
             method = replace(method, shared=replace(method.shared, holidays=none))
         yield from method.inputs(
             replace(history, panel=replace(history.panel, drivers=drivers)), trained, origins
@@ -95,17 +89,11 @@ class Explainer:
 
 def _with_future_of(other: Inputs, inputs: Inputs) -> Inputs:
     """The past stays as it was, so the level and the series' own slopes do too."""
-    assert inputs.around is not None and other.around is not None
-    past, around = np.arange(inputs.drivers.shape[1]) < inputs.windows.shape[1], inputs.around
-    lift, closed = (
-        np.where(past, around.lift, other.around.lift),
-        np.where(past, around.closed, other.around.closed),
-    )
-    return replace(
-        inputs,
-        drivers=np.where(past[:, None], inputs.drivers, other.drivers),
-        around=replace(other.around, lift=lift, closed=closed),
-    )
+    past, around = np.arange(inputs.drivers.shape[1]) < inputs.windows.shape[1], other.around
+    if inputs.around is not None and around is not None:  # Bundles of format 1 have none.
+        lift = np.where(past, inputs.around.lift, around.lift)
+        around = replace(around, lift=lift, closed=np.where(past, inputs.around.closed, around.closed))
+    return replace(inputs, drivers=np.where(past[:, None], inputs.drivers, other.drivers), around=around)
 
 
 def _level(plain: Distribution, inputs: Inputs, usual: Inputs) -> Floats:
@@ -125,6 +113,7 @@ def _usual_drivers(history: History, width: int) -> Floats:
     panel = history.panel
     width = min(width, int(panel.lengths.max()))
     recent = panel.drivers_at(np.arange(len(panel)), panel.lengths - width, width).transpose(0, 2, 1)
+    # Just under a half, so that a promotion that runs every other step is not the usual case.
     medians = quantile(recent.reshape(-1, width), 0.49).reshape(recent.shape[:2])
     return np.repeat(known_or_zero(medians), np.diff(panel.offsets), axis=0)
 

@@ -13,7 +13,7 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.answers.explanation import LEVEL
 from giveortake.models.forecast.calibration import Correlations
 from giveortake.models.forecast.distribution import Distribution
-from giveortake.models.forecast.mean_distribution import MeanDistribution
+from giveortake.models.forecast.mean_distribution import MeanDistribution, consistent_totals
 from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.panel import Origins
 from giveortake.models.forecast.series.schema import Key
@@ -109,7 +109,7 @@ class Sums:
         return terms if self.correct is None else self.correct(believed, terms)
 
     def results(self, sums: Columns) -> Columns:
-        """From the sums of the `terms`."""
+        """From the sums of the `terms`. Below, `kind` is "" for single steps and "total_" for totals."""
         results = self._bounded(sums, "")
         results["median"] = np.clip(
             self._finished(sums, "", quantile_column(0.5), 0.5), results["lower"], results["upper"]
@@ -150,7 +150,11 @@ class Sums:
     def _finished(self, sums: Columns, kind: str, name: str, probability: float) -> Floats:
         values = self._quantile(sums, kind, name, probability)
         floor, cap = (np.cumsum(sums[limit], axis=1) if kind else sums[limit] for limit in ("floor", "cap"))
-        return np.clip(np.where(sums["fractional"] == 0, np.round(values), values), floor, cap)
+        values = np.clip(np.where(sums["fractional"] == 0, np.round(values), values), floor, cap)
+        if not kind:
+            return values
+        closed = (sums["deviation"] == 0) & (sums["estimate"] == 0)
+        return consistent_totals(values, self._finished(sums, "", name, probability), closed, sums["floor"])
 
     def _quantile(self, sums: Columns, kind: str, name: str, probability: float) -> Floats:
         """Series that erred as one would have the sum of their quantiles. The more their errors cancel,

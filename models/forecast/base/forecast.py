@@ -92,10 +92,8 @@ class Base:
 
     def clean(self, windows: Floats, around: Surroundings | None) -> Cleaned:
         width = windows.shape[1]
-        lift, closed = (
-            np.zeros((len(windows), width + self.horizon)),
-            np.zeros((len(windows), self.horizon), np.bool_),
-        )
+        lift = np.zeros((len(windows), width + self.horizon))
+        closed = np.zeros((len(windows), self.horizon), np.bool_)
         if not self.gradual:
             return Cleaned(windows, Traits.by_thresholds(windows, self.linear), lift, closed)
         if around is not None:
@@ -222,10 +220,8 @@ def _rival(
     scaled = around.lags.forecast(
         additive(cleaned.windows, traits.unit, traits.bend), around.lift, around.described
     )
-    rival, needed = (
-        scaling.to_model(from_additive(scaled, traits.unit, traits.bend)),
-        max((26.0, *around.lags.periods)),
-    )
+    rival = scaling.to_model(from_additive(scaled, traits.unit, traits.bend))
+    needed = max((26.0, *around.lags.periods))
     weight = (1 - traits.intermittent) * ~traits.steady * ramp(traits.count, needed / 2, needed)
     return np.where(np.isnan(rival), centre, rival), weight
 

@@ -112,11 +112,9 @@ def run_filters(windows: Floats, grid: Floats, reach: Floats) -> Floats:
             for g in range(size):
                 p, q = grid[3, g], grid[6, g]
                 level, slope, swing = a[g] + b[g], p * b[g], q * c[g]
-                paa, pab, pac = (
-                    aa[g] + 2 * ab[g] + bb[g] + grid[1, g],
-                    p * (ab[g] + bb[g]),
-                    q * (ac[g] + bc[g]),
-                )
+                paa = aa[g] + 2 * ab[g] + bb[g] + grid[1, g]
+                pab = p * (ab[g] + bb[g])
+                pac = q * (ac[g] + bc[g])
                 pbb, pbc, pcc = p * p * bb[g] + grid[2, g], p * q * bc[g], q * q * cc[g] + grid[5, g]
                 u, v, w = paa + pac, pab + pbc, pac + pcc
                 variance = u + w + grid[0, g]

@@ -61,10 +61,8 @@ class Panel:
         cells = spans(self.offsets[series] + starts, sizes)
         inside = cells < np.repeat(self.offsets[series + 1], sizes)
         cells = np.where(inside, cells, 0)
-        values, drivers = (
-            np.where(inside, self.values[cells], np.nan),
-            np.where(inside[:, None], self.drivers[cells], np.nan),
-        )
+        values = np.where(inside, self.values[cells], np.nan)
+        drivers = np.where(inside[:, None], self.drivers[cells], np.nan)
         offsets, lengths = np.append(0, np.cumsum(sizes)), np.minimum(self.lengths[series], ends) - starts
         return Panel(
             values, drivers, offsets, self.first_ticks[series] + starts, lengths, self.signed[series]

@@ -83,6 +83,12 @@ class SharedEffects:
         """How many earlier steps a place's features read."""
         return max(lookbacks(self.calendar)[-1], round(1 / self.calendar.step_days)) if self.drivers else 0
 
+    @property
+    def past_columns(self) -> slice:
+        """Of the past drivers' terms, among the panel's drivers."""
+        first = sum(driver.terms for driver in self.drivers)
+        return slice(first, first + self.past_terms)
+
     def at(self, places: Places) -> PlaceEffects:
         none, open_ = np.zeros(len(places)), np.zeros(len(places), np.bool_)
         seasons = [season.at(places.clock_ticks, places.kinds[places.series]) for season in self.seasons]
@@ -92,18 +98,14 @@ class SharedEffects:
         to_rest, described = self.profiles.at(places)
         families = event_families(places, self.drivers, self.holidays)
         features = DriverFeatures.of(places, self.drivers, to_rest)
-        (linear, linear_ahead), (events, events_ahead) = (
-            features.lifts(self.slopes),
-            self.events.lifts(families, to_rest),
-        )
+        linear, linear_ahead = features.lifts(self.slopes)
+        events, events_ahead = self.events.lifts(families, to_rest)
         trees = noise = none
         if self.trees is not None or self.lags is not None:
             inputs = self.tree_inputs(places, described + features.for_trees, linear, events)
         if self.trees is not None:
-            trees, noise = (
-                self.trees.trust * self.trees.lift.predict(inputs)[:, 0],
-                self.trees.noise.predict(inputs)[:, 0],
-            )
+            trees = self.trees.trust * self.trees.lift.predict(inputs)[:, 0]
+            noise = self.trees.noise.predict(inputs)[:, 0]
         closed = open_ if self.closures is None else self.closures.at(places, families)
         ahead = linear_ahead + events_ahead
         lift = linear + events + trees + ahead

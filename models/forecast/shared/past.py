@@ -23,10 +23,8 @@ class PastEffects:
         count, width, _ = drivers.shape
         lift, variance = np.zeros((count, width + horizon)), np.zeros(horizon)
         for term, slopes in enumerate(self.slopes):
-            past, fading = (
-                self._surprises(drivers[:, :, term]),
-                self.persistence[term] ** np.arange(horizon + 1),
-            )
+            past = self._surprises(drivers[:, :, term])
+            fading = self.persistence[term] ** np.arange(horizon + 1)
             path = np.hstack([past, past[:, -1:] * fading[1:]])
             for lag in np.flatnonzero(slopes[: width + horizon]):
                 lift[:, lag:] += slopes[lag] * path[:, : width + horizon - lag]

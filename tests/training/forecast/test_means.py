@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from giveortake.errors import Refusal
+from giveortake.formats.table import Table
 from giveortake.models.forecast.answers import job
 from giveortake.models.forecast.counts import Counts
 from giveortake.models.query import Query
@@ -78,11 +79,23 @@ def test_the_sum_of_one_series_is_that_series(series, regions):
         np.testing.assert_allclose(summed[name], each[name])
 
 
-def test_a_series_that_is_behind_is_summed_for_the_same_times(series, regions):
+def test_a_series_without_a_fresh_row_stays_in_its_sum_for_the_same_times(series, regions):
     fresh = series.table([[100.0], [np.nan]], start=120, region=[["A"], ["A"]])
-    summed = series.ask(regions, fresh, sum=True)
-    assert summed["month"][0, 0] == "2025-02-01"
-    np.testing.assert_allclose(summed["estimate"], 200, rtol=0.03)
+    for keys, count in ((None, 40), ([{"region": "A"}], 10)):
+        summed = series.ask(regions, fresh, keys, sum=True)
+        assert summed["month"][0, 0] == "2025-02-01"
+        np.testing.assert_allclose(summed["estimate"], 100 * count, rtol=0.03)
+
+
+def test_the_running_total_of_a_sum_starts_at_its_first_step_and_rests_on_closed_days(series):
+    days = np.datetime64("2024-01-01") + np.arange(140)
+    sales = np.random.default_rng(0).lognormal(4, 0.5, (6, 140)) * np.is_busday(days)
+    columns = {"sku": np.repeat(np.arange(6), 140), "month": days.astype(str).tolist() * 6}
+    trained = series.train(Table(columns | {"y": sales.ravel()}), 7)
+    summed = series.ask(trained, sum=True, total=True, quantiles=(0.95,))
+    for name in ("lower", "upper", "quantile_0.95"):
+        totals = summed[f"total_{name}"][0]
+        assert totals[0] == summed[name][0, 0] and totals[4] == totals[5] == totals[6]
 
 
 def test_part_of_a_key_picks_all_its_series(series, regions):

@@ -16,7 +16,7 @@ from giveortake.training.forecast.shared.closures import fit_closures
 from giveortake.training.forecast.shared.events import Occasions, refit_events
 from giveortake.training.forecast.shared.lags import fit_lags
 from giveortake.training.forecast.shared.past import fit_past
-from giveortake.training.forecast.shared.response import Response, means_by
+from giveortake.training.forecast.shared.response import Response, means_by, whole_cycle
 from giveortake.training.forecast.shared.seasons import fit_seasons
 from giveortake.training.forecast.shared.trees import TrackRecord, fit_trees
 
@@ -52,8 +52,7 @@ class SharedFitter:
         if np.count_nonzero(~np.isnan(places.panel.values)) < FEWEST_VALUES:
             return shared
         families, hidden = event_families(places, shared.drivers, shared.holidays), self._sold_out(places)
-        cycle = max((int(period) for period in base.periods if period.is_integer()), default=1)
-        shared = replace(shared, closures=fit_closures(places, families, hidden, cycle))
+        shared = replace(shared, closures=fit_closures(places, families, hidden, whole_cycle(base.periods)))
         response = self._response(shared, places, families)
         if not response.weights(response.filtered(response.values)).any():
             return shared
@@ -77,10 +76,8 @@ class SharedFitter:
         to_rest, described = shared.profiles.at(places)
         features = DriverFeatures.of(places, shared.drivers, to_rest)
         slopes, events, residuals = _fit_additive(response, features, families, to_rest)
-        (linear, linear_ahead), (of_events, events_ahead) = (
-            features.lifts(slopes),
-            events.lifts(families, to_rest),
-        )
+        linear, linear_ahead = features.lifts(slopes)
+        of_events, events_ahead = events.lifts(families, to_rest)
         lift, weights = linear + linear_ahead + of_events + events_ahead, response.weights(residuals)
         shared = replace(shared, slopes=slopes, events=events)
         inputs = shared.tree_inputs(places, described + features.for_trees, linear, of_events)
@@ -89,14 +86,11 @@ class SharedFitter:
         if shared.drivers or places.calendar.step_days <= 1:
             sizes = response.sizes(residuals)[places.series]
             if trees := fit_trees(inputs, residuals, sizes, weights, self.record.trust, final, self.seed):
-                shared, lift = (
-                    replace(shared, trees=trees),
-                    lift + trees.trust * trees.lift.predict(inputs)[:, 0],
-                )
+                shared = replace(shared, trees=trees)
+                lift = lift + trees.trust * trees.lift.predict(inputs)[:, 0]
         shared = replace(shared, lags=fit_lags(response, lift, inputs, self.base, final, self.seed))
         if shared.past_terms:
-            first = sum(driver.terms for driver in shared.drivers)
-            drivers = places.panel.drivers[:, first : first + shared.past_terms]
+            drivers = places.panel.drivers[:, shared.past_columns]
             left = response.filtered(response.values - lift)
             shared = replace(
                 shared, past=fit_past(response, drivers, left, weights, self.base.horizon, self.base.season)
@@ -125,10 +119,8 @@ class SharedFitter:
         profiles[places.trained] = response.pattern(swings).reshape(-1, cycle)
         sizes[places.trained] = np.log(response.units)
         unseen = np.setdiff1d(np.arange(count + 1), places.trained)
-        profiles[unseen], sizes[unseen] = (
-            profiles[places.trained].mean(axis=0),
-            np.median(sizes[places.trained]),
-        )
+        profiles[unseen] = profiles[places.trained].mean(axis=0)
+        sizes[unseen] = np.median(sizes[places.trained])
         unrest, kinds = response.sizes(swings), places.kinds % (len(shared.kinds) + 1)
         by_kind = means_by(kinds.ravel(), np.repeat(unrest, kinds.shape[1]), len(shared.kinds) + 1)
         by_kind[-1] = np.median(unrest)

@@ -33,8 +33,7 @@ class Response:
         units = means_by(series, np.abs(values), count)
         units = np.where(units > 0, units, 1.0)
         bends = bend_for(means_by(series, nearness_to_zero(values / units[series]), count))
-        cycle = max((int(period) for period in periods if period.is_integer()), default=1)
-        step = places.calendar.step_days
+        cycle, step = whole_cycle(periods), places.calendar.step_days
         span = SPAN if step > 1 or cycle == 1 else LEVEL_WEEKS[step < 1] * cycle + 1
         scaled = additive(values, units[series], np.zeros(1) if linear else bends[series])
         return Response(places, scaled, units, cycle, span)
@@ -78,6 +77,11 @@ class Response:
         typical = np.median(sizes[varies]) if varies.any() else 1.0
         weights: Floats = (varies * 2 / (1 + (sizes / typical) ** 2))[self.places.series] * self.known
         return weights
+
+
+def whole_cycle(periods: tuple[float, ...]) -> int:
+    """The longest period that is a whole number of steps, or 1."""
+    return max((int(period) for period in periods if period.is_integer()), default=1)
 
 
 def sums_by(groups: Ints, values: ArrayLike, count: int = 0) -> Floats:
