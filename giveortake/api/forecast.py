@@ -38,7 +38,7 @@ class SeriesForecaster(TrainedModel):
         explain: bool = False,
         sum: bool = False,
         by: Names = (),
-        series: Sequence[Mapping[str, Any]] | None = None,
+        series: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
         output: FilePath | None = None,
         raw_text: bool = False,
         sheet: str | None = None,
@@ -72,6 +72,7 @@ class SeriesForecaster(TrainedModel):
             >>> model.forecast(horizon=2)["month"].to_list()
             [datetime.date(2016, 6, 1), datetime.date(2016, 7, 1)]
         """
+        series = [series] if isinstance(series, Mapping) else series
         query = from_keywords(Query, locals())
         source = None if history is None else self._open(history, ReadOptions(sheet, dates, encoding))
         table = None if source is None else source.table()

@@ -10,7 +10,7 @@ import polars as pl
 from giveortake.errors import Refusal
 from giveortake.formats.table import Table, quote
 
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 _WEEK_ENDS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 # The numpy unit that a period of each frequency counts in.
 _UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "T": "m", "S": "s"}
@@ -27,7 +27,7 @@ def with_index(tables: Iterable[Table], metadata: str, rows: int | None = None) 
     start = 0
     for table in tables:
         size = len(table)
-        for name in list(filter(_UNNAMED_INDEX.fullmatch, table.columns)):
+        for name in list(filter(UNNAMED_INDEX.fullmatch, table.columns)):
             index = table.columns.pop(name)
             if index.dtype.is_temporal() or _is_period(metadata, name):
                 table.columns.setdefault("index", index)

@@ -64,3 +64,12 @@ def test_the_commands_bundle_is_the_same(forecast_bundle_path, turnover_csv, giv
     options = "--target=turnover", "--time=month", "--horizon=12"
     giveortake("train-forecast", turnover_csv, *options, cwd=tmp_path)
     assert (tmp_path / "model.joblib").read_bytes() == forecast_bundle_path.read_bytes()
+
+
+@pytest.mark.parametrize("convert", [lambda table: table, pl.DataFrame])
+def test_pandas_periods_that_came_through_arrow_are_times(convert):
+    months = pd.period_range("2021-01", "2024-12", freq="M")
+    frame = pd.DataFrame({"shop": 7, "month": months, "y": np.random.default_rng(0).normal(50, 1, 48)})
+    rows = convert(pa.Table.from_pandas(frame))
+    model = got.train_forecast(rows, target="y", time="month", series="shop", horizon=2, jobs=1)
+    assert pl.DataFrame(model.forecast(series={"shop": 7}))["month"].to_list() == ["2025-01-01", "2025-02-01"]

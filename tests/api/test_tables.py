@@ -163,3 +163,16 @@ def test_what_is_written_names_options_as_its_caller_does(predictor, orders, giv
     predictor.save(bundle)
     giveortake("evaluate", bundle, data, "--report", report)
     assert "pass --encoding." in report.read_text()
+
+
+@pytest.mark.parametrize("convert", [lambda table: table, pl.DataFrame])
+def test_a_pandas_index_that_came_through_arrow_is_no_feature(orders, predictor, convert):
+    ranked = orders.set_index(orders["minutes"].rank().rename(None))
+    rows = convert(pa.Table.from_pandas(ranked))
+    assert got.train(rows, target="minutes", effort="fast", jobs=1).id == predictor.id
+    assert len(predictor.predict(rows, keep="*")) == len(orders)
+
+
+def test_a_named_range_index_that_came_through_arrow_can_be_kept(orders, predictor):
+    rows = pa.Table.from_pandas(orders.reset_index(drop=True).rename_axis("line"))
+    assert predictor.predict(rows, keep="line")["line"].to_pylist() == list(range(len(orders)))

@@ -1,13 +1,14 @@
 """Polars frames, and Arrow tables, which polars reads and writes without copying."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from giveortake.api.data.contract import Frame, FrameStyle, Source, check_shape
-from giveortake.formats.frames import to_frame
+from giveortake.formats.frames import plain_column, to_frame
+from giveortake.formats.pandas_types import UNNAMED_INDEX, with_index
 from giveortake.formats.table import Table
 
 # Up to here, the model reads lists of Python values faster than it reads columns.
@@ -23,13 +24,13 @@ class PolarsStyle(FrameStyle):
 
 @dataclass(frozen=True)
 class ArrowStyle(PolarsStyle):
-    schema: Any = None
+    arrow_types: Mapping[str, Any] = field(default_factory=dict)
 
     def frame(self, answer: Table, labels: Collection[str], times: Collection[str] = ()) -> Frame:
         table = super().frame(answer, labels, times).to_arrow()
         for name in labels:
-            if self.schema and name in self.types and _is_same_kind(table[name], self.types[name]):
-                column = table[name].cast(self.schema.field(name).type)
+            if name in self.arrow_types and _is_same_kind(table[name], self.types[name]):
+                column = table[name].cast(self.arrow_types[name])
                 table = table.set_column(table.column_names.index(name), name, column)
         return table
 
@@ -58,11 +59,22 @@ def _restore(column: pl.Series, wanted: pl.DataType | None, is_time: bool) -> pl
     return cast if cast.null_count() == column.null_count() else column
 
 
+def _as_a_file_is_read(frame: pl.DataFrame, pandas_metadata: str) -> pl.DataFrame:
+    """A frame that came from pandas may hold its index, which is no feature, and periods as their counts."""
+    has_extensions = any(isinstance(dtype, pl.BaseExtension) for dtype in frame.dtypes)
+    if not (pandas_metadata or has_extensions or any(map(UNNAMED_INDEX.fullmatch, frame.columns))):
+        return frame
+    table = Table({column.name: plain_column(column) for column in frame})
+    return to_frame(next(with_index([table], pandas_metadata, frame.height)))
+
+
 class PolarsSource(Source):
-    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, day_first: bool | None) -> None:
-        self.frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
-        self.day_first = day_first
-        check_shape(self.frame.columns, self.frame.height)
+    def __init__(
+        self, frame: pl.DataFrame | pl.LazyFrame, day_first: bool | None, pandas_metadata: str = ""
+    ) -> None:
+        self.given = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+        check_shape(self.given.columns, self.given.height)
+        self.frame, self.day_first = _as_a_file_is_read(self.given, pandas_metadata), day_first
 
     def table(self) -> Table:
         columns: dict[str, Any] = self.frame.to_dict(as_series=self.frame.height > FEW_ROWS)
@@ -73,24 +85,33 @@ class PolarsSource(Source):
         return PolarsStyle(self.frame.schema)
 
     def row_answers(self, answer: Table, kept: Collection[str]) -> Frame:
-        columns = answer.columns | {name: self.frame[name] for name in kept}
+        columns = answer.columns | {
+            name: (self.given if name in self.given else self.frame)[name] for name in kept
+        }
         return pl.DataFrame([pl.Series(name, column, nan_to_null=True) for name, column in columns.items()])
 
 
 class ArrowSource(PolarsSource):
     def __init__(self, table: Any, day_first: bool | None) -> None:
         check_shape(table.schema.names, table.num_rows)
-        super().__init__(pl.DataFrame(table), day_first)
+        pandas_metadata = (table.schema.metadata or {}).get(b"pandas", b"").decode(errors="replace")
+        super().__init__(pl.DataFrame(table), day_first, pandas_metadata)
         self.arrow = table
 
     @property
     def style(self) -> FrameStyle:
-        return ArrowStyle(self.frame.schema, self.arrow.schema)
+        read, given = self.frame.schema, self.given.schema
+        unchanged = {
+            each.name: each.type for each in self.arrow.schema if read.get(each.name) == given[each.name]
+        }
+        return ArrowStyle(read, unchanged)
 
     def row_answers(self, answer: Table, kept: Collection[str]) -> Frame:
         import pyarrow as pa
 
-        columns = answer.columns | {name: self.arrow[name] for name in kept}
+        columns = answer.columns | {
+            name: (self.arrow if name in self.given else self.frame)[name] for name in kept
+        }
         return pa.table(
             {name: c.to_arrow() if isinstance(c, pl.Series) else c for name, c in columns.items()}
         )
