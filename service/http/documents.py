@@ -21,7 +21,7 @@ TEXTS_PER_ROW = 30
 # A call into C keeps every other request waiting, so a large body is worked through in pieces of this size.
 PIECE_BYTES = 1 << 21
 # Up to this size, numpy's overhead costs more than it saves.
-FEW_BYTES = 4096
+FEW_BYTES = 1 << 15
 _RECORD_END = re.compile(rb"\}\s*,")
 
 # A body's outline: 1 for an opening bracket, -1 for a closing one, and 0 for a quote.
