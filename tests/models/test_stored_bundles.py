@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import giveortake as got
 from giveortake.models.bundle.file import load
 from giveortake.models.bundle.stored import to_plain
 
@@ -60,3 +61,12 @@ def test_a_forecaster_of_format_1_explains_its_drivers(giveortake):
     parts = answers.select("^why_.*$")
     assert parts.drop("why_level", "why_season").to_numpy().any()
     assert parts.sum_horizontal().to_list() == pytest.approx(answers["estimate"].to_list())
+
+
+def test_sums_of_format_1_ask_for_training():
+    table, forecaster = (got.load(folder(1) / f"{name}.joblib") for name in ("table", "forecast"))
+    with pytest.raises(got.GiveOrTakeError) as of_rows:
+        table.predict(folder(1) / "rows.csv", sum=True)
+    with pytest.raises(got.GiveOrTakeError) as of_series:
+        forecaster.forecast(sum=True)
+    assert of_rows.value.code == of_series.value.code == "needs_training"

@@ -51,7 +51,7 @@ class Sums:
     def of(method: Pipeline, chosen: Selection, query: Query, level: float) -> "Sums":
         if method.correlations is None:
             raise Refusal(
-                "bad_option",
+                "needs_training",
                 "This bundle does not hold how its series err together. Train it again to sum them.",
             )
         columns = (*chosen.schema.series, *chosen.schema.static)
