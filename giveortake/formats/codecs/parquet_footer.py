@@ -23,7 +23,7 @@ _CHUNKS, _GROUP_ROWS = 1, 3  # of RowGroup
 _METADATA = 3  # of ColumnChunk
 _ENCODINGS, _VALUES, _UNCOMPRESSED_BYTES, _SIZE_STATISTICS = 2, 5, 6, 16  # of ColumnMetaData
 _UNENCODED_BYTES = 1  # of SizeStatistics
-_BYTE_ARRAY, _FIXED_LENGTH_ARRAY = 6, 7  # types
+_FIXED_LENGTH_ARRAY = 7  # a type
 _SHARED_PREFIXES = 7  # the encoding DELTA_BYTE_ARRAY
 
 
