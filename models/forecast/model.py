@@ -27,7 +27,7 @@ from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.history import NEVER, History
 from giveortake.models.forecast.series.panel import Origins, spans
 from giveortake.models.forecast.series.plan import starting_plan
-from giveortake.models.forecast.series.schema import SeriesSchema
+from giveortake.models.forecast.series.schema import Key, SeriesSchema
 from giveortake.models.forecast.series.selection import Selection
 from giveortake.models.forecast.shared.holidays import Holidays
 from giveortake.models.forecast.sizes import evaluation_size
@@ -182,14 +182,15 @@ class Forecaster(Model):
     ) -> tuple[History, Ints, list[Notice]]:
         """The table laid over the stored history, and each of its series' stored place or -1.
 
-        `all_series` keeps those that the table lacks. `keep_all` also keeps stored values after the table's.
+        `all_series` keeps those that the table lacks, unless it looks back to an earlier time. `keep_all`
+        always does, and also keeps the stored values after the table's.
         """
         notices = list(table.notices)
         rows = self.schema.read(table, self.past.phase_of, notices)
         latest = rows.ticks[~np.isnan(rows.values)].max(initial=-NEVER)
         if self.shares_present and self.schema.gaps == "zero" and latest > self.past.panel.last_ticks.max():
             rows = self.past.with_all(rows).run_on()[0]  # A series without a newer row has sold nothing.
-        elif keep_all or all_series:
+        elif keep_all or (all_series and not self._looks_back(rows.keys, latest)):
             rows = self.past.with_all(rows)
         past, places = self.past.overlaid(rows, self.schema, self.method.memory, self.horizon, keep_all)
         if (early := past.panel.last_ticks < self.seen_until(places)).any():
@@ -253,6 +254,10 @@ class Forecaster(Model):
                 missing[inputs.rows] &= ~closed[:, :horizon, None]
         if missing.any():
             chosen.refuse_missing(origins, missing)
+
+    def _looks_back(self, keys: list[Key], latest: int) -> bool:
+        """Whether fresh values, up to the tick `latest`, end before the stored ones of their series."""
+        return bool(-NEVER < latest < self.seen_until(np.array([self.past.find(key) for key in keys])).max())
 
     def _end(self) -> str:
         ticks = self.past.panel.last_ticks

@@ -114,6 +114,8 @@ def main() -> None:
             results[data.name], model = measure(data, run, published)
             if data.name == "parts":
                 decisions.report_stock(data, model)
+            if data.name == "juice":
+                decisions.report_coverage_of_sums(data, model)
             if data.name == "retail":
                 decisions.report_sums(data, model, by="state")
         report(title, results)

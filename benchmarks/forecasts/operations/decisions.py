@@ -53,6 +53,24 @@ def report_sums(data: OperationsSet, model: Forecaster, by: str) -> None:
     print_table(["Sums", "Method", "Interval score", "RMSE", "Coverage"], rows, f"{data.name}: sums")
 
 
+def report_coverage_of_sums(data: OperationsSet, model: Forecaster) -> None:
+    """From every origin, by each key column, of the series that have a value at every step."""
+    keys, rows = data.grid.filter(at=0).select(data.series).cast(pl.String), []
+    for by in data.series:
+        parts = []
+        for origin, truth in zip(data.origins, data.truth, strict=True):
+            if not (whole := ~np.isnan(truth).any(axis=1)).any():
+                continue
+            fresh, query = ours.table(data.fresh(origin)), Query(level=LEVEL, by=(by,))
+            answer = model.forecast(fresh, query, keys.filter(whole).to_dicts()).columns
+            groups = answer[by][:: data.horizon]
+            sums = [truth[whole & (keys[by] == group).to_numpy()].sum(axis=0) for group in groups]
+            parts.append([np.concatenate(sums), *(answer[name] for name in ours.BOUNDED)])
+        scores = score(*np.hstack(parts))
+        rows.append([f"by {by}", f"{scores['coverage']:.3f}", f"{scores['bias']:+.1%}"])
+    print_table(["Sums", "Coverage", "Bias"], rows, f"{data.name}: sums")
+
+
 def _min_trace(data: OperationsSet, summing: np.ndarray) -> dict[str, np.ndarray]:
     """AutoETS at every level, reconciled by hierarchicalforecast: (3, sums and then series, steps)."""
     from hierarchicalforecast.methods import MinTrace

@@ -87,6 +87,13 @@ def test_a_series_without_a_fresh_row_stays_in_its_sum_for_the_same_times(series
         np.testing.assert_allclose(summed["estimate"], 100 * count, rtol=0.03)
 
 
+def test_a_plan_alone_sums_all_series_and_a_look_back_sums_its_own(series, regions):
+    for value, start, month, count in ((np.nan, 120, "2025-01-01", 40), (100.0, 59, "2020-01-01", 1)):
+        summed = series.ask(regions, series.table([[value]], start=start, region=[["A"]]), sum=True)
+        assert summed["month"][0, 0] == month
+        np.testing.assert_allclose(summed["estimate"], 100 * count, rtol=0.05)
+
+
 def test_the_running_total_of_a_sum_starts_at_its_first_step_and_rests_on_closed_days(series):
     days = np.datetime64("2024-01-01") + np.arange(140)
     sales = np.random.default_rng(0).lognormal(4, 0.5, (6, 140)) * np.is_busday(days)
