@@ -23,13 +23,14 @@ def command() -> None:
 
 
 def _shops() -> "pl.DataFrame":
-    """Made-up sales of shops that each drift from week to week, which calls for the effects of ids."""
+    """Made-up sales of shops that each drift from week to week, with notes: the effects of ids and text."""
     import numpy as np
     import polars as pl
 
     shop, week = np.divmod(np.arange(600), 30)
     sales = np.random.default_rng(0).normal(size=(20, 30)).cumsum(1).ravel()
-    return pl.DataFrame({"shop": [f"shop {each}" for each in shop], "week": week, "sales": sales})
+    names, notes = [f"shop {each}" for each in shop], [f"offer number {each % 7}" for each in week]
+    return pl.DataFrame({"shop": names, "week": week, "note": notes, "sales": sales})
 
 
 def rehearse() -> None:
@@ -43,7 +44,7 @@ def rehearse() -> None:
             model.predict(examples.PENGUINS, quantiles=[0.75], thresholds=[100], explain=True)
         load_kernels(model.bundle)
         shops = _shops()
-        train(shops, "sales", effort="fast").predict(shops)
+        train(shops, "sales", text="note", effort="fast").predict(shops)
         for recipe in "pooled", "paper":
             examples.turnover(recipe=recipe).forecast(quantiles=[0.75], thresholds=[100], total=True)
         load_kernels(examples.turnover(holidays="AU").bundle)

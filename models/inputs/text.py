@@ -1,11 +1,7 @@
 """A column of text, such as titles, descriptions or lists of tags, in any language."""
 
-import math
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,40 +10,18 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
 from giveortake.models.description import ColumnDescription
-from giveortake.models.inputs.cells import MISSING, Errors, Unreadable, check_single, distinct, report, tidy
-from giveortake.models.inputs.columns import UNSEEN, CategoryColumn
+from giveortake.models.inputs.cells import MISSING, Errors, Unreadable, check_single, distinct, report
+from giveortake.models.inputs.columns import CategoryColumn
 from giveortake.models.inputs.contract import Feature, InputColumn
 from giveortake.models.inputs.labels import label_text
+from giveortake.models.inputs.terms import Vocabulary
 
 # The rest of a longer text is not read, which bounds the work for a cell.
 MOST_CHARACTERS = 4000
-PIECE_LETTERS = 4
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character is one.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-# Accents and the vowel signs of Hebrew, Arabic and the Indic scripts, which `\w` does not match.
-_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0df3"
-_WORD = re.compile(f"[{_UNSPACED}]|(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+|[^\\w\\s]")
-_ASCII_WORD = re.compile(r"[a-z0-9]+|[^\w\s]")
-_NUMBER = re.compile(r"\d{1,15}")
+# Texts are read this many at a time, which bounds the memory for their characters.
+BLOCK_TEXTS = 1024
 # What is measured of a text, after its length.
 MEASURES = ("words", "capitals", "first number")
-
-
-def words_of(text: str) -> list[str]:
-    """Words and punctuation marks, without their case."""
-    return _ASCII_WORD.findall(text.lower()) if text.isascii() else _WORD.findall(tidy(text))
-
-
-def pairs_of(words: list[str]) -> Iterator[str]:
-    return map(" ".join, pairwise(words))
-
-
-def pieces_of(word: str) -> list[str]:
-    """Runs of letters, by which "directors" resembles "director". A leading space tells them from words."""
-    if len(word) < PIECE_LETTERS or _NUMBER.search(word):
-        return []
-    marked = f"<{word}>"
-    return [" " + marked[at : at + PIECE_LETTERS] for at in range(len(marked) - PIECE_LETTERS + 1)]
 
 
 def read_text(value: Any) -> str:
@@ -79,6 +53,10 @@ class TextColumn(InputColumn):
     def indices(self) -> dict[str, int]:
         return {term: at for at, term in enumerate(self.terms.split("\n"))}
 
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.terms.split("\n"), self.with_pieces)
+
     def features(self) -> list[Feature]:
         name, size = self.name, len(self.indices)
         features = [Feature(name, name), *(Feature(f"{name} ({measure})", name) for measure in MEASURES)]
@@ -92,27 +70,24 @@ class TextColumn(InputColumn):
 
     def encode(self, table: Table, name: str, errors: Errors) -> list[Floats]:
         values, codes = distinct(table.columns[name])
-        heads, terms, bad = [], [], {}
-        known: dict[str, list[int]] = {}
+        values, texts, bad = list(values), [], {}
         for at, value in enumerate(values):
             try:
-                head, own = self._read(value, known)
+                texts.append(read_text(value))
             except Unreadable as problem:
                 bad[at] = problem.args[0], f"{quote(value)} {problem.args[1]}"
-                head, own = self._read(None, known)
-            heads.append(head)
-            terms.append(own)
+                texts.append("")
+                values[at] = None
         for row in np.flatnonzero(np.isin(codes, list(bad))).tolist():
             code, reason = bad[codes[row]]
             report(errors, row, table.refusal(code, name, row, reason))
-        slots = np.full((len(values), self.slots), UNSEEN, np.float32)
-        filled = np.arange(self.slots) < np.array([len(own) for own in terms])[:, None]
-        slots[filled] = np.fromiter(chain.from_iterable(terms), np.float32)
-        return [*np.array(heads)[codes].T, *slots[codes].T.astype(np.float64, order="C")]
+        blocks = [slice(start, start + BLOCK_TEXTS) for start in range(0, len(texts), BLOCK_TEXTS)]
+        features = np.concatenate([self._encode(values[at], texts[at]) for at in blocks])
+        return list(features[codes].T)
 
     def encode_one(self, value: Any) -> list[float]:
-        head, terms = self._read(value, {})
-        return [*head, *terms, *[UNSEEN] * (self.slots - len(terms))]
+        features: list[float] = self._encode([value], [read_text(value)])[0].tolist()
+        return features
 
     def why_unfamiliar(self) -> str:
         return "has no word that training knew"
@@ -123,20 +98,11 @@ class TextColumn(InputColumn):
     def example(self) -> Any:
         return self.typical
 
-    def _read(self, value: Any, known: dict[str, list[int]]) -> tuple[list[float], list[float] | list[int]]:
-        """The features before the slots, and the terms. `known` remembers each word's pieces."""
-        text, index = read_text(value), self.indices.get
-        whole = self.whole.encode_one(value) if self.whole else []
-        if not text:
-            return [math.nan] * (1 + len(MEASURES)) + whole, [math.nan]
-        words = words_of(text)
-        found = [at for at in map(index, chain(words, pairs_of(words))) if at is not None]
-        if self.with_pieces:
-            for word in words:
-                if (pieces := known.get(word)) is None:
-                    pieces = known[word] = [at for at in map(index, pieces_of(word)) if at is not None]
-                found += pieces
-        number = _NUMBER.search(text)
-        capitals = sum(map(str.isupper, text[:40])) / min(len(text), 40)
-        head = [len(text), len(words), capitals, float(number[0]) if number else -1.0, *whole]
-        return head, list(dict.fromkeys(found))[: self.slots]
+    def _encode(self, values: list[Any], texts: list[str]) -> Floats:
+        """(values, features). `texts` are the values as they were read."""
+        measures, terms = self._vocabulary.read(texts, self.slots)
+        if "" in texts:
+            missing = measures[:, 0] == 0
+            measures[missing] = terms[missing, 0] = np.nan
+        whole = [np.array(list(map(self.whole.encode_one, values)))] if self.whole else []
+        return np.concatenate([measures, *whole, terms], axis=1)

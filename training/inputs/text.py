@@ -1,6 +1,5 @@
 """Which columns are text, and the vocabulary of each."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from itertools import chain
@@ -12,7 +11,8 @@ from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.inputs.cells import Unreadable, distinct
 from giveortake.models.inputs.columns import CategoryColumn
-from giveortake.models.inputs.text import TextColumn, pairs_of, pieces_of, read_text, words_of
+from giveortake.models.inputs.terms import DIGIT, pairs_of, pieces_of, words_of
+from giveortake.models.inputs.text import TextColumn, read_text
 from giveortake.training.inputs.columns import FittedColumn, LeftOut, fit_categories, infer_column
 
 MOST_TERMS, MOST_SLOTS = 100_000, 128
@@ -25,7 +25,6 @@ JUDGED_TEXTS = 3000
 MANY_LABELS, RARE_SHARE, RARE_ROWS = 50, 0.005, 3
 # In standard errors, for the words of a column that looks like an id or a name.
 CLEAR_EVIDENCE = 3.5
-_DIGIT = re.compile(r"\d")
 
 
 def infer_with_text(table: Table, name: str, target: Floats, notices: list[Notice]) -> FittedColumn:
@@ -143,8 +142,8 @@ def _terms(words: list[str], with_pieces: bool) -> set[str]:
 
 
 def _with_digits(terms: set[str]) -> set[str]:
-    return set(filter(_DIGIT.search, terms))
+    return set(filter(DIGIT.search, terms))
 
 
 def _is_word(term: str) -> bool:
-    return any(map(str.isalpha, term)) and not _DIGIT.search(term)
+    return any(map(str.isalpha, term)) and not DIGIT.search(term)

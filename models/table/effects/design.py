@@ -8,8 +8,9 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
+from giveortake.models.hashes import NONE, Indices
 from giveortake.models.jit import kernel
-from giveortake.models.table.effects.keys import NONE, Indices, Keys
+from giveortake.models.table.effects.keys import Keys
 
 # The columns of `Design.texts`: the features with the word count and the first slot, how many slots and
 # terms there are, and where the terms start among those of all texts.

@@ -4,17 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.stored import stored
+from giveortake.models.hashes import Hashes, Indices, find_hashes, number_hashes
 from giveortake.models.jit import kernel
 
-Hashes = NDArray[np.uint64]
-Indices = NDArray[np.int32]
-
-# Fills the places of a key with fewer features than the longest, and stands for a level that is not known.
-NONE = -1
 # A key takes a feature's exact value if its WIDTH is 0; else the cell of that width, counted from ORIGIN.
 WIDTH, ORIGIN = range(2)
 
@@ -22,7 +17,7 @@ WIDTH, ORIGIN = range(2)
 @stored("keys")
 @dataclass(frozen=True)
 class Keys:
-    features: Ints  # (keys, places)
+    features: Ints  # (keys, places): filled up with NONE
     cells: Floats  # (keys, places, 2)
     hashes: Hashes  # (levels,): of all keys, one key after another
 
@@ -35,8 +30,9 @@ class Keys:
         return number_hashes(self.hashes)[1]
 
     def levels(self, features: Floats) -> Indices:
-        """(keys, rows)."""
-        return _find(hash_keys(features, self.features, self.cells), self.hashes, self._table)
+        """(keys, rows): NONE for a level that is not known."""
+        wanted = hash_keys(features, self.features, self.cells)
+        return find_hashes(wanted.ravel(), self.hashes, self._table).reshape(wanted.shape)
 
 
 @kernel
@@ -60,37 +56,4 @@ def hash_keys(features: Floats, chosen: Ints, cells: Floats) -> Hashes:
                 mixed = (mixed ^ (mixed >> u(27))) * u(0x94D049BB133111EB)
                 mixed ^= mixed >> u(31)
             out[key, row] = mixed
-    return out
-
-
-@kernel
-def number_hashes(hashes: Hashes) -> tuple[Ints, Indices]:
-    """Number the distinct hashes in order of appearance. Returns each one's number, and a table with
-    open addressing that holds where each first appears."""
-    size = 2
-    while size < 2 * len(hashes):
-        size *= 2
-    table, numbers, count = np.full(size, NONE, np.int32), np.empty(len(hashes), np.int64), 0
-    mask = np.uint64(size - 1)
-    for at in range(len(hashes)):
-        slot = hashes[at] & mask
-        while table[slot] != NONE and hashes[table[slot]] != hashes[at]:
-            slot = (slot + np.uint64(1)) & mask
-        if table[slot] == NONE:
-            table[slot], numbers[at] = at, count
-            count += 1
-        else:
-            numbers[at] = numbers[table[slot]]
-    return numbers, table
-
-
-@kernel
-def _find(wanted: Hashes, hashes: Hashes, table: Indices) -> Indices:
-    out, mask = np.empty(wanted.shape, np.int32), np.uint64(len(table) - 1)
-    for key in range(len(wanted)):
-        for row in range(wanted.shape[1]):
-            slot = wanted[key, row] & mask
-            while table[slot] != NONE and hashes[table[slot]] != wanted[key, row]:
-                slot = (slot + np.uint64(1)) & mask
-            out[key, row] = table[slot]
     return out

@@ -7,9 +7,9 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
+from giveortake.models.hashes import Indices
 from giveortake.models.jit import kernel
 from giveortake.models.table.effects.design import Design, Entries
-from giveortake.models.table.effects.keys import Indices
 from giveortake.models.table.effects.neighbours import CORRECTIONS, OUTPUTS, Neighbours
 
 # What each column of the design adds to: the target, the size of its error, and how much is known.

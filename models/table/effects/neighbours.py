@@ -8,8 +8,8 @@ import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
+from giveortake.models.hashes import Indices
 from giveortake.models.jit import kernel
-from giveortake.models.table.effects.keys import Indices
 
 # The outputs. The first five are corrections to the additive model's prediction:
 #   LINE, the target on the line between the two nearest rows; BEND, what their slopes add to that;

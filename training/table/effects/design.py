@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from giveortake.models.arrays import Floats, Ints
+from giveortake.models.hashes import NONE, number_hashes
 from giveortake.models.table.effects.design import FIRST_TERM, SLOTS, TERMS, Design, Entries
-from giveortake.models.table.effects.keys import NONE, Keys, hash_keys, number_hashes
+from giveortake.models.table.effects.keys import Keys, hash_keys
 from giveortake.models.table.schema import Feature
 from giveortake.training.learners.sparse_ridge import Problem
 from giveortake.training.table.effects.parts import Parts
