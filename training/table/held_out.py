@@ -20,9 +20,8 @@ class HeldOut:
     floor: float
     cap: float
     clusterings: tuple[Ints, ...] = ()  # the rows' clusters under each k-means fit that was tried
-    anchors: tuple[
-        int, ...
-    ] = ()  # the error features that hold a low and a high anchor, in units of the scale
+    # The error features that hold a low and a high anchor, in units of the scale.
+    anchors: tuple[int, ...] = ()
 
     def take(self, rows: Ints) -> "HeldOut":
         return replace(self, rows=self.rows.take(rows), truth=self.truth[rows], folds=self.folds.take(rows))

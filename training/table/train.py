@@ -21,7 +21,8 @@ from giveortake.training.table.data import Data
 from giveortake.training.table.effects.plan import needs_effects
 from giveortake.training.table.encoder import REACH
 from giveortake.training.table.estimate.stages import fit_stages
-from giveortake.training.table.estimate.strays import without_strays
+from giveortake.training.table.estimate.strays import rates_without_strays
+from giveortake.training.table.estimate.trend import without_passing_shocks
 from giveortake.training.table.evaluation import (
     Examiner,
     HeldOutOutcomes,
@@ -98,6 +99,7 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         crossed = adopt_prediction(data, folds)
     else:
         crossed = fit_committee(data, folds, settings, progress)
+        crossed = without_passing_shocks(crossed, data, folds, settings)
     progress("Calibrating", 0.85)
     stages = fit_stages(
         data, crossed, folds.take(crossed.rows), truth[crossed.rows], (floor, cap), settings.fast
@@ -159,14 +161,14 @@ def _arrange(understood: Understood, order: Ints, table: Table, settings: TableS
     """The rows to fit on, in this order."""
     schema, features = understood.schema, understood.features[order]
     weights = np.ones(len(order)) if understood.weights is None else understood.weights[order]
-    # A typo must not move the other rows' estimates. Calibration still sees it as it is.
-    target = (
-        without_strays(understood.target[order]) if len(order) >= FEWEST_ROWS else understood.target[order]
-    )
+    target, exposures = understood.target[order], np.ones(len(order))
     kept = np.flatnonzero([not feature.vocabulary for feature in schema.features])
     if schema.exposure and not schema.required:
         at = schema.first_features[schema.exposure]
-        target, weights, kept = target / features[:, at], weights * features[:, at], kept[kept != at]
+        exposures, kept = features[:, at], kept[kept != at]
+    # A typo must not move the other rows' estimates. Calibration still sees it as it is.
+    target = rates_without_strays(target, exposures) if len(order) >= FEWEST_ROWS else target / exposures
+    weights = weights * exposures
     groups = None if understood.groups is None else understood.groups[order]
     times = None if understood.times is None else understood.times[order]
     time = schema.first_features.get(find_column(table, settings.time), -1) if settings.time else -1

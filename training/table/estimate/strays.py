@@ -9,6 +9,8 @@ MOST_STRAYS = 3
 FEWEST_TAIL_ROWS, TAIL_ROWS = 8, 40
 # In a Pareto tail, one largest value in e^6 = 400 stands so far out. The ratio is then kept within these.
 RARITY, RATIOS = 6.0, (3.0, 15.0)
+# The quantiles between which a rate is usual.
+USUAL_RATES = (0.01, 0.99)
 
 
 def without_strays(values: Floats) -> Floats:
@@ -19,6 +21,14 @@ def without_strays(values: Floats) -> Floats:
     )
     low = middle - _furthest(middle - ordered[: MOST_STRAYS + TAIL_ROWS], ordered[-1 - MOST_STRAYS] - middle)
     return values.clip(low, high)
+
+
+def rates_without_strays(totals: Floats, exposures: Floats) -> Floats:
+    """Each total over its exposure. A huge total at a rate that others have is a large unit, not a stray."""
+    rates, drawn_in = totals / exposures, without_strays(totals)
+    others = rates[drawn_in == totals]
+    low, high = np.quantile(others, USUAL_RATES)
+    return np.where((low <= rates) & (rates <= high), rates, drawn_in / exposures)
 
 
 def _furthest(distances: Floats, other_side: float) -> float:
