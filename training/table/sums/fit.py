@@ -67,6 +67,8 @@ def fit_sum_errors(held: HeldOutRows, schema: Schema, group: str | None, time: i
     known = Partitions.fit(errors, spread, codes)
     # How far the measured mean error may be from the true one.
     correlation = (spread @ spread + known.covariance(spread, everyone)) / spread.sum() ** 2
+    # As in `tabulate_sums`, the largest error counts twice.
+    correlation *= 1 + np.max(errors**2) / max(float(errors @ errors), 1e-300)
     times = [replace(each, correlation=float(c)) for each, c in zip(times, known.correlations, strict=False)]
     if times:
         # The mean error of the past is no promise for the future, but its size is a warning.

@@ -66,7 +66,7 @@ def segment_correlations(
     design_effect = 1 + explained / (spread @ spread)
     pairs = np.maximum(np.bincount(codes, spread, count) ** 2 - np.bincount(codes, spread**2, count), 0)
     rows = np.bincount(codes, minlength=count) / design_effect
-    # With few segments, a small finding proves little.
+    # With few segments, a finding is uncertain, so one standard error is added to it.
     noise = design_effect * np.sqrt(
         2 * np.sum(pairs * np.bincount(codes, spread**2, count) / np.maximum(rows * design_effect, 1))
     )
@@ -76,7 +76,7 @@ def segment_correlations(
         return np.full(count, min(found / pairs.sum(), 1.0))
 
     def excess(log_prior_rows: float) -> float:
-        return float(np.sum(pairs / (rows + np.exp(log_prior_rows))) - max(-found, noise))
+        return float(np.sum(pairs / (rows + np.exp(log_prior_rows))) - max(-found, 0) - noise)
 
     prior_rows = np.exp(brentq(excess, 0, 50, xtol=0.01)) if excess(0) > 0 > excess(50) else 1.0
     correlations: Floats = 1 / (rows + prior_rows)
