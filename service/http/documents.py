@@ -19,7 +19,7 @@ CONTAINERS_PER_ROW = 10
 # So has that of texts, for the same reason.
 TEXTS_PER_ROW = 30
 # A call into C keeps every other request waiting, so a large body is worked through in pieces of this size.
-PIECE_BYTES = 1 << 21
+PIECE_BYTES = 1 << 18
 # Up to this size, numpy's overhead costs more than it saves.
 FEW_BYTES = 1 << 15
 _RECORD_END = re.compile(rb"\}\s*,")

@@ -12,6 +12,7 @@ from giveortake.errors import Refusal
 from giveortake.formats.table import as_list
 from giveortake.models.query import Answer, Query, kept_names, quantile_column, threshold_column
 from giveortake.service.contract.answers import Bounds, Prediction, Quantile, Threshold
+from giveortake.service.http.replies import encode
 
 Columns = dict[str, list[Any]]
 
@@ -42,12 +43,15 @@ def json_columns(answer: Answer, query: Query) -> Columns:
     return columns
 
 
-def encoded_once(columns: Columns, method: str | None) -> dict[str, Any]:
-    """`lower` and `upper` repeat one method's bounds, so those are encoded once for both places."""
-    encoded: dict[str, Any] = dict(columns)
-    for side in "lower", "upper":
-        if columns[side] == columns.get(own := f"{method}_{side}"):
-            encoded[side] = encoded[own] = msgspec.Raw(msgspec.json.encode(columns[side]))
+def encoded_columns(columns: Columns, method: str | None) -> dict[str, Any]:
+    """A column at a time, which lets other requests in. `lower` and `upper` repeat one method's bounds."""
+    encoded: dict[str, Any] = {}
+    repeated = {f"{method}_{side}": side for side in ("lower", "upper")}
+    for name, values in columns.items():
+        if name in repeated and values == columns[repeated[name]]:
+            encoded[name] = encoded[repeated[name]]
+        else:
+            encoded[name] = msgspec.Raw(encode(values))
     return encoded
 
 

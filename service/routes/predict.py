@@ -7,7 +7,7 @@ from msgspec import UNSET, UnsetType
 
 from giveortake.service.contract.answers import ModelLabel, PredictAnswer
 from giveortake.service.http.context import Call
-from giveortake.service.http.json_answers import Columns, encoded_once, flat_rows, nested_rows
+from giveortake.service.http.json_answers import Columns, encoded_columns, flat_rows, nested_rows
 from giveortake.service.http.media import JSON
 from giveortake.service.http.options import PREDICT
 from giveortake.service.http.replies import json_reply
@@ -34,7 +34,7 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
     elif parsed.as_records:
         predictions = scoring.rows(lambda part: nested_rows(part, scoring.last.methods, scoring.query))
     else:
-        columns = encoded_once(scoring.columns(), scoring.last.method)
+        columns = encoded_columns(scoring.columns(), scoring.last.method)
     answer = PredictAnswer(
         model=ModelLabel(**call.loaded_model.label),
         level=scoring.last.level,
