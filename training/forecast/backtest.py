@@ -18,11 +18,11 @@ from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.history import NEVER, History
 from giveortake.models.forecast.series.panel import Origins
 from giveortake.parallel.local import delayed
-from giveortake.training.forecast.calibration import calibrate, fit_mean_scores, fit_naive_share
 from giveortake.training.forecast.cases import Cases, with_lost_sales
-from giveortake.training.forecast.correlations import Misses, fit_correlations
-from giveortake.training.forecast.counts import CountCases, fit_counts
 from giveortake.training.forecast.effects import with_effects
+from giveortake.training.forecast.intervals.calibration import calibrate, fit_mean_scores, fit_naive_share
+from giveortake.training.forecast.intervals.correlations import Misses, fit_correlations
+from giveortake.training.forecast.intervals.counts import CountCases, fit_counts
 from giveortake.training.forecast.origins import choose_cutoffs, choose_origins
 from giveortake.training.forecast.paper import fit_paper
 from giveortake.training.forecast.pooled import fit_pooled

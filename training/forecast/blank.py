@@ -19,10 +19,10 @@ from giveortake.models.forecast.shared.holidays import Holidays
 from giveortake.models.forecast.shared.kinds import Kinds
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.inputs.labels import label_key
-from giveortake.training.forecast.calibration import NORMAL_SCORES
-from giveortake.training.forecast.counts import PRIOR
 from giveortake.training.forecast.frequency import infer_seasons
 from giveortake.training.forecast.holidays import read_holidays
+from giveortake.training.forecast.intervals.calibration import NORMAL_SCORES
+from giveortake.training.forecast.intervals.counts import PRIOR
 from giveortake.training.forecast.settings import ForecastSettings
 
 MOST_KINDS = 500  # of one column; the rarer values have no effects of their own

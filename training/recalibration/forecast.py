@@ -19,8 +19,8 @@ from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.series.panel import Origins
 from giveortake.training.forecast.backtest import forecast_from
-from giveortake.training.forecast.calibration import rescored
 from giveortake.training.forecast.cases import Cases, Errors
+from giveortake.training.forecast.intervals.calibration import rescored
 from giveortake.training.forecast.summary import summarise_backtest
 from giveortake.training.forecast.train import require_scores, untested_notices
 from giveortake.training.recalibration.contract import Options, Record, performance

@@ -1,0 +1,1 @@
+"""What sizes a forecast's intervals: for steps, for counts and for sums."""
