@@ -133,7 +133,12 @@ def tables(match):
     bundles = FOLDER / "standard.joblib", FOLDER / "fast.joblib"
     for path in bundles:
         got.train(
-            deliveries(0, ROWS[1] // ORDERS_A_DAY), **TABLE, effort=path.stem, output=path, progress=False
+            deliveries(0, ROWS[1] // ORDERS_A_DAY),
+            **TABLE,
+            effort=path.stem,
+            output=path,
+            jobs=1,
+            progress=False,
         )
     frames = [orders(rows) for rows in ROWS]
     features = {
@@ -164,7 +169,7 @@ def series(match):
     for count, pair in zip(SERIES, bundles, strict=True):
         for path, holidays in zip(pair, (None, "US"), strict=True):
             options = FORECAST | DRIVERS | {"holidays": holidays}
-            got.train_forecast(sales(count, "past"), **options, output=path, progress=False)
+            got.train_forecast(sales(count, "past"), **options, output=path, jobs=1, progress=False)
     past, newer, later = ([sales(count, part) for count in SERIES] for part in ("past", "newer", "later"))
     features = {
         "train-forecast": ("train-forecast", FORECAST, past),
