@@ -61,8 +61,9 @@ class Schema:
     def __post_init__(self) -> None:
         owned = [(column, column.features()) for column in self.columns]
         starts = accumulate((len(features) for _, features in owned), initial=0)
+        flat = tuple(feature for _, features in owned for feature in features)
         derived = {
-            "features": tuple(feature for _, features in owned for feature in features),
+            "features": flat,
             "first_features": {
                 column.name: start for column, start in zip(self.columns, starts, strict=False)
             },
@@ -79,9 +80,7 @@ class Schema:
                 for c, (first, *_) in owned
             ],
             "_owners": [column for column, features in owned for _ in features],
-            "_limits": np.array([[f.low, f.high] for _, features in owned for f in features], np.float64)
-            .T.clip(-LARGEST, LARGEST)
-            .copy(),
+            "_limits": np.clip([[f.low for f in flat], [f.high for f in flat]], -LARGEST, LARGEST),
         }
         for name, value in derived.items():
             object.__setattr__(self, name, value)

@@ -14,7 +14,7 @@ from giveortake.service.http.queues import Turn
 from giveortake.service.http.spool import PIECE_BYTES, Spool
 from giveortake.service.limits.budget import MOST_DECODED_AT_ONCE, SEND_PARTS, Budget
 from giveortake.service.limits.cell_sizes import CELL_BYTES, row_bytes, split
-from giveortake.service.limits.jobs import JobSizer, kept_columns
+from giveortake.service.limits.jobs import JobSizer, names_to_keep
 from giveortake.service.limits.used_columns import UsedColumns
 from giveortake.service.settings import MEGABYTE
 
@@ -82,7 +82,7 @@ class TableBody:
                 total += int(sizes.sum())
                 parts = split(batch, sizes, BATCH_BYTES)
                 if keep and not budget.streams_answer:
-                    budget.check_kept(kept := kept + int(row_bytes(batch, kept_columns(batch, keep)).sum()))
+                    budget.check_kept(kept := kept + int(row_bytes(batch, names_to_keep(batch, keep)).sum()))
             if declared:
                 budget.check_decoded(total)
             if is_held_whole:

@@ -43,7 +43,7 @@ class JobSizer:
         reshaping = self._forecaster and self._forecaster.schema.reshaping
         self._rows += len(table) * (len(table.columns) if reshaping and reshaping.wide else 1)
         if self._task == "predict":
-            copied = kept_columns(table, self._query.keep or self._query.by)
+            copied = names_to_keep(table, self._query.keep or self._query.by)
             self._name_bytes = max(self._name_bytes, sum(map(len, copied)))
 
     def sizes(self) -> Iterator[JobSize]:
@@ -86,7 +86,7 @@ class JobSizer:
         )
 
 
-def kept_columns(table: Table, keep: tuple[str, ...]) -> list[str]:
+def names_to_keep(table: Table, keep: tuple[str, ...]) -> list[str]:
     """As the table spells them."""
     folded = set(map(fold, keep))
     return [name for name in table.columns if keep == ("*",) or (folded and fold(name) in folded)]
