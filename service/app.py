@@ -8,6 +8,7 @@ from werkzeug.exceptions import MethodNotAllowed
 from giveortake.service import playground
 from giveortake.service.access import check_key, check_local
 from giveortake.service.http.context import EXTENSION, Resources
+from giveortake.service.http.outline import outline_of
 from giveortake.service.http.queues import WorkQueues
 from giveortake.service.http.replies import encode
 from giveortake.service.http.spool import SpoolSpace
@@ -53,6 +54,7 @@ def create_app(settings: Settings, scratch: Path, watch: bool = False) -> Flask:
     """
     registry = Registry(settings, scratch)
     registry.load()
+    outline_of(b"{}")  # Loads its kernel.
     if watch:
         registry.watch()
 
@@ -65,8 +67,8 @@ def create_app(settings: Settings, scratch: Path, watch: bool = False) -> Flask:
 
     app = Flask(__name__, static_folder=None)
     app.extensions[EXTENSION] = Resources(registry, WorkQueues(), SpoolSpace(settings.limits), store)
-    # Either would answer with a redirect, in HTML.
-    app.url_map.merge_slashes = app.url_map.strict_slashes = False
+    # Each would answer with a redirect, in HTML.
+    app.url_map.merge_slashes = app.url_map.strict_slashes = app.url_map.redirect_defaults = False
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
 

@@ -121,10 +121,10 @@ def huge_cells(count=8, size=100 << 20):
     return constant(count, note=[letter * size for letter in "abcdefgh"[:count]])
 
 
-def wide_json(value):
+def wide_json(value, gaps=False):
     """As many columns of this value as the limits on JSON allow."""
     width = MOST_JSON_BYTES // (MOST_JSON_ROWS * (len(json.dumps(value)) + 1)) - 4
-    columns = {f"u{at}": [value] * MOST_JSON_ROWS for at in range(width)}
+    columns = {f"u{at}": [None if gaps else value] + [value] * (MOST_JSON_ROWS - 1) for at in range(width)}
     return {
         "columns": columns | {name: [v] * MOST_JSON_ROWS for name, v in {"x": 0, "z": 0, "c": "a"}.items()}
     }
@@ -250,6 +250,7 @@ LARGE = {
     "500,000 rows of CSV": lambda: table_request("table/predict", rows(500_000), CSV),
     "100,000 JSON records": lambda: json_request("table/predict", {"instances": rows(100_000).to_dicts()}),
     "32 MB of JSON columns": lambda: json_request("table/predict", wide_json(0.5)),
+    "32 MB of JSON columns with gaps": lambda: json_request("table/predict", wide_json(0.5, gaps=True)),
     "20,000 series to forecast": lambda: table_request("short/forecast", history(20_000, 30)),
 }
 SMALL = {

@@ -36,8 +36,10 @@ def _shops() -> "pl.DataFrame":
 def rehearse() -> None:
     """A kernel is compiled when it is first called, so use every feature that calls one."""
     from giveortake import GiveOrTakeWarning, examples, train
+    from giveortake.service.http.outline import outline_of
     from giveortake.service.live.kernels import load_kernels
 
+    outline_of(b"{}")
     with warnings.catch_warnings(action="ignore", category=GiveOrTakeWarning):
         for effort in "standard", "fast":
             model = examples.penguins(effort=effort)

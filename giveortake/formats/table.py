@@ -79,11 +79,11 @@ class Table:
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, Any]) -> Table:
-        """Lists from outside, checked to be of one length."""
+        """Lists or arrays from outside, checked to be of one length."""
         check_width(len(columns))
         first = next(iter(columns), "")
         for name, values in columns.items():
-            if not isinstance(values, list):
+            if not (isinstance(values, list) or hasattr(values, "dtype")):
                 raise Refusal("bad_table", f"Column {quote(name)} must be a list of values.", name)
             if len(values) != len(columns[first]):
                 sizes = f"{len(values):,} values, but {quote(first)} has {len(columns[first]):,}"

@@ -147,6 +147,7 @@ class TableModel(Model):
             ]
             columns = {name: np.concatenate([part[name] for part, _ in parts]) for name in parts[0][0]}
             distances = np.concatenate([part for _, part in parts])
+            _repeat_bounds(columns, self._leading(methods))
         if errors:
             for values in (*columns.values(), distances):
                 values[list(errors)] = EMPTY[values.dtype.kind]
@@ -240,7 +241,7 @@ class TableModel(Model):
                 sized[name][at] = values
         chosen = self._leading(methods)
         columns |= sized
-        columns["lower"], columns["upper"] = sized[f"{chosen}_lower"], sized[f"{chosen}_upper"]
+        _repeat_bounds(columns, chosen)
         if query.explain:
             explained = partial(self.estimates_and_widths, level=level, method=chosen)
             served = np.array([columns["estimate"], np.subtract(columns["upper"], columns["lower"])])
@@ -270,6 +271,11 @@ def _sized(
         for value in query.thresholds:
             columns[threshold_column(value)] = adaptive.chance_above(rows, profile, value)
     return columns
+
+
+def _repeat_bounds(columns: dict[str, Column], method: str) -> None:
+    """As the very same arrays, so that a writer need convert them only once."""
+    columns["lower"], columns["upper"] = columns[f"{method}_lower"], columns[f"{method}_upper"]
 
 
 def _some(segments: Ints | None, at: slice) -> Ints | None:

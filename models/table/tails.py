@@ -7,12 +7,15 @@ import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
+from giveortake.models.jit import kernel
 from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.target import Warp
 
 # The estimate follows a slope for this many times the distance that it was measured over. Further out,
 # a value is more likely a mistake, and only the interval grows.
 FOLLOWED_STEPS, MOST_STEPS = 30.0, 1e6
+# The terms that say how a row's tails are followed.
+DISTANCE, GAIN, TRUST, CAUTION, NOISE = range(5)
 
 
 @stored("tails")
@@ -34,26 +37,7 @@ class Tails:
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """For each row: the estimate where its tails start; the straight continuation to where it is; the
         same without a limit on the distance; and that distance, in steps."""
-        starts = features.clip(*self.starts)
-        excess = np.nan_to_num(features - starts)
-        distance = np.maximum((np.abs(excess) / self._chosen(self.steps, excess, 1.0)).max(1), 1e-12)
-        near, inner = estimate(np.vstack([starts, starts - excess / distance[:, None]])).estimate.reshape(
-            2, -1
-        )
-
-        gain = self._chosen(self.gains, excess, 0.0).max(1)
-
-        def line(distances: Floats) -> Floats:
-            steps = gain * distances
-            values = near + steps * (near - inner)
-            if floor >= 0:
-                # An amount that falls towards zero never reaches it.
-                falls = (near < inner) & (near > 0)
-                values[falls] = near[falls] * (near[falls] / inner[falls]) ** steps[falls]
-            clipped: Floats = values.clip(np.minimum(self.lowest, near), np.maximum(self.highest, near))
-            return clipped
-
-        return near, line(distance.clip(max=FOLLOWED_STEPS)), line(distance.clip(max=MOST_STEPS)), distance
+        return self._lines(*self._probes(features), estimate, floor)
 
     def follow(
         self,
@@ -65,22 +49,91 @@ class Tails:
         floor: float,
     ) -> tuple[Floats, Floats]:
         """How far each row's `own` estimate moves, and (rows, 2) standard deviations on the warped scale."""
-        near, followed, unlimited, distance = self.continued(features, estimate, floor)
-        excess = np.nan_to_num(features - features.clip(*self.starts))
-        trust = self._chosen(self.trusts, excess, 1.0).min(1)
-        caution, noise = (self._chosen(each, excess, 0.0).max(1) for each in (self.cautions, self.noises))
-        # The change sets in gradually, so that the estimate has no jump where a tail starts.
-        moves = trust * np.minimum(4 * distance, 1) * (followed - own)
-        # The relation may level off, go on, or steepen.
-        steeper = unlimited + (unlimited - near) * np.minimum(0.3 + distance / 4, 1)
-        offsets = caution[:, None] * (np.column_stack([near, steeper]) - (own + moves)[:, None])
-        # Whichever of the two answers is not taken stays inside the interval.
-        offsets = np.column_stack([offsets, -moves, followed - own - moves])
-        reaches = np.column_stack([offsets.min(1).clip(max=0), offsets.max(1).clip(min=0)])
+        probes, terms = self._probes(features)
+        near, followed, unlimited, distance = self._lines(probes, terms, estimate, floor)
+        moves, reaches = _reaches(own, near, followed, unlimited, distance, terms)
         middles = np.maximum(warp.undo(centres) + moves, floor)[:, None]
-        spans = np.abs(warp.apply(np.maximum(middles + reaches, floor)) - warp.apply(middles))
-        return moves, np.hypot(spans / 1.5, noise[:, None])
+        warped = warp.apply(np.maximum(middles + reaches, floor))
+        return moves, np.hypot((warped[:, 1:] - warped[:, :1]) / 1.5, terms[NOISE, :, None])
 
-    @staticmethod
-    def _chosen(sides: Floats, excess: Floats, otherwise: float) -> Floats:
-        return np.where(excess < 0, sides[0], np.where(excess > 0, sides[1], otherwise))
+    def _probes(self, features: Floats) -> tuple[Floats, Floats]:
+        return _probes(features, self.starts, self.steps, self.gains, self.trusts, self.cautions, self.noises)
+
+    def _lines(
+        self, probes: Floats, terms: Floats, estimate: Callable[[Floats], RowEstimates], floor: float
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        near, inner = estimate(probes).estimate.reshape(2, -1)
+        followed, unlimited = _lines(near, inner, terms, floor >= 0, self.lowest, self.highest)
+        return near, followed, unlimited, terms[DISTANCE]
+
+
+@kernel
+def _probes(
+    features: Floats,
+    starts: Floats,
+    steps: Floats,
+    gains: Floats,
+    trusts: Floats,
+    cautions: Floats,
+    noises: Floats,
+) -> tuple[Floats, Floats]:
+    """The rows moved to where their tails start, and below those the rows one step further in. Also each
+    row's terms: of its several tails, the largest distance, gain, caution and noise, and the least trust."""
+    count, width = features.shape
+    for each in starts, steps, gains, trusts, cautions, noises:
+        if each.shape != (2, width):
+            raise ValueError("The features do not fit the tails.")
+    probes, terms = np.concatenate((features, features)), np.zeros((5, count))
+    terms[DISTANCE], terms[TRUST] = 1e-12, 1.0
+    for row in range(count):
+        for j in range(width):
+            x = features[row, j]
+            if x < starts[0, j] or x > starts[1, j]:
+                side = int(x > starts[1, j])
+                probes[row, j] = starts[side, j]
+                terms[DISTANCE, row] = max(terms[DISTANCE, row], abs(x - starts[side, j]) / steps[side, j])
+                terms[GAIN, row] = max(terms[GAIN, row], gains[side, j])
+                terms[TRUST, row] = min(terms[TRUST, row], trusts[side, j])
+                terms[CAUTION, row] = max(terms[CAUTION, row], cautions[side, j])
+                terms[NOISE, row] = max(terms[NOISE, row], noises[side, j])
+        for j in range(width):
+            excess = features[row, j] - probes[row, j]
+            probes[count + row, j] = probes[row, j] - excess / terms[DISTANCE, row]
+    return probes, terms
+
+
+@kernel
+def _lines(
+    near: Floats, inner: Floats, terms: Floats, never_negative: bool, lowest: float, highest: float
+) -> Floats:
+    """(2, rows): the line through both probes, continued with a limit on the distance and without."""
+    values = np.empty((2, len(near)))
+    for row in range(len(near)):
+        for at, most in enumerate((FOLLOWED_STEPS, MOST_STEPS)):
+            steps = terms[GAIN, row] * min(terms[DISTANCE, row], most)
+            if never_negative and 0 < near[row] < inner[row]:
+                # An amount that falls towards zero never reaches it.
+                value = near[row] * (near[row] / inner[row]) ** steps
+            else:
+                value = near[row] + steps * (near[row] - inner[row])
+            values[at, row] = min(max(value, min(lowest, near[row])), max(highest, near[row]))
+    return values
+
+
+@kernel
+def _reaches(
+    own: Floats, near: Floats, followed: Floats, unlimited: Floats, distance: Floats, terms: Floats
+) -> tuple[Floats, Floats]:
+    """How far each estimate moves, and (rows, 3) from there: 0, and how far doubt reaches down and up."""
+    moves, reaches = np.empty(len(own)), np.zeros((len(own), 3))
+    for row in range(len(own)):
+        # The change sets in gradually, so that the estimate has no jump where a tail starts.
+        moves[row] = terms[TRUST, row] * min(4 * distance[row], 1) * (followed[row] - own[row])
+        moved, caution = own[row] + moves[row], terms[CAUTION, row]
+        # The relation may level off, go on, or steepen.
+        steeper = unlimited[row] + (unlimited[row] - near[row]) * min(0.3 + distance[row] / 4, 1)
+        levels_off, steepens = caution * (near[row] - moved), caution * (steeper - moved)
+        # Whichever of the two answers is not taken stays inside the interval.
+        offsets = (0.0, levels_off, steepens, -moves[row], followed[row] - moved)
+        reaches[row, 1], reaches[row, 2] = min(offsets), max(offsets)
+    return moves, reaches

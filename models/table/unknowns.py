@@ -52,28 +52,29 @@ class Unknowns:
         limits: tuple[float, float],
     ) -> RowEstimates:
         """`rows`, changed in place. `estimate` gave them, from `features`."""
-        found, imputed, extreme, rare = _screen(features, self.rules, self.tails.starts, self.rare_doubts)
-        if not found:
+        at, imputed, extreme, rare = _screen(features, self.rules, self.tails.starts, self.rare_doubts)
+        if not len(at):
             return rows
-        squares, own = np.repeat(rare[:, None] ** 2, 2, axis=1), rows.estimate.copy()
-        moves = np.zeros(len(features))
-        if extreme.any():
-            at = np.flatnonzero(extreme)
-            moves[at], doubts = self.tails.follow(
-                features[at], own[at], rows.centre[at], estimate, warp, limits[0]
+        # From here on, arrays hold only the rows `at`, which are few in a usual table.
+        squares, moves = np.repeat(rare[:, None] ** 2, 2, axis=1), np.zeros(len(at))
+        if len(far := at[extreme]):
+            moves[extreme], doubts = self.tails.follow(
+                features[far], rows.estimate[far], rows.centre[far], estimate, warp, limits[0]
             )
-            squares[at] += doubts**2
+            squares[extreme] += doubts**2
         waiting, block = np.flatnonzero(imputed), max(BLOCK_CELLS // self.draws[0].size, 1)
         for start in range(0, len(waiting), block):
-            at = waiting[start : start + block]
-            squares[at] += self._impute(rows, at, features[at], estimate) ** 2
-        moved = np.flatnonzero(moves)
-        rows.estimate[moved] = np.clip(rows.estimate[moved] + moves[moved], *limits)
-        rows.centre[moved] = warp.apply(np.clip(warp.undo(rows.centre[moved]) + moves[moved], *limits))
-        rows.doubt = np.empty((len(features), 3))
-        rows.doubt[:, [BELOW, ABOVE]] = np.sqrt(squares)
-        ends = warp.undo(rows.centre[:, None] + Z * np.sqrt(squares) * [-1, 1]).clip(*limits)
-        rows.doubt[:, SIZE] = np.abs(ends - warp.undo(rows.centre).clip(*limits)[:, None]).max(1) / Z
+            some = waiting[start : start + block]
+            squares[some] += self._impute(rows, at[some], features[at[some]], estimate) ** 2
+        if len(moved := at[moves != 0]):
+            moves = moves[moves != 0]
+            rows.estimate[moved] = (rows.estimate[moved] + moves).clip(*limits)
+            rows.centre[moved] = warp.apply((warp.undo(rows.centre[moved]) + moves).clip(*limits))
+        doubts = np.sqrt(squares)
+        ends = warp.undo(rows.centre[at, None] + Z * doubts * [-1, 1]).clip(*limits)
+        rows.doubt = np.zeros((len(features), 3))
+        rows.doubt[at, BELOW], rows.doubt[at, ABOVE] = doubts.T
+        rows.doubt[at, SIZE] = np.abs(ends - warp.undo(rows.centre[at, None]).clip(*limits)).max(1) / Z
         return rows
 
     def _impute(self, rows: RowEstimates, at: Ints, features: Floats, estimate: Estimate) -> Floats:
@@ -100,20 +101,21 @@ class Unknowns:
 @kernel
 def _screen(
     features: Floats, rules: Ints, starts: Floats, rare_doubts: Floats
-) -> tuple[bool, Flags, Flags, Floats]:
-    """Whether any row needs an allowance; which to impute, which are extreme, and how rare each is."""
+) -> tuple[Ints, Flags, Flags, Floats]:
+    """The rows that need an allowance. Of those: which to impute, which are extreme, and how rare each is."""
     if not features.shape[1] == rules.shape[1] == starts.shape[1]:
         raise ValueError("The features do not fit the rules for unknown values.")
-    imputed, extreme = np.zeros(len(features), np.bool_), np.zeros(len(features), np.bool_)
-    rare, found = np.zeros(len(features)), False
+    at, rare, found = np.empty(len(features), np.int64), np.empty(len(features)), 0
+    imputed, extreme = np.empty(len(features), np.bool_), np.empty(len(features), np.bool_)
     for row in range(len(features)):
-        unknown = beyond = False
+        unknown, beyond, doubt = False, False, 0.0
         for j in range(features.shape[1]):
             x = features[row, j]
             unknown |= (np.isnan(x) & (rules[MISSING, j] > 0)) | ((x < 0) & (rules[UNSEEN, j] > 0))
             beyond |= (x < starts[0, j]) | (x > starts[1, j])
             if rules[LEVELS, j] and 0 <= x < rules[LEVELS, j]:
-                rare[row] = max(rare[row], rare_doubts[rules[FIRST_LEVEL, j] + int(x)])
-        imputed[row], extreme[row] = unknown, beyond
-        found |= unknown or beyond or rare[row] > 0
-    return found, imputed, extreme, rare
+                doubt = max(doubt, rare_doubts[rules[FIRST_LEVEL, j] + int(x)])
+        if unknown or beyond or doubt > 0:
+            at[found], imputed[found], extreme[found], rare[found] = row, unknown, beyond, doubt
+            found += 1
+    return at[:found], imputed[:found], extreme[:found], rare[:found]

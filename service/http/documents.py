@@ -7,66 +7,111 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import simdjson
 
 from giveortake.errors import Refusal
 from giveortake.formats.codecs.json_records import parse
 from giveortake.formats.sniffing.text import read_blocks
-from giveortake.service.settings import Limits
+from giveortake.formats.table import Column
+from giveortake.service.http.outline import Outline, outline_of
+from giveortake.service.settings import MEGABYTE, Limits
 
 MAX_DEPTH = 32
 # An empty object takes 3 bytes of a body and 70 of memory, so their number has a limit of its own.
 CONTAINERS_PER_ROW = 10
 # So has that of texts, for the same reason.
 TEXTS_PER_ROW = 30
-# A call into C keeps every other request waiting, so a large body is worked through in pieces of this size.
-PIECE_BYTES = 1 << 18
-# Up to this size, numpy's overhead costs more than it saves.
-FEW_BYTES = 1 << 15
+# A call into C keeps every other request waiting, so a large body is decoded in pieces of about this size.
+PIECE_BYTES = 1 << 15
+# A shorter column gains nothing as an array. While simdjson reads, it takes ten times a column's size.
+ARRAY_BYTES = range(1 << 10, 4 * MEGABYTE)
+# Numbers with gaps need polars, which a smaller body is not worth loading.
+LARGE_BYTES = 4 * MEGABYTE
+# From here on, a float cannot hold every whole number.
+LARGEST_EXACT = 2.0**53
 _RECORD_END = re.compile(rb"\}\s*,")
-
-# A body's outline: 1 for an opening bracket, -1 for a closing one, and 0 for a quote.
-_STEPS = bytes.maketrans(b'[{]}"', b"\x01\x01\xff\xff\x00")
-_OTHERS = bytes(set(range(256)) - set(b'[{]}"'))
 
 
 def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) -> dict[str, Any]:
-    """An empty body is an empty object."""
-    _check_outline(data, most_rows)
+    """An empty body is an empty object. Under "columns", a long list of numbers comes as an array."""
+    outline = outline_of(data)
+    _check_outline(outline, most_rows)
     with suppress(ValueError, TypeError, RecursionError):
-        document = _decode(data)
+        if len(data) > PIECE_BYTES and len(outline.lists):
+            document = _ListByList(data, outline.lists.tolist()).document()
+        else:
+            document = msgspec.json.decode(data)
         # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
-        if type(document) is dict and (
-            not keys_are_columns or _count_keys(document) == _count_key_ends(data)
-        ):
+        if type(document) is dict and (not keys_are_columns or _count_keys(document) == outline.keys):
             return document
     return _read_carefully(data)
 
 
-def _decode(data: bytes | memoryview) -> Any:
-    if len(data) > PIECE_BYTES and data[0] == ord("{"):
-        members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
-        return {name: _decode(memoryview(member)) for name, member in members.items()}
-    if len(data) > PIECE_BYTES and data[0] == ord("["):
-        with suppress(msgspec.DecodeError):
-            return _decode_records(data)
-    return msgspec.json.decode(data)
+class _ListByList:
+    """Decodes the text around a body's lists, with a number in place of each one's items, then each list."""
+
+    def __init__(self, data: bytes, spans: list[list[int]]) -> None:
+        self._data, self._spans, self._parser = data, spans, simdjson.Parser()
+
+    def document(self) -> Any:
+        around, end = [], 0
+        for number, (start, stop) in enumerate(self._spans):
+            around += [self._data[end:start], b"[%d]" % number]
+            end = stop
+        return self._filled(msgspec.json.decode(b"".join([*around, self._data[end:]])), ())
+
+    def _filled(self, value: Any, path: tuple[str, ...]) -> Any:
+        if type(value) is dict:
+            return {name: self._filled(member, (*path, name)) for name, member in value.items()}
+        if type(value) is not list:
+            return value
+        start, stop = self._spans[value[0]]
+        if path[:-1] == ("columns",) and stop - start in ARRAY_BYTES:
+            return self._column(self._data[start:stop])
+        return _decode_in_pieces(memoryview(self._data)[start:stop])
+
+    def _column(self, text: bytes) -> Column:
+        """Numbers come as an array if that changes none of them. It takes a quarter of a list's memory."""
+        # No text, and no inner list, which simdjson would flatten.
+        if b'"' not in text and text.find(b"[", 1) < 0:
+            has_gaps, are_whole = b"n" in text, b"." not in text
+            if not has_gaps or len(self._data) > LARGE_BYTES:
+                with suppress(ValueError, TypeError, RuntimeError, OverflowError):
+                    values = (_with_gaps if has_gaps else self._without_gaps)(text, are_whole)
+                    if are_whole or abs(values).max() < LARGEST_EXACT:
+                        return values
+        return msgspec.json.decode(text)
+
+    def _without_gaps(self, text: bytes, are_whole: bool) -> Column:
+        parsed: Any = self._parser.parse(text)
+        if are_whole:
+            return np.frombuffer(parsed.as_buffer(of_type="i"), np.int64)
+        return np.frombuffer(parsed.as_buffer(of_type="d"), np.float64)
 
 
-def _decode_records(data: bytes | memoryview) -> list[Any]:
+def _with_gaps(text: bytes, are_whole: bool) -> Column:
+    import polars as pl
+
+    if are_whole:
+        return pl.Series(msgspec.json.decode(text, type=list[int | None]), dtype=pl.Int64)
+    return pl.Series(msgspec.json.decode(text, type=list[float | None]), dtype=pl.Float64)
+
+
+def _decode_in_pieces(text: memoryview) -> list[Any]:
     """A list, cut after some of its objects. A cut anywhere else leaves a piece that does not decode."""
-    records, start = [], 1
-    while cut := _RECORD_END.search(data, start + PIECE_BYTES, start + 2 * PIECE_BYTES):
-        records += msgspec.json.decode(b"[%b]" % bytes(data[start : cut.end() - 1]))
+    records: list[Any] = []
+    start = 1
+    while cut := _RECORD_END.search(text, start + PIECE_BYTES, start + 4 * PIECE_BYTES):
+        try:
+            records += msgspec.json.decode(b"[%b]" % bytes(text[start : cut.end() - 1]))
+        except msgspec.DecodeError:
+            break
         start = cut.end()
-    records += msgspec.json.decode(b"[%b" % bytes(data[start:]))
+    rest = msgspec.json.decode(b"[%b" % bytes(text[start:]))
+    if records and not rest:
+        raise ValueError("The list ends with a comma.")
+    records += rest
     return records
-
-
-def _count_key_ends(data: bytes) -> int:
-    if len(data) < FEW_BYTES:
-        return data.count(b'":')
-    text = np.frombuffer(data, np.uint8)
-    return int(np.count_nonzero((text[:-1] == ord('"')) & (text[1:] == ord(":"))))
 
 
 def _read_carefully(data: bytes) -> dict[str, Any]:
@@ -83,25 +128,15 @@ def _read_carefully(data: bytes) -> dict[str, Any]:
     return document
 
 
-def _check_outline(data: bytes, most_rows: int) -> None:
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    starts = range(0, len(data), PIECE_BYTES)
-    outline = b"".join([data[start : start + PIECE_BYTES].translate(_STEPS, _OTHERS) for start in starts])
-    most_texts, texts = TEXTS_PER_ROW * max(most_rows, Limits.max_json_rows), outline.count(0) // 2
-    if texts > most_texts and texts - _count_key_ends(data) > most_texts:
+def _check_outline(outline: Outline, most_rows: int) -> None:
+    most_texts = TEXTS_PER_ROW * max(most_rows, Limits.max_json_rows)
+    if outline.texts - outline.keys > most_texts:
         message = f"The JSON has over the limit of {most_texts:,} text values."
         raise Refusal("body_too_large", f"{message} Send CSV, Parquet or Arrow.")
-    if outline.count(1) <= MAX_DEPTH:
-        return
-    marks = np.frombuffer(outline, np.int8)
-    quotes = marks == 0
-    steps = marks[~(quotes | np.logical_xor.accumulate(quotes))]
-    if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
-        raise Refusal(
-            "too_deep", f"The JSON is nested over {MAX_DEPTH} deep. A cell is a number, text or null."
-        )
-    if len(steps) > 2 * CONTAINERS_PER_ROW * most_rows:
+    if outline.depth > MAX_DEPTH:
+        message = f"The JSON is nested over {MAX_DEPTH} deep. A cell is a number, text or null."
+        raise Refusal("too_deep", message)
+    if outline.containers > max(CONTAINERS_PER_ROW * most_rows, MAX_DEPTH):
         message = f"The JSON has too many objects for the limit of {most_rows:,} rows."
         raise Refusal("too_many_rows", f"{message} Send CSV, Parquet or Arrow.")
 

@@ -27,11 +27,16 @@ def _by_method(methods: tuple[str, ...]) -> Any:
 
 
 def json_columns(answer: Answer, query: Query) -> Columns:
-    """The flat form as lists. A flagged row holds nulls, and the reason under "error"."""
-    columns = {
-        name: column.tolist() if type(column) is np.ndarray and column.dtype.kind != "M" else as_list(column)
-        for name, column in answer.columns.items()
-    }
+    """The flat form as lists. A flagged row holds nulls, and the reason under "error".
+
+    Columns that are one array share one list."""
+    lists: dict[int, list[Any]] = {}
+    columns = {}
+    for name, column in answer.columns.items():
+        if id(column) not in lists:
+            is_plain = type(column) is np.ndarray and column.dtype.kind != "M"
+            lists[id(column)] = column.tolist() if is_plain else as_list(column)
+        columns[name] = lists[id(column)]
     if query.on_error == "flag":
         reasons: list[str | None] = [None] * len(columns["estimate"])
         results = list(columns.values())[len(kept_names(columns)) :]
@@ -43,16 +48,11 @@ def json_columns(answer: Answer, query: Query) -> Columns:
     return columns
 
 
-def encoded_columns(columns: Columns, method: str | None) -> dict[str, Any]:
-    """A column at a time, which lets other requests in. `lower` and `upper` repeat one method's bounds."""
-    encoded: dict[str, Any] = {}
-    repeated = {f"{method}_{side}": side for side in ("lower", "upper")}
-    for name, values in columns.items():
-        if name in repeated and values == columns[repeated[name]]:
-            encoded[name] = encoded[repeated[name]]
-        else:
-            encoded[name] = msgspec.Raw(encode(values))
-    return encoded
+def encoded_columns(columns: Columns) -> dict[str, Any]:
+    """A column at a time, which lets other requests in. A list that two columns share is encoded once."""
+    distinct = {id(values): values for values in columns.values()}
+    encoded = {key: msgspec.Raw(encode(values)) for key, values in distinct.items()}
+    return {name: encoded[id(values)] for name, values in columns.items()}
 
 
 def flat_rows(columns: Columns) -> list[dict[str, Any]]:

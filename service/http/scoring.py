@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -60,11 +61,10 @@ class Scoring(BatchScoring):
         self.call.note(rows=self.row_count)
 
     def columns(self) -> Columns:
-        whole, *later = [json_columns(answer, self.query) for answer in self]
-        for part in later:
-            for name, values in part.items():
-                whole[name] += values
-        return whole
+        parts = [json_columns(answer, self.query) for answer in self]
+        if len(parts) == 1:
+            return parts[0]
+        return {name: list(chain.from_iterable(part[name] for part in parts)) for name in parts[0]}
 
     def rows(self, shape: Callable[[Columns], list[Any]]) -> list[Any]:
         """Many rows are encoded a slice at a time, which bounds memory and lets other requests in."""

@@ -34,7 +34,7 @@ def _answer(call: Call, parsed: ParsedRequest) -> Response:
     elif parsed.as_records:
         predictions = scoring.rows(lambda part: nested_rows(part, scoring.last.methods, scoring.query))
     else:
-        columns = encoded_columns(scoring.columns(), scoring.last.method)
+        columns = encoded_columns(scoring.columns())
     answer = PredictAnswer(
         model=ModelLabel(**call.loaded_model.label),
         level=scoring.last.level,

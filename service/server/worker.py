@@ -9,7 +9,7 @@ import logging
 import sys
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import gevent
 import gevent.socket
@@ -70,7 +70,8 @@ class Worker(GeventWorker):  # type: ignore[misc]
                 req._expected_100_continue, req.body = False, _InvitedOnFirstRead(req.body, sock)
         sock.settimeout(self.stall_seconds)  # Ends a client that stops reading its answer.
         try:
-            super().handle_request(listener_name, req, sock, addr)
+            with _HeadWithBody(sock) as writer:
+                super().handle_request(listener_name, req, writer, addr)
         except TimeoutError:
             raise StopIteration from None  # How a worker tells gunicorn to close the connection.
         finally:
@@ -122,6 +123,31 @@ def _linger(sock: Any) -> None:
         sock.shutdown(gevent.socket.SHUT_WR)
         while sock.recv(MOST_SKIPPED_BYTES):
             gevent.sleep()
+
+
+class _HeadWithBody:
+    """A socket that sends an answer's head together with the start of its body, which saves a packet."""
+
+    def __init__(self, sock: Any) -> None:
+        self._sock, self._head, self._is_first = sock, b"", True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sock, name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def sendall(self, data: bytes) -> None:
+        if self._is_first:
+            self._head, self._is_first = data, False
+        else:
+            data, self._head = self._head + data, b""
+            self._sock.sendall(data)
+
+    def __exit__(self, *_: object) -> None:
+        if self._head:  # The answer has no body.
+            with suppress(OSError):
+                self._sock.sendall(self._head)
 
 
 class _InvitedOnFirstRead:

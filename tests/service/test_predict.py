@@ -191,3 +191,14 @@ def test_the_example_in_a_models_description_is_answered(server):
         route = {"table": "predict", "forecast": "forecast"}[model["kind"]]
         example = server.get(f"/models/{model['name']}").json()["example"] | {"model_id": model["id"]}
         assert server.post(f"/{route}", json=example).json()["model"]["id"] == model["id"]
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+def test_long_columns_are_answered_as_their_records_are(client, frame, monkeypatch, gaps):
+    monkeypatch.setattr("giveortake.service.http.documents.LARGE_BYTES", 0)
+    rows = (frame if gaps else frame.drop_nulls()).sample(5000, with_replacement=True, seed=0)
+    rows = rows.with_columns(key=pl.int_range(pl.len()) + 2**60)
+    by_column = client.post("/predict", json={"columns": rows.to_dict(as_series=False), "keep": ["*"]}).json
+    by_row = client.post("/predict", json={"instances": rows.to_dicts(), "keep": ["*"]}).json
+    for name in (*rows.columns, "estimate", "lower", "upper"):
+        assert by_column["columns"][name] == [row[name] for row in by_row["predictions"]]

@@ -49,9 +49,14 @@ def from_references(outputs: Floats, references: Floats) -> Floats:
     return profile
 
 
+@kernel
 def add_doubt(profile: Floats, doubt: Floats, units: Floats) -> None:
     """A row's doubt is one more error, independent of the usual one, so their squares add up."""
-    at = np.flatnonzero(doubt[:, BELOW] + doubt[:, ABOVE])
-    knots, medians = np.array(KNOTS), profile[at, MEDIAN, None]
-    sizes = doubt[at][:, np.where(knots < 0, BELOW, ABOVE)] / units[at, None]
-    profile[at] = medians + np.sign(knots) * np.hypot(profile[at] - medians, knots * sizes)
+    for row in range(len(profile)):
+        if doubt[row, BELOW] + doubt[row, ABOVE]:
+            median = profile[row, MEDIAN]
+            for k in range(len(KNOTS)):
+                size = doubt[row, BELOW if k < MEDIAN else ABOVE] / units[row]
+                profile[row, k] = median + np.sign(KNOTS[k]) * np.hypot(
+                    profile[row, k] - median, KNOTS[k] * size
+                )

@@ -47,7 +47,8 @@ class SymmetricMethod(IntervalMethod):
         """A row's doubt adds to its share as an independent error would."""
         if rows.doubt is None or not self.mean_error:
             return profile
-        widened: Floats = np.hypot(profile, rows.doubt[:, SIZE] / self.mean_error)
+        widened, at = profile.copy(), np.flatnonzero(rows.doubt[:, SIZE])
+        widened[at] = np.hypot(profile[at], rows.doubt[at, SIZE] / self.mean_error)
         return widened
 
 
