@@ -58,5 +58,5 @@ def walks(series, past, later, seed, noise=1.0):
 
 def train_walks(frame, **options):
     return got.train_forecast(
-        frame, target="y", time="month", series="id", horizon=6, progress=False, **options
+        frame, target="y", time="month", series="id", horizon=6, jobs=1, progress=False, **options
     )
