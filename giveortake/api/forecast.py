@@ -18,6 +18,7 @@ from giveortake.batch import BatchScoring
 from giveortake.formats import result_table, save_tables
 from giveortake.formats.atomic import check_output
 from giveortake.formats.writing import output_format
+from giveortake.models.evaluation.stored import backtest_of
 from giveortake.models.query import Query, kept_names
 from giveortake.training.forecast.settings import ForecastSettings
 
@@ -91,7 +92,7 @@ class SeriesForecaster(TrainedModel):
         return Summary(summaries.inputs(self.bundle.model_as(Forecaster).describe()))
 
     def score_summary(self) -> Summary:
-        return Summary(summaries.scores(self.bundle.evaluation))
+        return Summary(summaries.scores(backtest_of(self.bundle)))
 
     def _write_evaluation_report(self, path: Path, evaluated: Any, source: Path | None) -> None:
         from giveortake.training.report.forecast import write_evaluation_report

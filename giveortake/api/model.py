@@ -141,7 +141,8 @@ class TrainedModel(ABC):
 
     def recalibration_summary(self) -> Summary:
         """What its last recalibration changed. Empty if there was none."""
-        return Summary(recalibration_blocks(self.bundle.evaluation))
+        done = self.bundle.evaluation.get("recalibration")
+        return Summary(recalibration_blocks(done) if done else [])
 
     def __repr__(self) -> str:
         return repr(self._overview())
@@ -183,7 +184,7 @@ class TrainedModel(ABC):
 
     @cached_property
     def named_columns(self) -> tuple[str, ...]:
-        """Texts among which are the columns that its settings name. They help to find a file's header."""
+        """Every text in its settings. A level of a pandas index is a column if its name is among them."""
         return tuple(named_columns(*self.bundle.settings.values()))
 
 

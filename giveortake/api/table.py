@@ -17,6 +17,7 @@ from giveortake.api.summaries import table as summaries
 from giveortake.api.summaries.layout import Block, Summary
 from giveortake.batch import BatchScoring
 from giveortake.formats.atomic import check_output
+from giveortake.models.evaluation.stored import held_out_of
 from giveortake.models.query import Query, kept_names
 from giveortake.models.table.model import TableModel
 from giveortake.models.table.sums.summands import Sums
@@ -99,10 +100,10 @@ class TablePredictor(TrainedModel):
         return Summary(summaries.inputs(self._model.describe()))
 
     def score_summary(self) -> Summary:
-        return Summary(summaries.scores(self.bundle.evaluation, self._model.recommended))
+        return Summary(summaries.scores(held_out_of(self.bundle), self._model.recommended))
 
     def _details(self) -> list[Block]:
-        return summaries.details(self._model.describe(), self.bundle.evaluation)
+        return summaries.details(self._model.describe(), held_out_of(self.bundle))
 
     def _write_evaluation_report(self, path: Path, evaluated: Any, source: Path | None) -> None:
         from giveortake.training.report.table import write_evaluation_report

@@ -3,7 +3,9 @@
 A role is one way in which rows belong together: "group", or one of `TIME_ROLES`.
 """
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypedDict
 
@@ -27,6 +29,15 @@ class Role(TypedDict):
 
 
 Roles = dict[str, Role]
+
+
+@dataclass(frozen=True)
+class DesignEffects:
+    """How many of some rows are worth one independent row, for their coverage and for their mean error."""
+
+    coverage: float = 1.0
+    errors: float = 1.0
+    degrees: float = math.inf  # of freedom in `errors`, where a few groups or periods had to show it
 
 
 def correlation(values: Flags | Floats, labels: Labels) -> float:

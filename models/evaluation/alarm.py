@@ -3,18 +3,18 @@
 This needs no model, so it also serves estimates and bounds that were given earlier and recorded.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from giveortake.errors import Notice
 from giveortake.formats.table import quote
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import TIME_ROLES, design_effect
+from giveortake.models.conformal.dependence import TIME_ROLES, DesignEffects, design_effect
 from giveortake.models.evaluation.bias import BiasTest, ExpectedErrors
 from giveortake.models.evaluation.coverage import CoverageTest, ExpectedCoverage
 from giveortake.models.evaluation.outcomes import Outcomes, Totals
 from giveortake.models.evaluation.results import CheckedFigures, Evaluation, Segment, fields_of
+from giveortake.models.evaluation.stored import held_out_of
 from giveortake.models.evaluation.verdict import (
     SHORTFALL,
     bias_in_words,
@@ -33,27 +33,15 @@ LEAST_SEGMENT_WORTH = 200
 
 
 @dataclass(frozen=True)
-class DesignEffects:
-    """How many of some rows are worth one independent row, for their coverage and for their mean error."""
-
-    coverage: float = 1.0
-    errors: float = 1.0
-    degrees: float = math.inf  # of freedom in `errors`, where a few groups or periods had to show it
-
-
-INDEPENDENT = DesignEffects()
-
-
-@dataclass(frozen=True)
 class Sample:
     """Some rows, summed."""
 
     totals: Totals
-    effects: DesignEffects = INDEPENDENT
+    effects: DesignEffects
     give_or_take: float | None = None
 
     @classmethod
-    def of(cls, outcomes: Outcomes, level: float, effects: DesignEffects = INDEPENDENT) -> "Sample":
+    def of(cls, outcomes: Outcomes, level: float, effects: DesignEffects) -> "Sample":
         return cls(outcomes.totals(level), effects, outcomes.give_or_take)
 
 
@@ -67,22 +55,26 @@ class Expectation:
     errors: ExpectedErrors
 
     @classmethod
-    def of(cls, bundle: Bundle, level: float) -> "Expectation":
-        held_out, rows, worth = bundle.evaluation, bundle.model.calibration_rows, bundle.calibration_worth
-        spread = held_out.get("error_spread") or held_out.get("rmse") or held_out.get("mae") or 0.0
-        # Recalibration changes the rows behind the bounds but not the estimates, so it records this worth.
-        error_worth = held_out.get("error_worth") or _error_worth(bundle)
+    def of(cls, bundle: Bundle, level: float, worth: float) -> "Expectation":
+        """`worth` is how many independent rows set the bounds."""
         coverage = ExpectedCoverage.around(level, worth + 1)
-        return cls(level, rows, coverage, ExpectedErrors(spread, max(error_worth, 1)))
+        return cls(level, bundle.model.calibration_rows, coverage, expected_errors(bundle))
+
+
+def expected_errors(bundle: Bundle) -> ExpectedErrors:
+    stored = bundle.evaluation
+    spread = stored.get("error_spread") or stored.get("rmse") or stored.get("mae") or 0.0
+    worth = _error_worth(bundle) if "error_dependence" in stored else bundle.calibration_worth
+    # Recalibration changes the rows behind the bounds but not the estimates, so it records this worth.
+    return ExpectedErrors(spread, max(stored.get("error_worth") or worth, 1))
 
 
 def _error_worth(bundle: Bundle) -> float:
-    """How many independent rows showed the model's mean error."""
-    held_out, rows = bundle.evaluation, bundle.model.calibration_rows
-    if (roles := held_out.get("error_dependence")) is None:
-        return bundle.calibration_worth
+    """How many independent rows showed a table model's mean error."""
+    held_out, rows = held_out_of(bundle), bundle.model.calibration_rows
+    roles = held_out["error_dependence"]
     # A model that goes on from its last period may stay as far off as a held-out period was.
-    lasting = sum(float(roles[role]["correlation"]) for role in TIME_ROLES[2:] if role in roles)
+    lasting = sum(roles[role]["correlation"] for role in TIME_ROLES[2:] if role in roles)
     return 1 / (max(design_effect(roles), design_effect(held_out["dependence"])) / rows + lasting)
 
 

@@ -13,6 +13,7 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.contract import Evaluated
 from giveortake.models.evaluation.evaluate import evaluate_rows
+from giveortake.models.evaluation.forecast import caught_up
 from giveortake.models.evaluation.results import Comparison, Difference
 from giveortake.models.evaluation.verdict import percent
 
@@ -58,7 +59,7 @@ class _Pairs:
 
 def compare(old: Bundle, new: Bundle, table: Table, level: float | None = None) -> Comparison:
     """The level is the old model's, unless it is given."""
-    check_comparable(old, new)
+    old, new = on_equal_terms(old, new)
     before = evaluate_rows(old, table, level)
     return compare_evaluated(before, evaluate_rows(new, table, before.result.level))
 
@@ -97,7 +98,8 @@ def compare_evaluated(old: Evaluated, new: Evaluated) -> Comparison:
     )
 
 
-def check_comparable(old: Bundle, new: Bundle) -> None:
+def on_equal_terms(old: Bundle, new: Bundle) -> tuple[Bundle, Bundle]:
+    """Two forecasters go on from one history, so that the later trained has no lead for that alone."""
     if old.kind != new.kind:
         found = f"The old bundle holds a {old.kind} model, and the new one a {new.kind} model"
         raise Refusal("not_comparable", f"{found}. Give two of one kind.")
@@ -106,6 +108,7 @@ def check_comparable(old: Bundle, new: Bundle) -> None:
             f"The old model estimates {quote(old.model.target)}, and the new one {quote(new.model.target)}"
         )
         raise Refusal("not_comparable", f"{found}. Give two models of one target.")
+    return (caught_up(old, new), caught_up(new, old)) if old.kind == "forecast" else (old, new)
 
 
 def _notices(old: list[Notice], new: list[Notice]) -> list[Notice]:

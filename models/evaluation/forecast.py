@@ -11,18 +11,21 @@ from giveortake.formats.reading import concatenate
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.dependence import FEWEST_PERIODS
+from giveortake.models.conformal.dependence import FEWEST_PERIODS, DesignEffects
 from giveortake.models.conformal.segments import rows_by_code
-from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
+from giveortake.models.evaluation.alarm import PARTS_ALARM, Expectation, Sample, conclude
 from giveortake.models.evaluation.contract import Evaluated
 from giveortake.models.evaluation.coverage import ExpectedCoverage
 from giveortake.models.evaluation.overlap import Overlap, mean_design_effect, outcomes_of
 from giveortake.models.evaluation.results import ForecastEvaluation, StepResult, fields_of
 from giveortake.models.evaluation.segments import Segmentation, sample_segments
+from giveortake.models.evaluation.stored import backtest_of
 from giveortake.models.evaluation.verdict import named_parts, untested_parts
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
+from giveortake.models.forecast.series.panel import spans
 from giveortake.models.forecast.series.schema import Key
+from giveortake.models.forecast.series.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -54,19 +57,19 @@ def evaluate_forecast(
     model, table = bundle.model_as(Forecaster), data if isinstance(data, Table) else concatenate(list(data))
     known = _model_columns(bundle, table, by)
     forecasts, keys = model.evaluate(known, level), model.read(known)[0].keys
-    overlap, outcomes = Overlap.of(forecasts, trained=bundle.evaluation), outcomes_of(forecasts)
+    overlap, outcomes = Overlap.of(forecasts, trained=backtest_of(bundle)), outcomes_of(forecasts)
     errors = outcomes.errors
 
     def effects(rows: Ints) -> DesignEffects:
-        coverage = Overlap.of(forecasts, rows, bundle.evaluation).overall
+        coverage = Overlap.of(forecasts, rows, backtest_of(bundle)).overall
         return DesignEffects(coverage, *mean_design_effect(forecasts, errors[rows], rows))
 
-    worth = 1 + bundle.calibration_worth / overlap.across
+    worth = bundle.calibration_worth / overlap.across
     steps = measure_steps(forecasts, overlap, level)
     if level == model.level:
         steps = _test_steps(steps, bundle, overlap, worth)
     overall = conclude(
-        replace(Expectation.of(bundle, level), coverage=ExpectedCoverage.around(level, worth)),
+        Expectation.of(bundle, level, worth),
         Sample.of(outcomes, level, effects(np.arange(len(errors)))),
         sample_segments(outcomes, level, _segmentations(model, table, forecasts, keys, by), effects),
         [*forecasts.warnings, *untested_parts("step", level, model.level)],
@@ -74,6 +77,24 @@ def evaluate_forecast(
     )
     result = ForecastEvaluation(**fields_of(overall), series=len(np.unique(forecasts.series)), by_step=steps)
     return EvaluatedForecast(result, known, outcomes, forecasts, keys)
+
+
+def caught_up(bundle: Bundle, other: Bundle) -> Bundle:
+    """With the values that another forecaster of the same series has after its own history."""
+    model, rival = bundle.model_as(Forecaster), other.model_as(Forecaster)
+    own, theirs, panel = model.schema, rival.schema, rival.past.panel
+    same_keys = list(map(fold, own.series)) == list(map(fold, theirs.series))
+    if not same_keys or own.calendar.name != theirs.calendar.name:
+        return bundle
+    seen_until = model.seen_until(np.array([model.past.find(key) for key in rival.past.keys]))
+    counts = np.clip(panel.last_ticks - seen_until, 0, panel.lengths)
+    if not counts.any():
+        return bundle
+    starts = panel.lengths - counts
+    labels = Selection.of(theirs, rival.past).labels(starts, counts).values()
+    values = panel.values[spans(panel.offsets[:-1] + starts, counts)]
+    columns = dict(zip((*own.series, own.time, own.target), (*labels, values), strict=True))
+    return replace(bundle, model=model.with_history(Table(columns)))
 
 
 def measure_steps(forecasts: HeldOutForecasts, overlap: Overlap, level: float) -> list[StepResult]:
@@ -87,13 +108,13 @@ def measure_steps(forecasts: HeldOutForecasts, overlap: Overlap, level: float) -
 
 
 def _test_steps(steps: list[StepResult], bundle: Bundle, overlap: Overlap, worth: float) -> list[StepResult]:
-    backtested = {entry["step"]: entry["coverage"] for entry in bundle.evaluation["by_step"]}
+    backtested = {entry["step"]: entry["coverage"] for entry in backtest_of(bundle)["by_step"]}
     # Near steps have the most independent forecasts, so they get the most of the false alarms.
     false_alarm = PARTS_ALARM / sum(1 / each.step for each in steps)
 
     def tested(own: StepResult, before: float) -> StepResult:
         # The kept bounds were calibrated after the backtest, so a surplus in it does not carry over.
-        expected = ExpectedCoverage.around(min(before, bundle.model.level), worth)
+        expected = ExpectedCoverage.around(min(before, bundle.model.level), 1 + worth)
         effect = overlap.by_step[own.step - 1] * overlap.across
         test = expected.test(own.covered, own.rows, false_alarm / own.step, effect)
         return msgspec.structs.replace(own, held_out_coverage=before, p_value=test.p_value, lost=test.failed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from giveortake.errors import Notice, Refusal
-from giveortake.formats.names import bind
+from giveortake.formats.names import bind, find_column
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
@@ -21,6 +21,15 @@ DATE_PERIODS, BRIEF_DATE_PERIODS = (DAY, 7 * DAY, 28 * DAY), (HOUR, 6 * HOUR, DA
 NUMBER_PERIODS = (1 / 256, 1 / 64, 1 / 16)
 
 
+def read_truth(schema: Schema, table: Table) -> Floats:
+    """NaN where it is empty."""
+    truth = np.array(schema.read_target(table))
+    if (huge := np.abs(truth) > LARGEST).any():
+        name = find_column(table, schema.target)
+        raise table.refusal("not_finite", name, int(huge.argmax()), f"the value is beyond {LARGEST:g}.")
+    return truth
+
+
 @dataclass
 class TruthReader:
     """Reads the true values of one table, batch by batch. Rows without one are left out, and counted."""
@@ -34,13 +43,10 @@ class TruthReader:
         """The rows that have a true value, and those values."""
         if not len(table):
             return table, np.empty(0)
-        if not (found := bind(table, [self.schema.target])):
+        if not bind(table, [self.schema.target]):
             message = f"There is no column {quote(self.schema.target)}. Add it, with each row's true value."
             raise Refusal("missing_column", message, self.schema.target)
-        truth = np.array(self.schema.read_target(table))
-        if (huge := np.abs(truth) > LARGEST).any():
-            reason = f"the value is beyond {LARGEST:g}."
-            raise table.refusal("not_finite", found[self.schema.target], int(huge.argmax()), reason)
+        truth = read_truth(self.schema, table)
         self.rows += len(table)
         if not (missing := np.isnan(truth)).any():
             return table, truth

@@ -1,14 +1,13 @@
 """What forecasts are worth as evidence, given that they overlap in time and share shocks across series."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.conformal.dependence import correlation, mean_peers
 from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.stored import Backtest
 from giveortake.models.forecast.held_out import HeldOutForecasts
 
 
@@ -30,7 +29,7 @@ class Overlap:
         cls,
         forecasts: HeldOutForecasts,
         rows: Ints | slice = slice(None),
-        trained: Mapping[str, Any] | None = None,
+        trained: Backtest | None = None,
     ) -> "Overlap":
         """Forecasts of h steps share their errors with all that start fewer than h steps away. So a series
         has one independent forecast for every h origins, and all steps together no more than their mean.
@@ -45,15 +44,21 @@ class Overlap:
         lengths, repeats = np.unique(spans, return_counts=True)
         worth = np.array([np.ceil(lengths / ahead) @ repeats for ahead in range(1, len(counts) + 1)])
         by_step = np.maximum(counts / worth, 1)
-        own = float(np.sum(np.sqrt(counts * by_step)) ** 2 / counts.sum())
+        own = steps_together(counts, by_step)
         within = max(own, 1 + correlation(covered, series) * mean_peers(series))
         moments = origin * len(counts) + step
-        together = max(correlation(covered, moments), (trained or {}).get("series_correlation", 0.0))
+        least = trained.get("series_correlation", 0.0) if trained else 0.0
+        together = max(correlation(covered, moments), least)
         return cls(by_step, own, within, 1 + together * mean_peers(moments))
 
     @property
     def overall(self) -> float:
         return self.within * self.across
+
+
+def steps_together(counts: Floats | Ints, by_step: Floats | Ints) -> float:
+    """The design effect of all steps, from each one's rows and design effect, if they all err together."""
+    return float(np.sum(np.sqrt(counts * by_step)) ** 2 / counts.sum())
 
 
 def series_correlation(forecasts: HeldOutForecasts) -> float:
@@ -62,9 +67,9 @@ def series_correlation(forecasts: HeldOutForecasts) -> float:
     return correlation(outcomes_of(forecasts).covered, moments)
 
 
-def backtest_overlap(trained: Mapping[str, Any], series: int) -> float | None:
+def backtest_overlap(trained: Backtest, series: int) -> float | None:
     """The design effect between the series of a backtest, if its evaluation says."""
-    together: float | None = trained.get("series_correlation")
+    together = trained.get("series_correlation")
     return None if together is None else 1 + together * (series - 1)
 
 

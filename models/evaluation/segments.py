@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Ints
+from giveortake.models.conformal.dependence import DesignEffects
 from giveortake.models.conformal.segments import SegmentRule, rows_by_code
-from giveortake.models.evaluation.alarm import DesignEffects, Sample, SegmentSamples
+from giveortake.models.evaluation.alarm import Sample, SegmentSamples
 from giveortake.models.evaluation.outcomes import Outcomes
 
 

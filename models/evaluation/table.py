@@ -14,6 +14,7 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import (
     FEWEST_PERIODS,
+    DesignEffects,
     Role,
     Roles,
     at_least,
@@ -22,13 +23,14 @@ from giveortake.models.conformal.dependence import (
     mean_peers,
 )
 from giveortake.models.conformal.segments import rows_by_code
-from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
+from giveortake.models.evaluation.alarm import PARTS_ALARM, Expectation, Sample, conclude
 from giveortake.models.evaluation.contract import Evaluated
 from giveortake.models.evaluation.coverage import ExpectedCoverage
 from giveortake.models.evaluation.labelled import TruthReader, read_roles, role_columns
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.results import ClusterResult, TableEvaluation, fields_of
 from giveortake.models.evaluation.segments import Segmentation, sample_segments
+from giveortake.models.evaluation.stored import held_out_of
 from giveortake.models.evaluation.verdict import named_parts, untested_parts
 from giveortake.models.query import Query
 from giveortake.models.table.intervals.local import cluster_part
@@ -52,8 +54,8 @@ class RowDependence:
 
     @classmethod
     def of(cls, bundle: Bundle, outcomes: Outcomes, labels: dict[str, Ints]) -> "RowDependence":
-        trained_errors = bundle.evaluation.get("error_dependence", {})
-        coverage = at_least(dependence(outcomes.covered, labels), bundle.evaluation["dependence"])
+        trained_errors = held_out_of(bundle).get("error_dependence", {})
+        coverage = at_least(dependence(outcomes.covered, labels), held_out_of(bundle)["dependence"])
         errors = at_least(dependence(outcomes.errors, labels), trained_errors or coverage)
         declared = {
             role: codes for role, codes in labels.items() if role == "group" or bundle.settings["time"]
@@ -89,9 +91,8 @@ class EvaluatedTable(Evaluated):
     def design_effect(self, values: Floats, rows: Ints) -> tuple[float, float]:
         labels = {role: codes[rows] for role, codes in self.labels.items()}
         units = min(_units(labels), len(rows))
-        return design_effect(dependence(values, labels)), (
-            units if units >= FEWEST_PERIODS else len(rows)
-        ) - 1
+        degrees = (units if units >= FEWEST_PERIODS else len(rows)) - 1
+        return design_effect(dependence(values, labels)), degrees
 
     def shared_rows(self, other: Evaluated) -> tuple[Ints, Ints]:
         return np.arange(len(self.cluster)), np.arange(len(other.outcomes.truth))
@@ -117,7 +118,7 @@ def evaluate_table(
         model.calibration_rows, level, max(model.calibration_rows / bundle.calibration_worth, 1)
     )
     overall = conclude(
-        replace(Expectation.of(bundle, level), coverage=exact),
+        replace(Expectation.of(bundle, level, bundle.calibration_worth), coverage=exact),
         Sample.of(outcomes, level, effects),
         sample_segments(outcomes, level, segmentations, together.effects),
         [*notices, *unlabelled, *untested_parts("cluster", level, model.level)],
@@ -178,13 +179,13 @@ def check_clusters(
     """The level is for all rows together, so a cluster answers to its own held-out coverage."""
     model, parts, clusters = bundle.model_as(TableModel), rows_by_code(members), []
     own_scores = model.local.parts if model.local else {}
-    held_effect = design_effect(bundle.evaluation["dependence"])
+    held_effect = design_effect(held_out_of(bundle)["dependence"])
     for rows in parts:
         cluster, own = int(members[rows[0]]), outcomes.take(rows).totals(level)
-        held, coverage = bundle.evaluation["clusters"][cluster], own.covered / own.rows
+        held, coverage = held_out_of(bundle)["clusters"][cluster], own.covered / own.rows
         figures = cluster, own.rows, own.covered, coverage, own.width / own.rows
-        if mended := own_scores.get(cluster_part(cluster)):
-            before, expected = level, ExpectedCoverage.around(level, mended.rows / held_effect + 1)
+        if recalibrated := own_scores.get(cluster_part(cluster)):
+            before, expected = level, ExpectedCoverage.around(level, recalibrated.rows / held_effect + 1)
         elif level == model.level and held["rows"]:
             before = held["covered"] / held["rows"]
             expected = ExpectedCoverage.measured(held["covered"], held["rows"], held_effect)

@@ -50,7 +50,7 @@ def with_plausible_history(model: Forecaster, table: Table) -> tuple[Forecaster,
 
 
 def _new_cells(model: Forecaster, history: History, table: Table) -> Flags:
-    """Where the table has changed the history. What the model has already is not doubted."""
+    """Where the table has changed the history. What the model has already is not doubted, nor a stock-out."""
     rows, old, new = model.schema.read(table, model.past.phase_of, []), model.past.panel, history.panel
     places, series = (
         np.array([each.find(key) for key in rows.keys])[rows.series] for each in (model.past, history)
@@ -60,6 +60,8 @@ def _new_cells(model: Forecaster, history: History, table: Table) -> Flags:
     cells, inside = new.cells(series, (rows.ticks - new.first_ticks[series])[:, None])
     is_new = np.zeros(len(new.values), np.bool_)
     is_new[cells[inside & ~(same | np.isnan(rows.values))[:, None]]] = True
+    if model.schema.stockout is not None:
+        is_new &= ~(new.drivers[:, -1] > 0)
     return is_new
 
 

@@ -13,10 +13,8 @@ from giveortake.formats.names import bind, find_column
 from giveortake.formats.table import Table, quote
 from giveortake.models.correction.asking import Served, served_answers
 from giveortake.models.query import Answer, Query
-from giveortake.service.contract.answers import AppliedCorrection
 from giveortake.service.http.options import Options
 from giveortake.service.http.spool import Spool, SpoolSpace
-from giveortake.service.live.bundles import described
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.store import inputs
 from giveortake.service.store.database import StoreFailure
@@ -42,8 +40,6 @@ class LiveAnswers:
         self._sums = options.query.sum or bool(options.query.by)
         if self._sums and self._key is not None:
             raise Refusal("bad_option", 'A sum has no key to record. Leave "id" out.')
-        is_forecast = loaded.bundle.kind == "forecast"
-        self._records = options.record and not self._sums if is_forecast else self._key is not None
         self._has_failed = False
         self.notices: list[Notice] = []
         try:
@@ -51,7 +47,8 @@ class LiveAnswers:
         except StoreFailure as failure:
             self.standing = store.known_standing(loaded)
             self._warn_of(failure, "so this answer may not reflect the latest outcomes")
-        self.applied: AppliedCorrection | None = described(self.standing.correction)
+        is_wanted = options.record if self.standing.kind.has_history else self._key is not None
+        self._records, self.applied = is_wanted and not self._sums, self.standing.applied
         self.notices += self.standing.history_notices
 
     def answers(self, tables: Iterable[Table | None], query: Query) -> Iterator[Answer]:

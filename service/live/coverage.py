@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 import sqlalchemy as sql
-from msgspec import UNSET, to_builtins
+from msgspec import UNSET, structs, to_builtins
 
 from giveortake.errors import Notice, Refusal
-from giveortake.models.arrays import Floats
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
+from giveortake.models.conformal.dependence import DesignEffects
 from giveortake.models.correction.evidence import Records
-from giveortake.models.evaluation.alarm import PARTS_ALARM, DesignEffects, Expectation, Sample, conclude
+from giveortake.models.evaluation.alarm import PARTS_ALARM, Expectation, Sample, conclude
 from giveortake.models.evaluation.coverage import ExpectedCoverage
 from giveortake.models.evaluation.results import Evaluation, fields_of
 from giveortake.models.evaluation.verdict import named_parts
 from giveortake.service.contract.answers import AppliedCorrection, ModelLabel
 from giveortake.service.contract.store import BundleFigures, Coverage, PartFigures, PeriodFigures
-from giveortake.service.live.bundles import held_out_design_effect
+from giveortake.service.live.kinds import kind_of
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.store import tallies
 from giveortake.service.store.database import Shelf
@@ -70,8 +71,8 @@ def served_coverage(
         period=period,
         over_time=over_time,
         bundles=figures.bundles(),
-        clusters=parts if figures.by_cluster else UNSET,
-        by_step=UNSET if figures.by_cluster else parts,
+        clusters=parts if figures.kind.part == "cluster" else UNSET,
+        by_step=parts if figures.kind.part == "step" else UNSET,
     )
     document: dict[str, Any] = to_builtins(answer)
     return document | figures.evaluation(by, parts).to_dict() if figures.rows else document
@@ -81,16 +82,14 @@ class ServedFigures:
     """Of the rows that were served at `since` or later and have an outcome, by any bundle of the model."""
 
     def __init__(self, shelf: Shelf, bundle: Bundle, since: float) -> None:
-        self._shelf, self._bundle, self._since = shelf, bundle, since
-        # A table's rows are split by cluster, and a forecast's by step.
-        self.by_cluster = bundle.kind == "table"
+        self._shelf, self._bundle, self._since, self.kind = shelf, bundle, since, kind_of(bundle)
         by_minute, by_part = tallies.read_tallies(shelf, since)
         self._minutes, self._by_minute = by_minute["label"].astype(np.int64), by_minute["sums"]
         self._parts, self._by_part = by_part["label"], by_part["sums"]
         self.sums: Floats = self._by_part.sum(axis=0)
         self.rows = round(self.sums[ROWS])
         self.level = _level(self.sums) if self.rows else bundle.model.level
-        self._effects = self._design_effects() if self.rows else DesignEffects()
+        self._effects = self._effects_of(self.sums, self._design_effects()) if self.rows else DesignEffects()
 
     def evaluation(self, by: Sequence[str], parts: list[PartFigures]) -> Evaluation:
         notices: list[Notice] = []
@@ -98,12 +97,12 @@ class ServedFigures:
         if by:
             from giveortake.service.live.segments import segment_sums
 
-            for name, sums in segment_sums(self._shelf, self._bundle, self._since, by, notices).items():
+            for name, sums in segment_sums(self._shelf, self.kind, self._since, by, notices).items():
                 segments[name] = Sample(totals_of(sums), self._effects_of(sums))
         sample = Sample(totals_of(self.sums), self._effects, self._give_or_take())
-        word = "cluster" if self.by_cluster else "step"
-        lost = named_parts(word, [getattr(each, word) for each in parts if each.lost])
-        return conclude(Expectation.of(self._bundle, self.level), sample, segments, notices, lost)
+        lost = named_parts(self.kind.part, [getattr(each, self.kind.part) for each in parts if each.lost])
+        expected = Expectation.of(self._bundle, self.level, self.kind.calibration_worth)
+        return conclude(expected, sample, segments, notices, lost)
 
     def over_time(self, period: str | None) -> tuple[str, list[PeriodFigures]]:
         span = int(np.ptp(self._minutes)) if self.rows else 0
@@ -129,53 +128,58 @@ class ServedFigures:
         ]
 
     def parts(self) -> list[PartFigures]:
-        """By step. Or by cluster, for the loaded bundle alone, since another's clusters are different."""
-        held_out, numbers = self._bundle.evaluation, self._parts & ((1 << PART_BITS) - 1)
-        if self.by_cluster:
-            own = self._parts >> PART_BITS == int(self._bundle.id, 16)
-            word, entries, numbers, sums = "cluster", held_out["clusters"], numbers[own], self._by_part[own]
-            before = {each[word]: each["covered"] / each["rows"] for each in entries if each["rows"]}
-        else:
-            word, (numbers, sums) = "step", regroup(numbers, self._by_part)
-            before = {each[word]: each["coverage"] for each in held_out["by_step"]}
-        return [
-            PartFigures(
-                **self._figures(each), **{word: number}, **self._test(each, before.get(number), len(sums))
-            )
-            for number, each in zip(numbers.tolist(), sums, strict=True)
-        ]
-
-    def _test(self, sums: Floats, held_out: float | None, parts: int) -> dict[str, Any]:
         """The level is for all rows together, so a part answers to its own held-out coverage, if lower."""
-        if held_out is None or _level(sums) != self._bundle.model.level:
-            return {}
-        totals, share = totals_of(sums), sums[ROWS] / self.rows if self.by_cluster else 1.0
-        expected = ExpectedCoverage.around(
-            min(held_out, self.level), 1 + self._bundle.calibration_worth * share
-        )
-        test = expected.test(
-            totals.covered, totals.rows, PARTS_ALARM / parts, self._effects_of(sums).coverage
-        )
-        return {"held_out_coverage": held_out, "p_value": test.p_value, "lost": test.failed}
+        (numbers, sums), held_out, parts = self._sums_by_part(), self.kind.held_out_coverage, []
+        for number, own in zip(numbers.tolist(), sums, strict=True):
+            totals, effects, worth = totals_of(own), self._effects_of(own), self.kind.calibration_worth
+            if self.kind.part == "step":  # One step overlaps less than all do, and has scores of its own.
+                effects = self._effects_of(own, self.kind.design_effects(np.bincount([number]) * totals.rows))
+            else:
+                worth *= own[ROWS] / self.rows
+            part = PartFigures(**fields_of(totals.figures(effects.coverage)), **{self.kind.part: number})
+            if number in held_out and _level(own) == self._bundle.model.level:
+                expected = ExpectedCoverage.around(min(held_out[number], _level(own)), 1 + worth)
+                test = expected.test(totals.covered, totals.rows, PARTS_ALARM / len(sums), effects.coverage)
+                part = structs.replace(
+                    part, held_out_coverage=held_out[number], p_value=test.p_value, lost=test.failed
+                )
+            parts.append(part)
+        return parts
+
+    def _sums_by_part(self) -> tuple[Records, Floats]:
+        """Clusters are of the loaded bundle alone, since another's are different."""
+        numbers = self._parts & ((1 << PART_BITS) - 1)
+        if self.kind.part == "step":
+            return regroup(numbers, self._by_part)
+        own = self._parts >> PART_BITS == int(self._bundle.id, 16)
+        return numbers[own], self._by_part[own]
 
     def _figures(self, sums: Floats) -> dict[str, Any]:
         return fields_of(totals_of(sums).figures(self._effects_of(sums).coverage))
 
-    def _effects_of(self, sums: Floats) -> DesignEffects:
-        """A part of the rows is taken to be as dependent as all of them, but worth one row at least."""
-        effects, rows = self._effects, float(sums[ROWS])
+    def _effects_of(self, sums: Floats, effects: DesignEffects | None = None) -> DesignEffects:
+        """Some of the rows are by default as dependent as all of them. They are worth one row at least."""
+        effects, rows = effects or self._effects, float(sums[ROWS])
         return replace(effects, coverage=min(effects.coverage, rows), errors=min(effects.errors, rows))
 
     def _design_effects(self) -> DesignEffects:
         """As in training's held-out rows, or more if the days differ by more than that explains."""
-        least, days = min(held_out_design_effect(self._bundle), self.rows), self._by_period("day")[1]
+        least, days = self.kind.design_effects(self._rows_by_step()), self._by_period("day")[1]
         if len(days) < FEWEST_DAYS:
-            return DesignEffects(least, least)
+            return least
         totals, missed = totals_of(self.sums), days[:, BELOW] + days[:, ABOVE]
         share = missed.sum() / self.rows
         coverage = _between(missed, days[:, ROWS], share * (1 - share))
         errors = _between(days[:, ERROR], days[:, ROWS], totals.error_spread**2)
-        return DesignEffects(max(least, coverage), max(least, errors), len(days) - 1)
+        return DesignEffects(
+            max(least.coverage, coverage), max(least.errors, errors), min(least.degrees, len(days) - 1)
+        )
+
+    def _rows_by_step(self) -> Ints:
+        if self.kind.part != "step":
+            return np.array([self.rows])
+        steps, sums = self._sums_by_part()
+        return np.bincount(steps.astype(np.int64), sums[:, ROWS]).astype(np.int64)
 
     def _by_period(self, period: str) -> tuple[Records, Floats]:
         return regroup(self._minutes - (self._minutes - WEEK_START) % MINUTES[period], self._by_minute)

@@ -9,7 +9,7 @@ from giveortake.errors import Refusal
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.forecast.model import Forecaster
-from giveortake.service.live.bundles import recorded_columns
+from giveortake.service.live.kinds import Kind, kind_of
 from giveortake.service.store import actuals
 from giveortake.service.store.database import Shelf
 from giveortake.service.store.inputs import KEY
@@ -17,19 +17,13 @@ from giveortake.service.store.joined import JoinedRows, joined_rows, no_rows
 from giveortake.service.store.served_rows import judged_pages
 from giveortake.service.store.tallies import count_judged
 
-# What `answers` adds, for each kind of model. Training would take these for features.
-ANSWERS = {
-    "table": ("estimate", "lower", "upper", "cluster", "unfamiliar", "level", "model_id", "served_at"),
-    "forecast": ("step", "estimate", "lower", "upper", "level", "model_id", "served_at"),
-}
-
 
 def served_tables(
     shelf: Shelf, bundle: Bundle, since: float, until: float, most: int, answers: bool
 ) -> Iterator[Table]:
     """The key, the loaded model's columns and the target, in the order served. At least one table."""
-    columns, target = recorded_columns(bundle), bundle.model.target
-    wanted = {KEY: None} | columns if bundle.kind == "table" else columns
+    kind, target = kind_of(bundle), bundle.model.target
+    wanted = kind.columns if kind.has_history else {KEY: None} | kind.columns
     _check_size(count_judged(shelf, since) - count_judged(shelf, until), most)
     found = joined_rows(shelf, judged_pages(shelf, since, until), since, wanted, until)
     first = next(found, None) or no_rows(shelf, wanted)
@@ -38,12 +32,12 @@ def served_tables(
         frame = rows.inputs.with_columns(pl.Series(target, rows.truths))
         if KEY in wanted:
             frame = frame.drop(KEY) if key_name in frame.columns else frame.rename({KEY: key_name})
-        yield _table(_with_answers(frame, rows, bundle.kind) if answers else frame)
+        yield _table(_with_answers(frame, rows, kind) if answers else frame)
 
 
 def actuals_table(shelf: Shelf, model: Forecaster, since: float, until: float, most: int) -> Table:
     """Each value that a forecaster was sent, once, with its series, time and drivers."""
-    rows = actuals.own_rows(model, actuals.merge(actuals.read_parts(shelf)))
+    rows = actuals.with_passed_plans(model, actuals.own_rows(model, actuals.merge(actuals.read_parts(shelf))))
     if not rows.height:
         return Table({name: [] for name in (*model.schema.series, model.schema.time, model.target)})
     rows = rows.filter(pl.col(actuals.RECEIVED_AT).is_between(since, until, "left")).drop_nulls(model.target)
@@ -57,8 +51,8 @@ def _check_size(rows: int, most: int) -> None:
         raise Refusal("too_many_rows", f'{found} Ask for it in parts, with "since" and "until".')
 
 
-def _with_answers(frame: pl.DataFrame, rows: JoinedRows, kind: str) -> pl.DataFrame:
-    served = rows.answers().select(ANSWERS[kind])
+def _with_answers(frame: pl.DataFrame, rows: JoinedRows, kind: Kind) -> pl.DataFrame:
+    served = rows.answers().select(*kind.answer_columns, "level", "model_id", "served_at")
     return frame.hstack(served.rename(lambda name: f"served_{name}" if name in frame.columns else name))
 
 

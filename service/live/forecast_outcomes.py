@@ -29,7 +29,10 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     fresh = actuals.stamped(plain_values(before, table, taken.notices), bundle, time.time())
     parts, stored = _with_room(store, loaded, fresh)
     # This refuses values that no forecast could go on from, before any is stored.
-    after, far = actuals.going_on_from(bundle, actuals.merge([], stored, fresh))
+    merged = actuals.merge([], stored, fresh)
+    after, far = actuals.going_on_from(bundle, merged)
+    hidden = actuals.hiding_demand(before, merged)
+    del merged
     is_fresh = np.isin(actuals.label_hashes(before, far.rows), fresh[actuals.HASH].to_numpy())
     taken.notices += _new_series(before, after) + actuals.far_notices(before, far.rows.filter(is_fresh))
 
@@ -37,9 +40,12 @@ def take_actuals(store: LiveStore, loaded: LoadedModel, table: Table) -> Taken:
     known = fresh.drop_nulls(before.target).sort(before.schema.time, maintain_order=True)
     keys, truths = known[actuals.HASH].to_numpy(), known[before.target].to_numpy()
     zeros = actuals.label_hashes(before, implied_zeros(before, after))
-    zeros = zeros[~np.isin(zeros, np.append(keys, actuals.values_of(stored, before.target)[0]))]
+    zeros = zeros[
+        ~np.isin(zeros, np.concatenate([keys, hidden, actuals.values_of(stored, before.target)[0]]))
+    ]
+    shown = ~np.isin(keys, hidden)
     lots = partial(judge_in_lots, store, loaded, taken, max(OUTCOMES_AT_ONCE // before.horizon, 1))
-    judged = [keys[:0], *(np.unique(lot.records["key"]) for lot in lots(keys, truths))]
+    judged = [keys[:0], *(np.unique(lot.records["key"]) for lot in lots(keys[shown], truths[shown]))]
     for _ in lots(zeros, np.zeros(len(zeros)), may_replace=False):
         pass
 

@@ -11,9 +11,9 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import find_column
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats, Ints
+from giveortake.models.evaluation.labelled import read_truth
 from giveortake.models.table.model import TableModel
-from giveortake.models.table.schema import LARGEST
-from giveortake.service.live.bundles import held_out_design_effect
+from giveortake.service.live.kinds import kind_of
 from giveortake.service.live.store import LiveStore
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.store.keys import NO_KEY, Hashes, read_ids
@@ -97,11 +97,7 @@ def _read_truths(model: TableModel, table: Table) -> Floats:
         raise Refusal("no_rows", "There are no rows. Give ids with their true values.")
     for row in table.faults:
         raise table.fault(row)
-    truths = model.schema.read_target(table)
-    if (huge := np.abs(truths) > LARGEST).any():
-        name = find_column(table, model.target)
-        raise table.refusal("not_finite", name, int(huge.argmax()), f"the value is beyond {LARGEST:g}.")
-    return truths
+    return read_truth(model.schema, table)
 
 
 def _empty_rows(count: int, columns: str) -> list[Notice]:
@@ -117,7 +113,8 @@ def _count_coverage(loaded: LoadedModel, judged: Judged) -> None:
     own = judged.take(np.flatnonzero(judged.first & (judged.records["bundle"] == int(loaded.bundle.id, 16))))
     if rows := len(own.truths):
         covered = (own.records["lower"] <= own.truths) & (own.truths <= own.records["upper"])
-        effect, level = held_out_design_effect(loaded.bundle), float(levels_of(own.records).mean())
+        by_step, level = np.bincount(own.records["step"]), float(levels_of(own.records).mean())
+        effect = kind_of(loaded.bundle).design_effects(by_step, in_full_run=True).coverage
         loaded.meters.count_coverage(rows / effect, int(covered.sum()) / effect, level)
 
 

@@ -9,10 +9,9 @@ from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind, listing
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Floats
-from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.segments import Segmentation
 from giveortake.service.limits.budget import MOST_HELD_WHOLE
-from giveortake.service.live.bundles import recorded_columns
+from giveortake.service.live.kinds import Kind
 from giveortake.service.settings import MEGABYTE
 from giveortake.service.store.database import Shelf
 from giveortake.service.store.joined import joined_rows
@@ -21,15 +20,14 @@ from giveortake.service.store.tallies import ROWS, sum_by
 
 # This bounds time and memory. Of more pages, an even spread is read.
 MOST_PAGES = 1_000_000 // PAGE_ROWS
-OF_THE_ANSWER = {
-    "table": ("cluster", "unfamiliar", "level", "model_id"),
-    "forecast": ("step", "level", "model_id"),
-}
+# Of the recorded answer, these are amounts. Its other columns can be split by.
+AMOUNTS = ("estimate", "lower", "upper")
 
 
-def check_by(bundle: Bundle, by: Sequence[str]) -> dict[str, str]:
+def _recorded_names(kind: Kind, by: Sequence[str]) -> dict[str, str]:
     """The recorded column that each name stands for."""
-    offered = list(dict.fromkeys((*recorded_columns(bundle), *OF_THE_ANSWER[bundle.kind])))
+    of_answer = (name for name in kind.answer_columns if name not in AMOUNTS)
+    offered = list(dict.fromkeys((*kind.columns, *of_answer, "level", "model_id")))
     found = bind(Table({name: [] for name in offered}), by)
     for name in by:
         if name not in found:
@@ -39,14 +37,14 @@ def check_by(bundle: Bundle, by: Sequence[str]) -> dict[str, str]:
 
 
 def segment_sums(
-    shelf: Shelf, bundle: Bundle, since: float, by: Sequence[str], notices: list[Notice]
+    shelf: Shelf, kind: Kind, since: float, by: Sequence[str], notices: list[Notice]
 ) -> dict[tuple[str, str | None], Floats]:
     """By column and value, which is None where it is missing."""
-    names, pages = check_by(bundle, by), judged_pages(shelf, since)
+    names, pages = _recorded_names(kind, by), judged_pages(shelf, since)
     if (stride := (len(pages) - 1) // MOST_PAGES + 1) > 1:
         message = f"The segments are of one row in {stride}. For all rows, give a later {quote('since')}."
         notices.append(Notice("segments_sampled", message))
-    wanted = {name: column for name, column in recorded_columns(bundle).items() if name in names.values()}
+    wanted = {name: column for name, column in kind.columns.items() if name in names.values()}
     of_answer = list(set(names.values()) - wanted.keys())
     frames, records, truths, size = [], [], [], 0.0
     for rows in joined_rows(shelf, pages[::stride], since, wanted):

@@ -17,12 +17,13 @@ from giveortake.models.correction.answers import Limits
 from giveortake.models.correction.asking import can_correct, limits_of
 from giveortake.models.correction.correction import Correction
 from giveortake.models.forecast.model import Forecaster
+from giveortake.service.contract.answers import AppliedCorrection
 from giveortake.service.http.options import Options
 from giveortake.service.http.spool import SpoolSpace
 from giveortake.service.live.answering import LiveAnswers
-from giveortake.service.live.bundles import recorded_columns
 from giveortake.service.live.guard import Guard
 from giveortake.service.live.kernels import load_kernels
+from giveortake.service.live.kinds import Kind, kind_of
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.settings import StoreSettings
 from giveortake.service.store import expiry
@@ -44,9 +45,10 @@ UNUSABLE_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 @dataclass(slots=True)
 class Standing:
-    """A bundle as the outcomes have left it."""
+    """A bundle, with the correction and the history that the stored outcomes give it."""
 
     bundle: Bundle
+    kind: Kind
     model: Model  # a forecaster goes on from the stored values
     adapts: bool
     limits: Limits
@@ -55,6 +57,13 @@ class Standing:
     history_notices: tuple[Notice, ...] = ()
     revision: int = -1
     read_at: float = -LEASE_SECONDS
+
+    @property
+    def applied(self) -> AppliedCorrection | None:
+        """The correction as an answer states it."""
+        if (own := self.correction) is None:
+            return None
+        return AppliedCorrection(round(own.shift, 3) + 0.0, round(own.stretch, 3), own.outcomes)
 
 
 class LiveStore:
@@ -104,23 +113,21 @@ class LiveStore:
         """As it was last read."""
         standing, bundle = self._standings.get(loaded.name), loaded.bundle
         if standing is None or standing.bundle is not bundle:
-            adapts = self.settings.adapt and can_correct(bundle.model)
-            standing = Standing(
-                bundle, bundle.model, adapts, limits_of(bundle), tuple(recorded_columns(bundle))
-            )
+            adapts, kind = self.settings.adapt and can_correct(bundle.model), kind_of(bundle)
+            standing = Standing(bundle, kind, bundle.model, adapts, limits_of(bundle), tuple(kind.columns))
             self._standings[loaded.name] = standing
         return standing
 
     def standing(self, loaded: LoadedModel) -> Standing:
         """With every outcome that has been acknowledged. Raises `StoreFailure`."""
-        if loaded.bundle.kind == "table":
+        if not self.known_standing(loaded).kind.has_history:
             return self._standing(loaded)
         with self._history_locks[loaded.name]:  # so that a long history is in memory only once
             return self._standing(loaded)
 
     def _standing(self, loaded: LoadedModel) -> Standing:
         known, now = self.known_standing(loaded), time.monotonic()
-        if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.bundle.kind == "forecast"):
+        if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.kind.has_history):
             return known
         if self.guard.statement(READ_REVISION, {"model": loaded.name}) == known.revision:
             known.read_at = max(known.read_at, now)
@@ -173,7 +180,7 @@ class LiveStore:
         with self.database.reading(name) as shelf:
             correction = read_correction(shelf, known.bundle.id) if known.adapts else None
             parts = shelf.select(ACTUALS, "arrow").order_by("revision")
-            stored = shelf.rows(parts) if known.bundle.kind == "forecast" else ()
+            stored = shelf.rows(parts) if known.kind.has_history else ()
             return shelf.counter("revision"), correction, [arrow for (arrow,) in stored]
 
     def _catch_up(self) -> None:

@@ -65,21 +65,21 @@ def _evaluate(call: Call, parsed: ParsedRequest) -> Response:
 
 
 def _compare(models: Registry, call: Call, parsed: ParsedRequest) -> Response:
-    from giveortake.models.evaluation.comparison import check_comparable, compare_evaluated
+    from giveortake.models.evaluation.comparison import compare_evaluated, on_equal_terms
     from giveortake.models.evaluation.evaluate import evaluate_rows
 
     if parsed.options.candidate is None:
         raise Refusal("bad_option", 'Name the new model in "candidate". GET /models lists those loaded.')
     old, new = call.loaded_model, models.find(parsed.options.candidate)
-    check_comparable(old.bundle, new.bundle)
+    old_bundle, new_bundle = on_equal_terms(old.bundle, new.bundle)
 
     def rows_for(loaded: LoadedModel) -> Table | Iterable[Table]:
         # Both models' answers are held, so each row counts twice.
         budget = replace(parsed.budget, features=loaded.features, row_cost=2)
         return _rows(replace(parsed, call=replace(call, loaded_model=loaded), budget=budget))
 
-    before = evaluate_rows(old.bundle, rows_for(old), parsed.options.query.level)
-    result = compare_evaluated(before, evaluate_rows(new.bundle, rows_for(new), before.result.level))
+    before = evaluate_rows(old_bundle, rows_for(old), parsed.options.query.level)
+    result = compare_evaluated(before, evaluate_rows(new_bundle, rows_for(new), before.result.level))
     call.note(rows=result.rows, worse=result.worse)
     labels = ModelLabel(**old.label), ModelLabel(**new.label)
     return json_reply(

@@ -24,7 +24,6 @@ from giveortake.service.http.options import query_options
 from giveortake.service.http.queues import QUEUES
 from giveortake.service.http.replies import file_reply, json_reply, write_file
 from giveortake.service.http.request import ParsedRequest, respond
-from giveortake.service.live.bundles import described
 from giveortake.service.problems import in_http_words
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def take(name: str) -> Response:
     def answer(call: Call, parsed: ParsedRequest) -> Response:
         call.turn.require(STORE_WORK)
         loaded, key = call.loaded_model, parsed.options.id
-        if loaded.bundle.kind == "forecast":
+        if store.known_standing(loaded).kind.has_history:
             if key is not None:
                 raise Refusal("bad_option", 'A forecaster matches by series and time. Leave "id" out.')
             from giveortake.service.live.forecast_outcomes import take_actuals
@@ -101,7 +100,7 @@ def _coverage(call: Call, store: "LiveStore", options: dict[str, Any]) -> Respon
     if options.get("by"):
         call.turn.require(math.inf)
     loaded, since = call.loaded_model, max(options["since"], store.cutoff)
-    correction = described(store.standing(loaded).correction)
+    correction = store.standing(loaded).applied
 
     def read() -> dict[str, Any]:
         with store.database.reading(loaded.name) as shelf:

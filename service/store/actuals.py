@@ -11,11 +11,13 @@ import polars as pl
 
 from giveortake.errors import Notice
 from giveortake.formats.table import Table
-from giveortake.models.arrays import Floats
+from giveortake.models.arrays import Flags, Floats
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.forecast.actuals import in_history, other_inputs
 from giveortake.models.forecast.far_values import FarValues, with_plausible_history
 from giveortake.models.forecast.model import Forecaster
+from giveortake.models.forecast.series.drivers import read_stockouts
+from giveortake.models.forecast.series.history import NEVER
 from giveortake.models.sizing import JobSize, announce
 from giveortake.service.settings import MEGABYTE
 from giveortake.service.store.database import Shelf
@@ -24,6 +26,8 @@ from giveortake.service.store.schema import ACTUALS
 
 # Columns beside the user's: the hash of series and time, when the row came, and the bundle that took it.
 HASH, RECEIVED_AT, BUNDLE = "\0hash", "\0received_at", "\0bundle"
+# Under --gaps zero, it marks an empty value that was sent once its time had come. The others are plans.
+UNKNOWN = "\0unknown"
 # Past this many tables, they are written again as one.
 MOST_PARTS = 16
 # Every worker reads them all whenever they change. These keep it under 1 GB.
@@ -52,8 +56,49 @@ def label_hashes(model: Forecaster, frame: pl.DataFrame) -> Hashes:
 
 
 def stamped(values: pl.DataFrame, bundle: Bundle, now: float) -> pl.DataFrame:
-    hashes = pl.Series(HASH, label_hashes(bundle.model_as(Forecaster), values))
+    """One request's values, with the store's own columns."""
+    model = bundle.model_as(Forecaster)
+    if _has_empty_cells_among_zeros(model, values):
+        is_unknown = pl.col(model.target).is_null() & pl.Series(_have_passed(model, values))
+        values = values.with_columns(pl.when(is_unknown).then(True).alias(UNKNOWN))
+    hashes = pl.Series(HASH, label_hashes(model, values))
     return values.with_columns(hashes, pl.lit(now).alias(RECEIVED_AT), pl.lit(bundle.id).alias(BUNDLE))
+
+
+def with_passed_plans(model: Forecaster, rows: pl.DataFrame) -> pl.DataFrame:
+    """Under --gaps zero, a time that has passed with only its plan is zero, as it would be with no row."""
+    if not _has_empty_cells_among_zeros(model, rows):
+        return rows
+    passed = pl.Series(_have_passed(model, rows) & ~in_history(model, as_table(model, rows)))
+    is_zero = passed & pl.col(UNKNOWN).is_null() if UNKNOWN in rows.columns else passed
+    return rows.with_columns(pl.col(model.target).fill_null(pl.when(is_zero).then(0.0)))
+
+
+def hiding_demand(model: Forecaster, rows: pl.DataFrame) -> Hashes:
+    """The rows that are marked as stock-outs or as unknown. No forecast is judged against them."""
+    hidden = np.zeros(rows.height, np.bool_)
+    if (name := model.schema.stockout) in rows.columns:
+        hidden |= read_stockouts(Table({name: rows[name]}), name)[:, 0] > 0
+    if UNKNOWN in rows.columns:
+        hidden |= (rows[UNKNOWN].is_not_null() & rows[model.target].is_null()).to_numpy()
+    hashes: Hashes = rows[HASH].to_numpy()[hidden]
+    return hashes
+
+
+def _has_empty_cells_among_zeros(model: Forecaster, rows: pl.DataFrame) -> bool:
+    return (
+        model.schema.gaps == "zero"
+        and model.shares_present
+        and rows.height > 0
+        and rows[model.target].has_nulls()
+    )
+
+
+def _have_passed(model: Forecaster, rows: pl.DataFrame) -> Flags:
+    """Whether any of the rows has a value at this row's time or later."""
+    read = model.schema.read(as_table(model, rows), model.past.phase_of, [])
+    passed: Flags = read.ticks <= read.ticks[~np.isnan(read.values)].max(initial=-NEVER)
+    return passed
 
 
 def values_of(rows: pl.DataFrame, target: str) -> tuple[Hashes, Floats]:
@@ -116,7 +161,7 @@ def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> tuple[Forecaster, FarVa
     model = bundle.model_as(Forecaster)
     announce(JobSize(f"{rows.height:,} stored values", rows.height * rows.width))
     if (rows := own_rows(model, rows)).height:
-        rows = rows.filter(~superseded(bundle, rows))
+        rows = with_passed_plans(model, rows.filter(~superseded(bundle, rows)))
     if not rows.height:
         return model, FarValues(rows, np.zeros(0, np.bool_))
     return with_plausible_history(model, as_table(model, rows))

@@ -1,9 +1,11 @@
 """Bundles of each format, trained on made-up data, with the answers that they gave. Never regenerate them."""
 
 import io
+import json
 from pathlib import Path
 
 import joblib
+import msgspec
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -11,6 +13,9 @@ from polars.testing import assert_frame_equal
 import giveortake as got
 from giveortake.models.bundle.file import load
 from giveortake.models.bundle.stored import to_plain
+from giveortake.models.evaluation.stored import Backtest, HeldOutTable
+from giveortake.training.recalibration import recalibrate
+from tests import sales
 
 TABLE_OPTIONS = "--level=0.8 --quantile=0.7 --threshold=5"
 FORECAST_OPTIONS = "--level=0.8 --quantile=0.7 --threshold=50 --total"
@@ -53,6 +58,20 @@ def test_it_opens_whole(number, name, giveortake):
     assert (bundle.settings, bundle.evaluation) == (plain["settings"], plain["evaluation"])
     assert to_plain(bundle.model).keys() >= plain["model"].keys()
     assert bundle.id in giveortake("inspect", path).stdout
+
+
+def test_stored_evaluations_have_the_declared_keys_and_types():
+    fresh = [sales.by_team().bundle, sales.forecaster().bundle]
+    later = [sales.team_sales(500, 1), sales.walks(later=30)]
+    recalibrated = [
+        recalibrate(*pair, replace=replace)[0]
+        for pair in zip(fresh, later, strict=True)
+        for replace in (False, True)
+    ]
+    for bundle in (*(load(folder(number) / name) for number, name in BUNDLES), *fresh, *recalibrated):
+        declared = HeldOutTable if bundle.kind == "table" else Backtest
+        values = json.loads(json.dumps(bundle.evaluation))
+        assert msgspec.convert(values, declared) == values
 
 
 def test_a_forecaster_of_format_1_explains_its_drivers(giveortake):

@@ -128,7 +128,7 @@ def test_a_forecasters_report_shows_the_segments_that_were_asked_for(tmp_path):
 def test_training_shows_the_segments_that_it_calibrated_by(report):
     table = team_sales(1500, 0)
     table.columns["team"][:100] = [None] * 100
-    text = report(table, ignore=("team",), calibrate_by="team").text
+    text = report(table, ignore=("team",), calibrate_by="Team").text
     assert re.search(r"team .* calm .* tiny .* usual .* wild .* \(missing\) 100", text["segments"])
 
 
@@ -137,8 +137,7 @@ def test_coverage_by_level_is_that_of_each_segments_own_bounds(report, monkeypat
     wild = table.take(np.flatnonzero(np.array(table.columns["team"]) == "wild"))
     monkeypatch.setattr(table_charts, "Curves", lambda *parts: drawn.append(parts[0]) or curves(*parts))
     report(wild, bundle)
-    by_level = {each["level"]: each["coverage"] for each in drawn[0][bundle.model.recommended]}
-    assert by_level[0.9] == evaluate_rows(bundle, wild).result.coverage > 0.8
+    assert drawn[0][bundle.model.recommended][0.9] == evaluate_rows(bundle, wild).result.coverage > 0.8
 
 
 def test_a_columns_effect_has_the_widths_that_its_segments_are_served():

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypedDict
 
 from giveortake.errors import Notice
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.stored import Performance
 
 
 @dataclass(frozen=True)
@@ -17,26 +17,6 @@ class Options:
 
 
 Recalibrator = Callable[[Bundle, Table, Options], tuple[Bundle, list[Notice]]]
-
-
-class Performance(TypedDict):
-    coverage: float
-    width: float
-    interval_score: float
-
-
-class Record(TypedDict):
-    """`before` and `after` are the old and the new bundle, on the new rows."""
-
-    rows: int
-    worth: float  # of the new rows, in independent ones
-    old_worth: float
-    weight: float  # the new rows' share in the new scores
-    replaced: bool
-    changed: bool  # whether earlier rows were set aside, since recent ones differ from them
-    own_clusters: list[int]
-    before: Performance
-    after: Performance
 
 
 def performance(outcomes: Outcomes, level: float) -> Performance:

@@ -12,6 +12,7 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.batches import Batch, Sketch
 from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.overlap import Overlap, backtest_overlap, outcomes_of
+from giveortake.models.evaluation.stored import Recalibration, backtest_of
 from giveortake.models.forecast.calibration import Calibration
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
@@ -23,7 +24,7 @@ from giveortake.training.forecast.cases import Cases, Errors
 from giveortake.training.forecast.intervals.calibration import rescored
 from giveortake.training.forecast.summary import summarise_backtest
 from giveortake.training.forecast.train import require_scores, untested_notices
-from giveortake.training.recalibration.contract import Options, Record, performance
+from giveortake.training.recalibration.contract import Options, performance
 from giveortake.training.recalibration.weighing import BRIEF_DAYS, ChangeTest, Weighed
 
 STEPS, TOTALS = "steps", "totals"
@@ -56,11 +57,11 @@ def recalibrate(bundle: Bundle, table: Table, options: Options) -> tuple[Bundle,
     origins = old.later_origins(history, places, 0 if options.replace else old.horizon - 1)
     fresh = _Fresh(history, places, origins, old.seen_until(places), old.level)
     cases, before = fresh.forecast(old.method)
-    across = Overlap.of(before, trained=bundle.evaluation).across if before else 1.0
+    across = Overlap.of(before, trained=backtest_of(bundle)).across if before else 1.0
     # As in `calibration_worth`, a stretch of one horizon holds about two forecasts of the mean step.
     per_window = 2 * old.horizon / (old.horizon + 1)
     worth = cases.distinct_values() / old.horizon * per_window / across
-    old_across = backtest_overlap(bundle.evaluation, len(old.past.keys)) or across
+    old_across = backtest_overlap(backtest_of(bundle), len(old.past.keys)) or across
     old_worth = max(bundle.calibration_worth / old_across, 1)
 
     model = replace(old, past=replace(history, panel=history.panel.tail(old.method.memory)))
@@ -78,7 +79,7 @@ def recalibrate(bundle: Bundle, table: Table, options: Options) -> tuple[Bundle,
         notices += untested_notices(cases, old.horizon)
         evaluation = _measured_anew(model, after, cases, notices)
     if before and after:
-        record = Record(
+        record = Recalibration(
             rows=cases.distinct_values(),
             worth=worth,
             old_worth=old_worth,

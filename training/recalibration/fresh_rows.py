@@ -57,7 +57,7 @@ def read_fresh(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[TableMod
         found = f"About {seen:.0%} of these rows were trained on, which would make the intervals too narrow"
         raise Refusal("rows_seen", f"{found}. Give only newer rows, or pass --allow-seen.")
     notices += unlabelled + encoded.warnings
-    model = _admitting(model, truth, bundle.settings["floor"] is None, notices)
+    model = _without_disproved_floor(model, truth, bundle.settings["floor"] is None, notices)
     segments = model.local.segments(table, notices) if model.local else np.full(count, UNSEEN)
 
     used = np.random.default_rng(bundle.settings["seed"]).permutation(count)[:MOST_SCORES]
@@ -68,7 +68,9 @@ def read_fresh(bundle: Bundle, table: Table, allow_seen: bool) -> tuple[TableMod
     return model, FreshRows(features, truth[used], rows, profiles, segments[used], labels), notices
 
 
-def _admitting(model: TableModel, truth: Floats, automatic_floor: bool, notices: list[Notice]) -> TableModel:
+def _without_disproved_floor(
+    model: TableModel, truth: Floats, automatic_floor: bool, notices: list[Notice]
+) -> TableModel:
     """A floor that training only inferred gives way to true values below it. The user's own limits stay."""
     smearing, name = model.regressor.smearing, model.schema.target
     if automatic_floor and truth.min() < smearing.floor:

@@ -1,19 +1,19 @@
 """Recalibrating a table model."""
 
 from dataclasses import replace
-from typing import Any
 
 from giveortake.errors import Notice
 from giveortake.formats.table import Table
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import design_effect
-from giveortake.models.evaluation.alarm import OVERALL_ALARM, PARTS_ALARM, Expectation
+from giveortake.models.evaluation.alarm import OVERALL_ALARM, PARTS_ALARM, Expectation, expected_errors
 from giveortake.models.evaluation.outcomes import Outcomes
+from giveortake.models.evaluation.stored import Recalibration
 from giveortake.models.evaluation.table import RowDependence, check_clusters
 from giveortake.models.evaluation.verdict import named_parts
 from giveortake.models.table.fingerprints import Fingerprints
 from giveortake.models.table.model import TableModel
-from giveortake.training.recalibration.contract import Options, Record, performance
+from giveortake.training.recalibration.contract import Options, performance
 from giveortake.training.recalibration.fresh_rows import FreshRows, read_fresh
 from giveortake.training.recalibration.table_mixing import Mixer
 from giveortake.training.recalibration.table_replacing import measure_anew, with_new_scores
@@ -52,7 +52,7 @@ def recalibrate(bundle: Bundle, table: Table, options: Options) -> tuple[Bundle,
     after = fresh.outcomes(model)
     if moved > 0.5 or model.sum_errors is None:
         model = _with_new_sums(model, fresh, after, bundle.settings["group"], options.replace)
-    record = Record(
+    record = Recalibration(
         rows=len(fresh.truth),
         worth=worth,
         old_worth=bundle.calibration_worth,
@@ -64,8 +64,7 @@ def recalibrate(bundle: Bundle, table: Table, options: Options) -> tuple[Bundle,
         after=performance(after, old.level),
     )
     # The estimates stay as they were, and so does what is known of their mean error.
-    more: dict[str, Any] = {"error_worth": Expectation.of(bundle, old.level).errors.worth}
-    evaluation |= more | {"recalibration": record}
+    evaluation |= {"error_worth": expected_errors(bundle).worth, "recalibration": record}
     return Bundle(replace(model, recalibrated_on=given), bundle.settings, evaluation, bundle.id), notices
 
 
@@ -77,10 +76,9 @@ def _share_repeated(earlier: Fingerprints, fresh: FreshRows, notices: list[Notic
 
 
 def _lost_overall(bundle: Bundle, outcomes: Outcomes, together: RowDependence) -> bool:
-    covered, expected = outcomes.covered, Expectation.of(bundle, bundle.model.level).coverage
-    return expected.test(
-        int(covered.sum()), len(covered), OVERALL_ALARM, design_effect(together.coverage)
-    ).failed
+    expected = Expectation.of(bundle, bundle.model.level, bundle.calibration_worth).coverage
+    covered, effect = outcomes.covered, design_effect(together.coverage)
+    return expected.test(int(covered.sum()), len(covered), OVERALL_ALARM, effect).failed
 
 
 def _lost_clusters(bundle: Bundle, model: TableModel, fresh: FreshRows, together: RowDependence) -> list[int]:

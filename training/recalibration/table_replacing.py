@@ -8,12 +8,12 @@ import numpy as np
 from giveortake.errors import Refusal
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.conformal.dependence import at_least, dependence
+from giveortake.models.evaluation.stored import HeldOutDependence
 from giveortake.models.table.intervals.local import LocalCalibration
 from giveortake.models.table.model import TableModel
 from giveortake.training.recalibration.fresh_rows import FreshRows
 from giveortake.training.table.evaluation import (
     Examiner,
-    HeldOutDependence,
     cluster_coverage,
     describe_segments,
 )

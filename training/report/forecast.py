@@ -1,9 +1,9 @@
 """The report on a forecaster, after training or after an evaluation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
@@ -123,18 +123,7 @@ def _sample(held_out: HeldOutForecasts) -> HeldOutForecasts:
     places, counts = np.unique(held_out.series, return_counts=True)
     order = np.random.default_rng(0).permutation(len(places))[:MOST_SERIES]
     kept = places[order[: 1 + np.searchsorted(np.cumsum(counts[order]), MOST_ROWS)]]
-    return (
-        held_out
-        if len(kept) == len(places)
-        else _taken(held_out, np.flatnonzero(np.isin(held_out.series, kept)))
-    )
-
-
-def _taken(held_out: HeldOutForecasts, rows: Ints) -> HeldOutForecasts:
-    arrays: dict[str, Any] = {
-        name: each[rows] for name, each in vars(held_out).items() if isinstance(each, np.ndarray)
-    }
-    return replace(held_out, **arrays)
+    return held_out if len(kept) == len(places) else held_out.take(np.isin(held_out.series, kept))
 
 
 def _choose(held_out: HeldOutForecasts, places: Ints, members: Ints) -> dict[int, str]:
@@ -169,10 +158,10 @@ def _draw(
         charts["The forecast"] = forecast_charts.fan(trace(last - before, last), ticks, *ahead)
     if held_out is None or not np.any((held_out.series == at) & (held_out.step <= DRAWN_STEPS)):
         return charts
-    own = _taken(held_out, np.flatnonzero(held_out.series == at))
+    own = held_out.take(held_out.series == at)
     origins, counts = np.unique(own.origin[own.step <= DRAWN_STEPS], return_counts=True)
     origin = int(origins[counts == counts.max()][-1])
-    path = _taken(own, np.flatnonzero((own.origin == origin) & (own.step <= DRAWN_STEPS)))
+    path = own.take((own.origin == origin) & (own.step <= DRAWN_STEPS))
     ticks, band = origin + path.step, {percent(level): (path.lower, path.upper)}
     shown = trace(origin - before, int(ticks[-1]))
     charts[f"From {label(origin)}, against what happened"] = forecast_charts.fan(
@@ -189,7 +178,8 @@ def _draw(
 def _forecast(model: Forecaster, at: int) -> tuple[Floats, dict[str, tuple[Floats, Floats]]] | None:
     """None if the future needs drivers that the bundle does not have."""
     panel = model.past.panel
-    if np.isnan(panel.drivers_at(np.array([at]), panel.lengths[[at]], model.horizon)).any():
+    planned = panel.drivers_at(np.array([at]), panel.lengths[[at]], model.horizon)
+    if np.isnan(planned[:, :, : model.schema.known_terms]).any():
         return None
     key, bands = [dict(zip(model.schema.series, model.past.keys[at], strict=True))], {}
     inner = [0.5] if model.level > 0.5 and rows_needed(0.5) <= model.calibration_rows else []

@@ -15,6 +15,7 @@ from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.results import ClusterResult, Figures
 from giveortake.models.evaluation.segments import Segmentation
+from giveortake.models.evaluation.stored import held_out_of
 from giveortake.models.evaluation.table import EvaluatedTable
 from giveortake.models.evaluation.verdict import rounded
 from giveortake.models.table.model import TableModel
@@ -64,7 +65,7 @@ def write_training_report(
     path: Path, trained: "TrainedTable", table: Table, source: Path | None = None
 ) -> None:
     bundle, held_out = trained.bundle, trained.tested
-    model, effect = bundle.model_as(TableModel), design_effect(bundle.evaluation["dependence"])
+    model, effect = bundle.model_as(TableModel), design_effect(held_out_of(bundle)["dependence"])
     outcomes = {
         name: Outcomes(held_out.truth, held_out.estimate, *ends) for name, ends in held_out.bounds.items()
     }
@@ -72,17 +73,22 @@ def write_training_report(
     overall = Overall(model.level, methods[model.recommended], effect, trained.notices, source)
     sample = _sample(model, len(held_out.truth))
     features = model.schema.encode(table.take(held_out.rows[sample])).matrix
-    error_effect = max(effect, design_effect(bundle.evaluation.get("error_dependence", {})))
+    error_effect = max(effect, design_effect(held_out_of(bundle).get("error_dependence", {})))
     measured = Measured(overall, methods, outcomes, error_effect, held_out.cluster, sample, features)
 
     segments = []
-    if column := bundle.settings.get("calibrate_by"):
+    if model.local and model.local.rule:
+        column = model.local.rule.column
         segmentation = Segmentation.read(table, column).take(held_out.rows)
         present, codes = np.unique(segmentation.codes, return_inverse=True)
         labels = [segmentation.values[code] or MISSING for code in present]
         slicer = Slicer(outcomes[model.recommended], model.level, effect, error_effect)
         segments = [segment_cut(column, slicer.slices(codes, labels))]
-    curves = table_charts.Curves(bundle.evaluation["by_level"], len(held_out.truth) / effect)
+    by_level = {
+        name: {point["level"]: point["coverage"] for point in points}
+        for name, points in held_out_of(bundle)["by_level"].items()
+    }
+    curves = table_charts.Curves(by_level, len(held_out.truth) / effect)
     _write(path, bundle, measured, segments, curves)
 
 
@@ -151,7 +157,7 @@ def _write(
             {name: each.take(measured.sample) for name, each in measured.outcomes.items()},
             model.recommended,
             curves,
-            bundle.evaluation["cluster_search"],
+            held_out_of(bundle)["cluster_search"],
         ),
     )
 
@@ -163,17 +169,17 @@ def _sample(model: TableModel, rows: int) -> Ints:
 
 def _coverage_by_level(
     model: TableModel, features: Floats, segments: Ints | None, truth: Floats
-) -> dict[str, list[dict[str, float]]]:
+) -> dict[str, table_charts.Curve]:
     rows, curves = model.regressor.rows(features)[0], {}
     most_needed = min(model.calibration_rows, len(truth) / 2)
     levels = [level for level in CURVE_LEVELS if rows_needed(level) <= most_needed]
     for method in model.intervals:
         profile = method.profile(rows)
         bounds = {level: model.bounds(method.name, rows, profile, level, segments) for level in levels}
-        curves[method.name] = [
-            {"level": level, "coverage": Outcomes(truth, rows.estimate, *ends).covered.mean()}
+        curves[method.name] = {
+            level: float(Outcomes(truth, rows.estimate, *ends).covered.mean())
             for level, ends in bounds.items()
-        ]
+        }
     return curves
 
 

@@ -10,16 +10,19 @@ from matplotlib.axes import Axes
 from giveortake.models.arrays import Ints
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.scores import Z95
+from giveortake.models.evaluation.stored import ClusterTrial
 from giveortake.training.report.drawing import BLUE, INK, LINES, MUTED, PALE, RED, RULE, chart, legend, tick
 
 DRAWN_ROWS = 120
+
+Curve = dict[float, float]  # coverage by level
 
 
 @dataclass(frozen=True)
 class Curves:
     """Each method's coverage at several levels, and the number of independent rows that they rest on."""
 
-    by_method: dict[str, list[dict[str, float]]]
+    by_method: dict[str, Curve]
     worth: float
 
 
@@ -33,7 +36,7 @@ class Charts:
 
 
 def draw_all(
-    outcomes: dict[str, Outcomes], recommended: str, curves: Curves, trials: list[dict[str, Any]]
+    outcomes: dict[str, Outcomes], recommended: str, curves: Curves, trials: list[ClusterTrial]
 ) -> Charts:
     """`outcomes` are in random order, and `trials` are the cluster counts that training tried."""
     order = np.argsort(outcomes[recommended].estimate[:DRAWN_ROWS])
@@ -69,15 +72,15 @@ def errors(axes: Axes, shown: Outcomes, limits: tuple[float, float]) -> None:
 
 
 @chart()
-def levels(axes: Axes, curves: dict[str, list[dict[str, float]]], worth: float) -> None:
+def levels(axes: Axes, curves: dict[str, Curve], worth: float) -> None:
     """The first curve is the recommended one. `worth` is the number of independent rows."""
-    asked = np.array([point["level"] for point in next(iter(curves.values()))])
+    asked = np.array(list(next(iter(curves.values()))))
     fine = np.linspace(asked[0], asked[-1], 40)
     chance = 100 * Z95 * np.sqrt(fine * (1 - fine) / worth)
     axes.fill_between(100 * fine, -chance, chance, color=RULE, alpha=0.7, linewidth=0)
     axes.axhline(0, color=MUTED, linewidth=0.8)
     for at, (name, curve) in enumerate(curves.items()):
-        gaps = 100 * (np.array([point["coverage"] for point in curve]) - asked)
+        gaps = 100 * (np.array(list(curve.values())) - asked)
         style: dict[str, Any] = (
             {"linewidth": 1.0, "markersize": 2.5} if at else {"linewidth": 2.2, "zorder": 3}
         )
@@ -89,7 +92,7 @@ def levels(axes: Axes, curves: dict[str, list[dict[str, float]]], worth: float) 
 
 
 @chart(height=2.6)
-def cluster_counts(axes: Axes, trials: list[dict[str, Any]]) -> None:
+def cluster_counts(axes: Axes, trials: list[ClusterTrial]) -> None:
     """Scores stand as percentages above the best, on an axis long enough that a tie looks like one."""
     best = min(trials, key=lambda trial: trial["interval_score"])
     excess = [

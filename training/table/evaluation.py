@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from giveortake.formats.names import bind
 from giveortake.formats.table import Table
 from giveortake.models.arrays import Flags, Floats, Ints
-from giveortake.models.conformal.dependence import Roles, dependence, design_effect
+from giveortake.models.conformal.dependence import dependence, design_effect
 from giveortake.models.conformal.segments import UNSEEN, SegmentRule, rows_by_code
 from giveortake.models.evaluation.labelled import read_roles
 from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.scores import Z95, IntervalSummary, interval_scores, summarise
+from giveortake.models.evaluation.stored import ClusterCoverage, HeldOutDependence, HeldOutFigures
 from giveortake.models.table.intervals import Adaptive
 from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
 from giveortake.models.table.intervals.local import LocalCalibration, LocalMethods, Methods, PartScores
@@ -39,30 +40,6 @@ class HeldOutOutcomes:
 
     def outcomes(self, method: str) -> Outcomes:
         return Outcomes(self.truth, self.estimate, *self.bounds[method])
-
-
-# These three are parts of the evaluation that a bundle stores.
-class HeldOutDependence(TypedDict):
-    held_out_by: list[str]
-    dependence: Roles  # of being covered
-    error_dependence: Roles
-
-
-class HeldOutFigures(TypedDict):
-    rmse: float
-    mae: float
-    error_spread: float  # the RMSE, with the largest error cut down to the next, since it may be a typo
-    bias: float | None
-    bias_low: float | None
-    bias_high: float | None
-    methods: dict[str, IntervalSummary]
-    by_level: dict[str, list[dict[str, object]]]
-
-
-class ClusterCoverage(TypedDict):
-    rows: int
-    covered: int
-    width: float | None
 
 
 class Examiner:

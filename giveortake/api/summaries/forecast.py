@@ -1,9 +1,8 @@
 """Summaries of a forecaster: its series, and its backtest."""
 
-from typing import Any
-
 from giveortake.api.summaries.layout import Block, Grid, evenly_spaced, figure
 from giveortake.models.description import ForecastDescription
+from giveortake.models.evaluation.stored import Backtest, BacktestFigures
 
 
 def inputs(described: ForecastDescription) -> list[Block]:
@@ -27,30 +26,19 @@ def inputs(described: ForecastDescription) -> list[Block]:
     return ["\n".join(lines)]
 
 
-def scores(evaluation: dict[str, Any]) -> list[Block]:
+def scores(evaluation: Backtest) -> list[Block]:
     blocks = [_backtest(evaluation)]
     if evaluation.get("paper"):
         blocks.append(_paper(evaluation["paper"]))
     return blocks
 
 
-def _backtest(evaluation: dict[str, Any]) -> Block:
+def _backtest(evaluation: Backtest) -> Block:
     if not evaluation["rows"]:
         return "No backtest: the history is too short, or constant."
     steps = evaluation["by_step"]
-    shown: list[dict[str, Any]] = [steps[at] for at in evenly_spaced(len(steps))]
-    shown.append(evaluation | {"step": "All"})
-    rows = [
-        [
-            str(step["step"]),
-            *(figure(step[key]) for key in ("smape", "naive_smape", "mase", "naive_mase")),
-            _percent(step.get("wape"), ".1f", 1),
-            _percent(step.get("bias"), "+.1f", 100),
-            f"{step['coverage']:.1%}",
-            figure(step["width"]),
-        ]
-        for step in shown
-    ]
+    rows = [[str(steps[at]["step"]), *_figures(steps[at])] for at in evenly_spaced(len(steps))]
+    rows.append(["All", *_figures(evaluation)])
     source = ", on the values that recalibrated it" if "recalibrated_on" in evaluation else ""
     return Grid(
         ["Step", "sMAPE", "Naive sMAPE", "MASE", "Naive MASE", "WAPE", "Bias", "Coverage", "Mean width"],
@@ -60,11 +48,21 @@ def _backtest(evaluation: dict[str, Any]) -> Block:
     )
 
 
+def _figures(step: BacktestFigures) -> list[str]:
+    return [
+        *map(figure, (step["smape"], step["naive_smape"], step["mase"], step["naive_mase"])),
+        _percent(step.get("wape"), ".1f", 1),
+        _percent(step.get("bias"), "+.1f", 100),
+        f"{step['coverage']:.1%}",
+        figure(step["width"]),
+    ]
+
+
 def _percent(value: float | None, style: str, factor: int) -> str:
     return figure(None) if value is None else f"{factor * value:{style}}%"
 
 
-def _against_naive(evaluation: dict[str, Any]) -> str:
+def _against_naive(evaluation: Backtest) -> str:
     own, naive = evaluation["mae"], evaluation["naive_mae"]
     if not naive or abs(own / naive - 1) < 0.005:
         return f"The mean error is {figure(own)}, and the seasonal naive forecast's {figure(naive)}"
@@ -72,7 +70,7 @@ def _against_naive(evaluation: dict[str, Any]) -> str:
     return f"The mean error is {abs(own / naive - 1):.0%} {side} than the seasonal naive forecast's"
 
 
-def _paper(table: dict[str, Any]) -> Grid:
+def _paper(table: dict[str, dict[str, dict[str, float | None]]]) -> Grid:
     rows = [
         [part.capitalize(), name.upper(), *(figure(member[name]) for member in members.values())]
         for part, members in table.items()

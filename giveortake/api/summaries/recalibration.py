@@ -1,15 +1,11 @@
 """What a recalibration changed."""
 
-from typing import Any
-
 from giveortake.api.summaries.layout import Block, Grid, figure
+from giveortake.models.evaluation.stored import Recalibration
 from giveortake.models.evaluation.verdict import named_parts, rounded
 
 
-def recalibration_blocks(evaluation: dict[str, Any]) -> list[Block]:
-    """Empty unless the bundle came from a recalibration."""
-    if not (done := evaluation.get("recalibration")):
-        return []
+def recalibration_blocks(done: Recalibration) -> list[Block]:
     worths = f"{rounded(done['worth'], 2)} independent ones, beside {rounded(done['old_worth'], 2)} before"
     lines = [f"The {done['rows']:,} new rows are worth about {worths}."]
     if done["replaced"]:

@@ -1,10 +1,9 @@
 """Summaries of a table model: its columns, its held-out scores, and what its intervals are made of."""
 
-from typing import Any
-
 from giveortake.api.summaries.evaluation import bias_line, segment_label
 from giveortake.api.summaries.layout import Block, Grid, figure
 from giveortake.models.description import ColumnDescription, TableDescription
+from giveortake.models.evaluation.stored import HeldOutSegment, HeldOutTable
 
 SHOWN_CATEGORIES, SHOWN_SEGMENTS = 4, 12
 # A wide table's centres would not fit a terminal.
@@ -27,12 +26,12 @@ def _values(column: ColumnDescription) -> str:
     return " to ".join(end if isinstance(end, str) else figure(end) for end in ends)
 
 
-def scores(evaluation: dict[str, Any], recommended: str) -> list[Block]:
+def scores(evaluation: HeldOutTable, recommended: str) -> list[Block]:
     rows = [
         [
             f"{name} *" if name == recommended else name,
             f"{method['coverage']:.1%} ({method['coverage_low']:.1%} to {method['coverage_high']:.1%})",
-            *(figure(method[key]) for key in ("width", "interval_score", "cost")),
+            *map(figure, (method["width"], method["interval_score"], method["cost"])),
         ]
         for name, method in evaluation["methods"].items()
     ]
@@ -47,7 +46,7 @@ def scores(evaluation: dict[str, Any], recommended: str) -> list[Block]:
     return [block for block in (grid, bias, _segments(evaluation.get("segments", []))) if block]
 
 
-def _segments(segments: list[dict[str, Any]]) -> Grid | None:
+def _segments(segments: list[HeldOutSegment]) -> Grid | None:
     """The largest of the --calibrate-by segments."""
     if not segments:
         return None
@@ -61,11 +60,11 @@ def _segments(segments: list[dict[str, Any]]) -> Grid | None:
     return Grid([segments[0]["column"], "Rows", "Coverage", "Mean width"], rows, below=below)
 
 
-def details(described: TableDescription, evaluation: dict[str, Any]) -> list[Block]:
+def details(described: TableDescription, evaluation: HeldOutTable) -> list[Block]:
     return [_estimate(described, evaluation), _paper_parameters(described), _clusters(described, evaluation)]
 
 
-def _estimate(described: TableDescription, evaluation: dict[str, Any]) -> str:
+def _estimate(described: TableDescription, evaluation: HeldOutTable) -> str:
     errors = [f"RMSE {figure(evaluation['rmse'])}", f"mean error {figure(evaluation['mae'])}"]
     ends = {"floor": described["floor"], "cap": described["cap"]}
     limits = [f"{end} {figure(value)}" for end, value in ends.items() if isinstance(value, float)]
@@ -92,7 +91,7 @@ def _paper_parameters(described: TableDescription) -> Grid:
     )
 
 
-def _clusters(described: TableDescription, evaluation: dict[str, Any]) -> Grid:
+def _clusters(described: TableDescription, evaluation: HeldOutTable) -> Grid:
     half_widths = described["methods"]["cluster"]["half_widths"]
     features = evaluation["features"][:CENTRE_FEATURES]
     rows = [

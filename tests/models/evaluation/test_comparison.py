@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -62,6 +63,18 @@ def test_forecasters_are_compared_on_the_forecasts_that_both_made():
     assert (same.worse, same.interval_score.change, same.rows) == (False, 0, evaluate(old, later).rows)
     capped = fit_walks(walks(), cap=490.0).bundle
     assert compare(old, capped, later).worse and compare(capped, old, later).better
+
+
+@pytest.mark.parametrize("first_week", [80, 83])
+def test_a_forecaster_has_no_lead_for_its_longer_history(first_week, monkeypatch):
+    monkeypatch.setattr("giveortake.models.forecast.held_out.ORIGINS_AT_LEAST", 10)  # as with many series
+    old, later = forecaster().bundle, walks(later=12)
+    weeks = later.columns["week"]
+    new = replace(old, model=old.model.with_history(later.take(np.flatnonzero(weeks < 83))))
+    for pair in (old, new), (new, old):
+        result = compare(*pair, later.take(np.flatnonzero(weeks >= first_week)))
+        assert result.rows == evaluate(new, later).rows
+        assert (result.interval_score.change, result.rmse.change) == pytest.approx((0, 0), abs=1e-9)
 
 
 def test_models_of_two_kinds_are_refused():

@@ -9,6 +9,7 @@ import pytest
 import giveortake as got
 from giveortake.formats.table import as_list
 from giveortake.models.bundle.file import save
+from giveortake.models.evaluation.evaluate import evaluate
 from giveortake.service.live import forecast_outcomes
 from giveortake.service.store import actuals, matching
 from tests import sales
@@ -260,3 +261,52 @@ def test_more_values_than_a_worker_can_hold_are_refused_until_a_bundle_has_them(
     history = sales.Table(pl.concat([weeks(0), first]).to_dict(as_series=False))
     save(sales.fit_walks(history).bundle, tmp_path / "weekly.joblib")
     assert counts(open_shop(sqlite, tmp_path / "weekly.joblib").post(OUTCOMES, second)) == (0, 48, 0)
+
+
+def test_forecasts_that_err_together_count_as_the_few_that_they_are_worth(open_shop, sqlite):
+    """Twelve series that share a shock, at four steps that share it too, are no 48 independent misses."""
+    shop, later = open_shop(sqlite, adapt=False), weeks(5)
+    later = later.with_columns(pl.col("sales") + 5 * (pl.col("week") >= 83))
+    for week in later.partition_by("week"):
+        forecast(shop)
+        shop.post(OUTCOMES, week)
+    served, evaluated = (
+        shop.coverage("weekly"),
+        evaluate(sales.forecaster().bundle, sales.Table(later.to_dict())),
+    )
+    assert served["coverage"] == evaluated.coverage < 0.8
+    assert served["design_effect"] > 10
+    assert served["lost"] is evaluated.lost is False
+
+
+def test_a_stock_out_is_not_judged_since_it_does_not_show_demand(open_shop, sqlite, tmp_path):
+    past = weeks(0).with_columns(empty=pl.col("week") % 17 == 5)
+    path = trained(past, tmp_path, time="week", series="shop", horizon=2, stockout="empty")
+    shop, sold_out = open_shop(sqlite, path), pl.col("shop").is_in(["B", "C"])
+    forecast(shop)
+    week = weeks(1).with_columns(empty=sold_out, sales=pl.when(sold_out).then(0).otherwise("sales"))
+    answer = shop.post(OUTCOMES, week)
+    assert (counts(answer), codes(answer)) == ((10, 2, 0), [])
+    assert shop.coverage("weekly")["rows"] == got.load(path).evaluate(week).rows == 10
+    assert shop.export("weekly").height == 12
+
+
+def test_with_gaps_zero_a_planned_week_without_a_row_is_zero_and_an_empty_cell_is_unknown(
+    open_shop, sqlite, tmp_path
+):
+    rng = np.random.default_rng(0)
+    grid = pl.DataFrame({"part": np.repeat(list("ABC"), 64), "week": np.tile(np.arange(64), 3)})
+    grid = grid.with_columns(offer=rng.integers(0, 2, 192), sales=rng.poisson(1, 192))
+    past, plan = grid.filter(pl.col("week") < 60), grid.filter(pl.col("week") >= 60).drop("sales")
+    options = {"time": "week", "series": "part", "known": "offer", "horizon": 2, "gaps": "zero"}
+    shop = open_shop(sqlite, trained(past, tmp_path, **options))
+    shop.post(OUTCOMES, plan)
+    forecast(shop)
+    shop.post(OUTCOMES, pl.DataFrame({"part": ["A", "B"], "week": 60, "sales": [3, None]}))
+    shop.post(OUTCOMES, plan)
+    histories = [shop.get("/models/weekly/history", part=part).json for part in "AC"]
+    assert [(each["times"][-1], each["values"][-1]) for each in histories] == [(60, 3), (60, 0)]
+    assert shop.get("/models/weekly/history", part="B").json["times"][-1] == 59
+    for answers in (False, True):
+        exported = shop.export("weekly", answers=answers)
+        assert exported.sort("part").select("part", "sales").rows() == [("A", 3), ("C", 0)]

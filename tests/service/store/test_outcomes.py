@@ -126,6 +126,18 @@ def test_an_empty_export_has_the_columns_of_a_full_one(shop, orders, answers):
     assert unused == ["id", *full[1:]]
 
 
+def test_a_column_with_a_role_is_recorded_however_training_spelt_it(open_shop, sqlite, orders, tmp_path):
+    past, served = (orders(count).with_columns(Van=pl.col("order") % 20) for count in (300, 5))
+    save(
+        sales.fit(sales.Table(past.rename({"order": "mean"}).to_dict()), group="van").bundle,
+        tmp_path / "sales.joblib",
+    )
+    shop = open_shop(sqlite, tmp_path / "sales.joblib")
+    shop.predict(served)
+    shop.report(served)
+    assert shop.export()["Van"].equals(served["Van"])
+
+
 def test_the_export_escapes_formulas_unless_raw_text_is_asked_for(small_shop, orders):
     small_shop.predict(rows := orders(1).with_columns(order=pl.lit("@a")))
     small_shop.report(rows)
