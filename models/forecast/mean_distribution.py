@@ -101,6 +101,9 @@ class MeanDistribution(Distribution):
         offsets = self._limited(to_values(self.centre + errors)) - centre
         mean = np.tensordot(weights, offsets, 1)
         deviation = np.sqrt(np.tensordot(weights, (offsets - mean) ** 2, 1))
+        if (skew := self.outlook.skew) is not None:
+            own_mean = self._limited(to_values(self.outlook.centre + skew.gap))
+            mean = mean + skew.weight * (1 - self.naive_share) * (own_mean - centre - mean)
         return centre + mean * ramp(self.outlook.traits.count, FEW - 1, 2 * FEW), deviation * np.divide(
             self.scale, self.usual_scale, np.ones_like(mean), where=self.usual_scale > 0
         )

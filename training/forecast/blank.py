@@ -36,7 +36,9 @@ def blank_pipeline(
     calendar, horizon = schema.calendar, settings.horizon
     given = tuple(sorted({float(season) for season in settings.season if season > 1}))
     periods = given if settings.season else infer_seasons(calendar, history.panel)
-    base = Base(periods, horizon, Effects.unknown(0), linear=(settings.floor or 0) < 0, gradual=True)
+    base = Base(
+        periods, horizon, Effects.unknown(0), linear=(settings.floor or 0) < 0, gradual=True, own_skew=True
+    )
     longest_step = 31 if len(history.panel.values) >= MONTHLY_VALUES else 7
     shared, short_steps = None, 1 / 1440 <= calendar.step_days <= longest_step and bool(periods)
     if settings.recipe == "pooled" and (short_steps or schema.terms or settings.static or settings.holidays):

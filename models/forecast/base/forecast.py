@@ -11,6 +11,7 @@ from giveortake.models.forecast.base.effects import Effects, Evidence, departure
 from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits, additive, from_additive
 from giveortake.models.forecast.base.seasons import Pattern, remove_seasons
 from giveortake.models.forecast.base.shocks import MOVES, PRECISION, shift_spread, shock_spread
+from giveortake.models.forecast.base.skew import Skew
 from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, REVERTING, Smoothed, smooth
 from giveortake.models.forecast.base.surroundings import Surroundings
 from giveortake.models.forecast.base.windows import (
@@ -59,6 +60,7 @@ class Outlook:
     context: Singles  # features that do not
     risks: Singles  # further features, for the size of the error alone
     demand: Demand | None  # for the origins whose demand is at all intermittent
+    skew: Skew | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Base:
     effects: Effects
     linear: bool = False  # a Box-Cox scale never reaches below zero, so a lower floor rules it out
     gradual: bool = False  # whether idle zeros are set aside and the scale is judged without thresholds
+    own_skew: bool = False  # whether a mean follows the skew of the series' own values
 
     @property
     def season(self) -> int:
@@ -137,7 +140,7 @@ class Base:
         variance += sum(pattern.variance for pattern in patterns) + lift_variance
         error = np.sqrt(variance if around is None else variance + around.variance) + PRECISION
 
-        level = smoothed.paths[LEVEL, :, :1]
+        level = smoothed.level
         span = 13 if self.season > 30 else max(self.season, 4)  # the stretch that counts as lately
         leads = [member - trend for member in members] + _leads(recent, level, trend, patterns, span)
         context = _context(smoothed, traits, error)
@@ -165,6 +168,11 @@ class Base:
             usual = mean(adjusted)
             shapes = past.to_values(usual + seasons), scaling.to_values(usual + coming_seasons)
             demand = Demand.of(windows, *shapes, scaling.to_values(centre), traits)
+        skew = None
+        if self.own_skew:
+            skew = Skew.of(
+                recent, smoothed, traits, error, np.zeros(1) if around is None else around.coming_lift
+            )
         return Outlook(
             traits,
             scaling,
@@ -181,6 +189,7 @@ class Base:
             _stack(context, error),
             _stack(risks, error),
             demand,
+            skew,
         )
 
     def _lift(self, cleaned: Cleaned, drivers: Floats) -> tuple[Floats, Floats, Floats]:
@@ -196,7 +205,7 @@ class Base:
 
 def _trend(recent: Floats, smoothed: Smoothed, traits: Traits) -> tuple[Floats, list[Floats], Floats]:
     """The blend of Theta and the filters, three of its members, and its variance."""
-    steps, level = np.arange(1, smoothed.paths.shape[2] + 1), smoothed.paths[LEVEL, :, :1]
+    steps, level = np.arange(1, smoothed.paths.shape[2] + 1), smoothed.level
     lag = (1 - (1 - smoothed.rate) ** traits.count) / smoothed.rate
     slope = line(recent, memory=THETA_MEMORY)[1]
     theta = level + THETA_SHARE * slope * (steps - 1 + lag)
@@ -276,7 +285,7 @@ def _risks(
         *(np.log(mean(moves, last) / usual + 0.1) for last in (span, 3 * span)),
         np.log(usual / error[:, :1] + 0.05),
         np.log(np.sqrt(mean((recent - mean(recent)) ** 2)) / error + 0.1),
-        np.log(np.abs(last_known(recent) - smoothed.paths[LEVEL, :, :1]) / error + 0.5),
+        np.log(np.abs(last_known(recent) - smoothed.level) / error + 0.5),
         np.log(np.maximum(1 + POWER * trend, 0.05)),
         np.log(np.sqrt(mean(moves**2)) / usual + 0.1),
         np.log(smoothed.paths.std(axis=0) / error + 0.1),

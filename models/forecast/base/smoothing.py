@@ -42,6 +42,11 @@ class Smoothed:
     beliefs: Floats  # (families, origins, 1), summing to 1
     rate: Floats  # (origins, 1): the level family's smoothing rate
 
+    @property
+    def level(self) -> Floats:
+        """(origins, 1): at the origin."""
+        return self.paths[LEVEL, :, :1]
+
 
 def smooth(windows: Floats, horizon: int, intermittent: Floats) -> Smoothed:
     """Errors count by their size, and outliers are tamed. Where zeros are the rule, that would forecast

@@ -27,6 +27,12 @@ class Surroundings:
     described: Singles  # (origins, steps, inputs): the calendar and the drivers, for the `lags`
     lags: LagTrees | None
 
+    @property
+    def coming_lift(self) -> Floats:
+        """(origins, steps): above the mean lift of the past."""
+        width = self.sold_out.shape[1]
+        return self.lift[:, width:] - mean(self.lift[:, :width])
+
     def lift_with_seasons(self, response: Floats, periods: tuple[float, ...]) -> Floats:
         """Each shared season counts as strongly as the `response` shows it, and in full where it cannot."""
         width, lift = response.shape[1], self.lift

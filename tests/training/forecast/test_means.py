@@ -14,10 +14,10 @@ from giveortake.models.query import Query
 
 
 def test_the_estimate_of_a_skewed_series_is_its_mean(series):
-    """The 1,440 values of the backtest give it to 3.5%. The median is 39% lower."""
+    """The median is 39% lower. A level that follows the latest 40 values gives the mean to 3.5%."""
     sales = np.random.default_rng(0).lognormal(3, 1, (40, 120))
     answer = series.ask(series.train(sales, season=(1,)), total=True)
-    assert answer["total_estimate"][:, -1].mean() == pytest.approx(6 * np.exp(3.5), rel=0.1)
+    assert answer["total_estimate"][:, -1].mean() == pytest.approx(6 * np.exp(3.5), rel=0.06)
     assert answer["median"].mean() == pytest.approx(np.exp(3), rel=0.1)
 
 
@@ -139,9 +139,30 @@ def test_a_shift_of_six_deviations_is_covered_after_two_values(series):
     assert series.coverage(answer, noise[:, 102:] + 6) > 0.8
 
 
-def test_the_spikes_of_other_series_do_not_lift_a_mean(series):
+def test_a_mean_follows_the_spikes_of_its_own_series_and_no_others(series):
     rng = np.random.default_rng(0)
     sales = rng.lognormal(4, 0.4, (40, 100))
     sales[:20] *= np.where(rng.random((20, 100)) < 0.05, 30, 1)
-    estimate = series.ask(series.train(sales, season=(1,)))["estimate"]
-    assert estimate[20:].mean() == pytest.approx(np.exp(4.08), rel=0.1)
+    trained = series.train(sales, season=(1,))
+    estimate = series.ask(trained)["estimate"]
+    assert estimate[:20].mean() == pytest.approx(sales[:20].mean(), rel=0.1)
+    assert estimate[20:].mean() == pytest.approx(np.exp(4.08), rel=0.05)
+
+
+def test_one_mistyped_value_does_not_pass_for_skew(series):
+    sales = np.random.default_rng(0).normal(100, 10, (20, 100))
+    trained = series.train(sales, season=(1,))
+    sales[:, 30] = 100_000  # as skew, it would make the mean 1,100
+    assert series.ask(trained, series.table(sales))["estimate"].mean() < 200
+
+
+def test_series_that_share_a_key_count_as_no_less_alike_than_any_two(series):
+    """Each of two brands errs alike in all shops, and against the other brand."""
+    rng = np.random.default_rng(0)
+    sales = 100 + np.tile([[5], [-3]], (8, 1)) * rng.normal(size=60) + rng.normal(0, 1, (16, 60))
+    sales[::2] += rng.normal(0, 5, 60)
+    shop, brand = (np.repeat(each, 60).reshape(16, 60) for each in np.divmod(np.arange(16), 2))
+    trained = series.train(series.table(sales, shop=shop, brand=brand), 2, series=("shop", "brand"))
+    correlations = trained.bundle.model.method.correlations
+    assert correlations.of([]).min() > 0
+    assert (correlations.of([0]) >= correlations.of([])).all()

@@ -67,10 +67,13 @@ def fit_correlations(parts: Sequence[Misses], descriptions: Sequence[Key], horiz
         measured = (together + together.mean(axis=1, keepdims=True)) / (
             most + most.mean(axis=1, keepdims=True) + TINY**2
         )
-        # Series that agree in more columns are at least as alike, and fall back on the wider groups.
+        # Series that agree in more columns count as at least as alike as the wider groups. A short backtest
+        # can show errors that cancel, such as one brand's gain from another, and miss those that all share.
         wider = [within[:, grouping & ~(1 << bit)] for bit in range(len(columns)) if grouping >> bit & 1]
-        prior = np.max(wider, axis=0) if wider else PRIOR
-        within[:, grouping] = np.clip((pairs * measured + PRIOR_PAIRS * prior) / (pairs + PRIOR_PAIRS), 0, 1)
+        least, prior = (np.max(wider, axis=0),) * 2 if wider else (0.0, PRIOR)
+        within[:, grouping] = np.clip(
+            (pairs * measured + PRIOR_PAIRS * prior) / (pairs + PRIOR_PAIRS), least, 1
+        )
     # Forecasts that overlap share their errors, so a span of one horizon counts as about two origins.
     worth = min(len(np.unique(origin)), 2 * (np.ptp(origin) + 1) / (horizon + 1)) + 1
     return Correlations(tuple(columns), within, inflation, worth)
