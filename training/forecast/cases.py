@@ -1,8 +1,8 @@
 """What backtests leave behind to learn from: one case per origin and step that has a true value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -11,6 +11,8 @@ from giveortake.models.arrays import Flags, Floats, Ints, Singles
 from giveortake.models.forecast.base.windows import TINY, known_or_zero
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.recipes.pooled import correction_share
+
+Record = TypeVar("Record", "Cases", "Errors")
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,15 @@ class Cases:
     def __len__(self) -> int:
         return len(self.tick)
 
-    def __getitem__(self, which: Flags | Ints) -> "Cases":
-        chosen: Cases = _mapped(lambda arrays: arrays[0][which], [self])
-        return chosen
+    def __getitem__(self, which: Flags) -> "Cases":
+        rows = np.flatnonzero(which)
+        if len(rows) == len(self):
+            return self
+        return _mapped(lambda arrays: arrays[0].take(rows, axis=0), [self])
 
     @staticmethod
     def join(parts: Sequence["Cases"]) -> "Cases":
-        joined: Cases = _mapped(np.concatenate, parts)
-        return joined
+        return _mapped(np.concatenate, parts)
 
     @staticmethod
     def of(believed: Distribution, truth: Floats, series: Ints, ticks: Ints, round: int) -> "Cases":
@@ -84,8 +87,8 @@ class Cases:
         """Each true value is forecast from many origins, but is only one piece of evidence."""
         if not len(self):
             return 0
-        ticks = np.unique(self.tick, return_inverse=True)[1]
-        return len(np.unique(self.series * len(self) + ticks))
+        cells = np.sort(self.series * (np.ptp(self.tick) + 1) + self.tick)
+        return int(np.count_nonzero(np.diff(cells))) + 1
 
 
 def with_lost_sales(
@@ -107,8 +110,9 @@ def with_lost_sales(
     return np.where(lost & (edge > -1), drawn, truth)
 
 
-def _mapped(function: Any, parts: Sequence[Any]) -> Any:
+def _mapped(function: Callable[[list[np.ndarray]], np.ndarray], parts: Sequence[Record]) -> Record:
     """A record like `parts`, with `function` of their arrays in each array's place."""
-    if isinstance(parts[0], np.ndarray):
-        return function(parts)
-    return type(parts[0])(*(_mapped(function, [getattr(p, f.name) for p in parts]) for f in fields(parts[0])))
+    columns = ([getattr(part, field.name) for part in parts] for field in fields(parts[0]))
+    return type(parts[0])(
+        *(_mapped(function, each) if isinstance(each[0], Errors) else function(each) for each in columns)
+    )

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from giveortake.models.arrays import Floats
+from giveortake.models.arrays import Flags, Floats
 from giveortake.models.forecast.base.windows import TINY
 from giveortake.models.jit import kernel
 
@@ -87,59 +87,74 @@ def _responses(horizon: int) -> tuple[Floats, Floats, Floats]:
 
 @kernel
 def run_filters(windows: Floats, grid: Floats, reach: Floats) -> Floats:
-    """(9, origins, filters): the last states and their doubt, then what the likelihood is made of."""
+    """(9, origins, filters): the last level, slope and swing; the variances of their sum and of the slope;
+    the mean absolute and squared standardised errors; the sum of log variances; and the count of errors."""
     width, size = windows.shape[1], grid.shape[1]
     out = np.zeros((9, len(windows), size))
-    # Separate arrays, so that the compiler can run the filters side by side. aa to cc are covariances.
-    a, b, c = np.empty(size), np.empty(size), np.empty(size)
-    aa, ab, ac = np.empty(size), np.empty(size), np.empty(size)
-    bb, bc, cc = np.empty(size), np.empty(size), np.empty(size)
-    sizes, squares, spread = np.empty(size), np.empty(size), np.empty(size)
+    # Gains depend on the gaps alone, so windows without any share one table of them.
+    shared, own, has_shared = np.empty((width, 7, size)), np.empty((width, 7, size)), False
+    level, slope, swing = np.empty(size), np.empty(size), np.empty(size)
+    sizes, squares, product = np.empty(size), np.empty(size), np.empty(size)
     for row in range(len(windows)):
-        first, count = 0, 0
-        while first < width - 1 and np.isnan(windows[row, first]):
-            first += 1
-        for g in range(size):
-            swing = grid[5, g] / (1 - grid[6, g] ** 2)
-            a[g], aa[g], ac[g], bb[g], cc[g] = (
-                windows[row, first],
-                grid[0, g] + swing,
-                -swing,
-                grid[4, g],
-                swing,
-            )
-            b[g] = c[g] = ab[g] = bc[g] = sizes[g] = squares[g] = 0.0
-            spread[g] = 1.0
-        for t in range(first + 1, width):
-            known = 0.0 if np.isnan(windows[row, t]) else 1.0
-            value = windows[row, t] if known else 0.0
+        known = ~np.isnan(windows[row])
+        first, count = int(known.argmax()) if known.any() else width - 1, 0
+        if not known[first:].all():
+            gains = _write_gains(known[first:], grid, own)
+        else:
+            gains = shared if has_shared else _write_gains(np.ones(width, np.bool_), grid, shared)
+            has_shared = True
+        level[:], slope[:], swing[:] = windows[row, first], 0.0, 0.0
+        sizes[:], squares[:], product[:] = 0.0, 0.0, 1.0
+        for t in range(1, width - first):
+            value = windows[row, first + t] if known[first + t] else 0.0
             limit = reach[row] / count if count > 5 else np.inf
             for g in range(size):
-                p, q = grid[3, g], grid[6, g]
-                level, slope, swing = a[g] + b[g], p * b[g], q * c[g]
-                paa = aa[g] + 2 * ab[g] + bb[g] + grid[1, g]
-                pab = p * (ab[g] + bb[g])
-                pac = q * (ac[g] + bc[g])
-                pbb, pbc, pcc = p * p * bb[g] + grid[2, g], p * q * bc[g], q * q * cc[g] + grid[5, g]
-                u, v, w = paa + pac, pab + pbc, pac + pcc
-                variance = u + w + grid[0, g]
-                gain, error = known / variance, value - level - swing
-                miss, most = abs(error) * np.sqrt(gain), limit * (sizes[g] + 1e-9)
-                error *= gain * (1.0 if miss <= most else 0.5 + 0.5 * most / miss)
+                a, b, c = level[g] + slope[g], grid[3, g] * slope[g], grid[6, g] * swing[g]
+                error = value - a - c
+                miss, most = abs(error) * gains[t, 3, g], limit * (sizes[g] + 1e-9)
+                error *= 1.0 if miss <= most else 0.5 + 0.5 * most / miss
+                level[g] = a + gains[t, 0, g] * error
+                slope[g] = b + gains[t, 1, g] * error
+                swing[g] = c + gains[t, 2, g] * error
                 sizes[g] += miss
                 squares[g] += miss * miss
-                spread[g] *= variance * known + 1 - known
-                a[g], b[g], c[g] = level + u * error, slope + v * error, swing + w * error
-                aa[g], ab[g], ac[g] = paa - u * u * gain, pab - u * v * gain, pac - u * w * gain
-                bb[g], bc[g], cc[g] = pbb - v * v * gain, pbc - v * w * gain, pcc - w * w * gain
-            count += int(known)
-            if (width - 1 - t) % 16 == 0:  # a logarithm is slow, so it takes 16 variances at once
+                product[g] *= gains[t, 4, g]
+            count += int(known[first + t])
+            if (width - first - 1 - t) % 64 == 0:  # A logarithm is slow, so it takes many variances at once.
                 for g in range(size):
-                    out[7, row, g] += np.log(spread[g])
-                    spread[g] = 1.0
+                    out[7, row, g] += np.log(product[g])
+                    product[g] = 1.0
         for g in range(size):
-            out[0, row, g], out[1, row, g], out[2, row, g] = a[g], b[g], c[g]
-            out[3, row, g], out[4, row, g] = aa[g] + 2 * ac[g] + cc[g], bb[g]
+            out[0, row, g], out[1, row, g], out[2, row, g] = level[g], slope[g], swing[g]
+            out[3, row, g], out[4, row, g] = gains[width - first - 1, 5, g], gains[width - first - 1, 6, g]
             out[5, row, g], out[6, row, g] = sizes[g] / max(count, 1), squares[g] / max(count, 1)
             out[8, row, g] = count
+    return out
+
+
+@kernel
+def _write_gains(known: Flags, grid: Floats, out: Floats) -> Floats:
+    """(places, 7, filters): the gains of level, slope and swing; one over the error's deviation; its variance;
+    and the variances of level plus swing and of the slope. A gap has no gains, and a variance of 1."""
+    size = grid.shape[1]
+    # The covariances of level (a), slope (b) and swing (c). Separate arrays let the compiler vectorise.
+    cc = grid[5] / (1 - grid[6] ** 2)
+    aa, ab, ac, bb, bc = grid[0] + cc, np.zeros(size), -cc, grid[4].copy(), np.zeros(size)
+    for g in range(size):
+        out[0, 5, g], out[0, 6, g] = grid[0, g], bb[g]
+    for t in range(1, len(known)):
+        seen = 1.0 if known[t] else 0.0
+        for g in range(size):
+            damping, fading = grid[3, g], grid[6, g]
+            paa, pab = aa[g] + 2 * ab[g] + bb[g] + grid[1, g], damping * (ab[g] + bb[g])
+            pac, pbc = fading * (ac[g] + bc[g]), damping * fading * bc[g]
+            pbb, pcc = damping**2 * bb[g] + grid[2, g], fading**2 * cc[g] + grid[5, g]
+            u, v, w = paa + pac, pab + pbc, pac + pcc
+            variance = u + w + grid[0, g]
+            gain = seen / variance
+            aa[g], ab[g], ac[g] = paa - u * u * gain, pab - u * v * gain, pac - u * w * gain
+            bb[g], bc[g], cc[g] = pbb - v * v * gain, pbc - v * w * gain, pcc - w * w * gain
+            out[t, 0, g], out[t, 1, g], out[t, 2, g] = u * gain, v * gain, w * gain
+            out[t, 3, g], out[t, 4, g] = np.sqrt(gain), variance * seen + 1 - seen
+            out[t, 5, g], out[t, 6, g] = aa[g] + 2 * ac[g] + cc[g], bb[g]
     return out

@@ -44,9 +44,8 @@ def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
     values = cases.distinct_values()
     firmness = float(np.interp(values, LONE_VALUES, (LONE_RIDGE, 1)))
     ridge = RIDGE * firmness * (1 + len(sample) / values)
-    spreads = (fit_spread(errors, sample, ridge) for errors in (cases.steps, cases.totals))
-    later = cases.round > 0
-    return rescored(next(spreads), next(spreads), cases[later] if later.sum() >= LATER else cases, horizon)
+    steps, totals = (fit_spread(errors, sample, ridge) for errors in (cases.steps, cases.totals))
+    return rescored(steps, totals, _after_first_round(cases), horizon)
 
 
 def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
@@ -75,9 +74,7 @@ def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple
 
 def fit_mean_scores(cases: Cases, spread: Spread) -> Floats:
     """The scores that a mean is taken over: the mean of those between each two of EDGES."""
-    cases = cases[~cases.sparse]
-    later = cases.round > 0
-    cases = cases[later] if later.sum() >= LATER else cases
+    cases = _after_first_round(cases[~cases.sparse])
     if not len(cases):
         return NORMAL_SCORES
     scores = cases.steps.error / spread.factor(cases.steps.features)
@@ -98,6 +95,11 @@ def fit_naive_share(cases: Cases) -> float:
     return min((0.5, 0.75, 0.9, 1.0), key=lambda share: np.abs(own + share * (naive - own)).sum())
 
 
+def _after_first_round(cases: Cases) -> Cases:
+    later = cases.round > 0
+    return cases[later] if later.sum() >= LATER else cases
+
+
 def _drift(scores: Floats, rounds: Ints) -> float:
     """The part of the scores' offset that the rounds do not agree on, and that the future will not repeat."""
     offsets = [np.clip(scores[rounds == each], -1.5, 1.5).mean() for each in np.unique(rounds)]
@@ -116,7 +118,7 @@ def fit_spread(errors: Errors, rows: Ints, ridge: float) -> Spread:
     penalty = np.full(design.shape[1], ridge)
     inverse, weights = np.linalg.inv(design.T @ design + np.diag(penalty)), np.zeros(design.shape[1])
     for _ in range(8):
-        surprise = np.minimum(sizes * np.exp(-design @ weights), LARGEST) - 1
+        surprise = np.minimum(sizes * np.exp(-(design @ weights)), LARGEST) - 1
         weights += 0.8 * inverse @ (surprise @ design - penalty * weights)
     return Spread(
         float(weights[0] - means @ weights[1:]), weights[1:], features.min(axis=0), features.max(axis=0)

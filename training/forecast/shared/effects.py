@@ -6,6 +6,7 @@ import numpy as np
 
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.forecast.base.forecast import Base
+from giveortake.models.forecast.base.lags import LagTrees
 from giveortake.models.forecast.base.windows import TINY
 from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.shared.effects import Profiles, SharedEffects
@@ -41,7 +42,8 @@ class SharedFitter:
     base: Base
     seed: int
     record: TrackRecord = field(default_factory=TrackRecord)
-    latest: tuple[SharedEffects, int] | None = None
+    latest: tuple[SharedEffects, int] | None = None  # the last fit, and its cutoff
+    spare_lags: LagTrees | None = None  # fitted in the last round, and still good for this one
 
     def __post_init__(self) -> None:
         self.kinds = self.blank.kinds.of(self.history.descriptions)
@@ -88,7 +90,11 @@ class SharedFitter:
             if trees := fit_trees(inputs, residuals, sizes, weights, self.record.trust, final, self.seed):
                 shared = replace(shared, trees=trees)
                 lift = lift + trees.trust * trees.lift.predict(inputs)[:, 0]
-        shared = replace(shared, lags=fit_lags(response, lift, inputs, self.base, final, self.seed))
+        # The lag trees cost the most, and change little from round to round, so each fit serves two.
+        kept, self.spare_lags = None if final else self.spare_lags, None
+        if kept is None:
+            kept = self.spare_lags = fit_lags(response, lift, inputs, self.base, final, self.seed)
+        shared = replace(shared, lags=kept)
         if shared.past_terms:
             drivers = places.panel.drivers[:, shared.past_columns]
             left = response.filtered(response.values - lift)

@@ -1,5 +1,7 @@
 """Fitting the lag trees on origins from the whole history, and the weight that backtests give them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from giveortake.models.arrays import Floats, Singles
@@ -17,6 +19,8 @@ SHAPES = (
     Shape(100, 31, 8, 0.12, 30, 0.5, input_share=0.4),
     Shape(350, 48, 8, 0.05, 30, 0.5, input_share=0.4),
 )
+# Fewer cases get fewer rounds at a faster rate, within these limits. Validation error does not move.
+LEAST_ROUNDS_SHARE, FASTEST_RATE = 0.3, 0.2
 # In the series' mean absolute residuals: how hard an error may pull.
 OUTLIER = 3.0
 # The trees' weight before any backtest, which counts as this many rounds.
@@ -46,7 +50,9 @@ def fit_lags(
     inputs = np.hstack([features, described[target]])
     rows = Rows(inputs, response.values[target] - level, weights[target], np.zeros(len(target)))
     loss = Huber(OUTLIER * response.sizes(residuals)[places.series[target]])
-    return LagTrees(boost(rows, loss, SHAPES[final], seed), base.periods, base.width)
+    shape, share = SHAPES[final], max(count / MOST_CASES[final], LEAST_ROUNDS_SHARE)
+    shape = replace(shape, rounds=int(shape.rounds * share), rate=min(shape.rate / share, FASTEST_RATE))
+    return LagTrees(boost(rows, loss, shape, seed), base.periods, base.width)
 
 
 def fit_lag_share(cases: Cases) -> float:
