@@ -9,6 +9,7 @@ from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.forecast.base.forecast import Base
 from giveortake.models.forecast.base.surroundings import Surroundings
 from giveortake.models.forecast.base.windows import mean, where_known
+from giveortake.models.forecast.series.calendar import gains_after
 from giveortake.models.forecast.series.drivers import driver_columns
 from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.series.panel import Origins, Panel
@@ -93,7 +94,7 @@ def _cells(
     if clock_steps:
         latest = origins.ticks(panel)[:, None]
         ticks = latest + 1 + places[:, :width]
-        shifts = sum(steps * ((ticks < tick) & (tick <= latest)) for tick, steps in clock_steps)
+        shifts = (gains_after(ticks, clock_steps) - gains_after(latest, clock_steps)).astype(np.int64)
         places[:, :width] = np.clip(places[:, :width] + shifts, -width, -1)
     return *panel.cells(origins.series, origins.lengths[:, None] + places), width
 

@@ -9,13 +9,14 @@ from giveortake.formats.table import quote
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.base.seasons import Cycles
 from giveortake.models.forecast.base.windows import TINY, moving_mean
-from giveortake.models.forecast.series.calendar import SLACK, WEEK, Calendar
+from giveortake.models.forecast.series.calendar import HOUR, SLACK, WEEK, Calendar
 from giveortake.models.forecast.series.panel import Origins, Panel
 from giveortake.models.inputs.dates import DAY
+from giveortake.training.forecast.daylight_saving import on_local_clock
 from giveortake.training.forecast.settings import LONGEST_SEASON
 from giveortake.training.inputs.time_rules import are_quarters
 
-YEAR, HOUR = 365.25, 3600
+YEAR = 365.25
 WORKDAYS = (0, 1, 2, 3, 4)
 # The step is the shortest distance between times that is not rarer than this.
 RARE = 0.05
@@ -46,7 +47,7 @@ def infer_calendar(
     if shortest < 0.75 * DAY:
         calendar = Calendar("second", _stride(distances(times).round(6)), utc_offset=offset)
         if offsets is not None:
-            calendar = _on_local_clock(calendar, times, values[order], offsets[order])
+            calendar = on_local_clock(calendar, times, values[order], offsets[order])
     else:
         # Summer and winter time each claim about half of the rows, so the latest one decides.
         clock = local.max() % DAY if offset is not None else _commonest(local % DAY)
@@ -73,29 +74,6 @@ def _refuse_numbered_periods(name: str, times: Floats) -> None:
     if are_quarters(times):
         found = f"The times in {quote(name)} look like years and quarters, such as {times[0]:g}."
         raise Refusal("irregular_time", f"{found} Write them like 2024Q1.", name)
-
-
-def _on_local_clock(calendar: Calendar, times: Floats, values: Floats, offsets: Floats) -> Calendar:
-    """With daylight saving's changes, if the day follows the clock, as people do and the sun does not."""
-    order = np.argsort(times, kind="stable")
-    times, values, offsets = times[order], values[order], offsets[order]
-    gains = np.diff(offsets)
-    at = np.flatnonzero(gains)
-    instants = (times[at] + times[at + 1]) / 2
-    # Anything else is a mix of zones, or of ways to write one.
-    if not len(at) or not (np.abs(gains[at]) <= HOUR).all() or (np.diff(instants) < WEEK).any():
-        return calendar
-    known = ~np.isnan(values)
-
-    def misfit(clock: Floats) -> tuple[int, float]:
-        """The times of day that occur, which opening hours keep few, and what their means leave over."""
-        distinct, slots = np.unique(clock[known] % DAY, return_inverse=True)
-        means = np.bincount(slots, values[known]) / np.bincount(slots)
-        return len(distinct), float(np.sum((values[known] - means[slots]) ** 2))
-
-    if calendar.stride > HOUR or misfit(times + offsets) >= misfit(times):
-        return calendar
-    return replace(calendar, clock_changes=tuple(zip(instants.tolist(), gains[at].tolist(), strict=True)))
 
 
 def _commonest(values: Floats) -> float:

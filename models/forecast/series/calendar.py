@@ -1,6 +1,7 @@
 """The grid that a series' times lie on: from times to ticks, which count its steps, and back."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,20 @@ from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.inputs.dates import DAY
 
-WEEK = 7 * DAY
+HOUR, WEEK = 3600, 7 * DAY
 # How far from the grid a time may lie, in steps. A weekly figure may come a day late.
 SLACK = 0.25
 _NAMES: dict[tuple[str, float], str] = {
     ("month", 12): "yearly", ("month", 3): "quarterly", ("month", 1): "monthly",
     ("month", 0.5): "twice monthly", ("day", 7): "weekly", ("day", 1): "daily", ("second", 3600): "hourly",
 }  # fmt: skip
+
+
+def gains_after(times: Floats | Ints, changes: Sequence[tuple[float, float]]) -> Floats:
+    """The sum of the gains of the clock's `changes` that come after each time."""
+    instants, gains = np.array(changes, np.float64).reshape(-1, 2).T
+    sums: Floats = np.append(np.cumsum(gains[::-1])[::-1], 0)
+    return sums[np.searchsorted(instants, times, "right")]
 
 
 @stored("calendar")
@@ -32,7 +40,8 @@ class Calendar:
     day_of_month: int = 1  # 31 is the last day of any month
     time_of_day: float = 0.0  # in seconds, for days and months
     utc_offset: float | None = None  # in seconds, if times were written with one
-    # Where values follow the local clock: each instant at which it changed, and the seconds that it gained.
+    # Where values follow the local clock: each instant at which it changes, and the seconds that it gains.
+    # They may run on past training, and leave the clock at `utc_offset`.
     clock_changes: tuple[tuple[float, float], ...] = ()
     second_day: int = 0  # of the month, where there are two steps in each
     # The weekdays, from Monday, that a day of the month must be one of, and whether it moves back to one.
@@ -98,8 +107,8 @@ class Calendar:
         return halves
 
     def behind(self, times: Floats) -> Floats | float:
-        """The seconds by which the local clock then stood behind its latest setting."""
-        return sum((np.where(times < instant, gain, 0.0) for instant, gain in self.clock_changes), 0.0)
+        """The seconds by which the local clock then stood behind `utc_offset`."""
+        return gains_after(times, self.clock_changes) if self.clock_changes else 0.0
 
     @property
     def clock_steps(self) -> tuple[tuple[int, int], ...]:

@@ -10,7 +10,7 @@ from giveortake.formats.names import bind, find_column, listing
 from giveortake.formats.table import Table, quote
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.bundle.stored import stored
-from giveortake.models.forecast.series.calendar import Calendar
+from giveortake.models.forecast.series.calendar import HOUR, Calendar
 from giveortake.models.forecast.series.drivers import Driver, read_stockouts
 from giveortake.models.inputs.cells import require
 from giveortake.models.inputs.dates import DAY
@@ -19,8 +19,6 @@ from giveortake.models.inputs.numbers import NumberRule
 from giveortake.models.inputs.reshaping import Reshaping
 from giveortake.models.inputs.times import TimeRule
 from giveortake.models.table.schema import LARGEST
-
-HOUR = 3600
 
 Key = tuple[str, ...]  # a series' label in each series column
 

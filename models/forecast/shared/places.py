@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints
-from giveortake.models.forecast.series.calendar import Calendar
+from giveortake.models.forecast.series.calendar import Calendar, gains_after
 from giveortake.models.forecast.series.panel import Panel, spans
 from giveortake.models.inputs.dates import DAY
 from giveortake.models.jit import kernel
@@ -33,11 +33,9 @@ class Places:
 
     @cached_property
     def clock_ticks(self) -> Ints:
-        """Ticks as they would be had the clock always stood as it does now."""
-        ticks = self.ticks
-        for changed, steps in self.calendar.clock_steps:
-            ticks = ticks - np.where(self.ticks < changed, steps, 0)
-        return ticks
+        """Ticks as they would be if the clock never changed."""
+        steps = self.calendar.clock_steps
+        return self.ticks - gains_after(self.ticks, steps).astype(np.int64) if steps else self.ticks
 
     @cached_property
     def days(self) -> Floats:

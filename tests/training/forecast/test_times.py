@@ -183,6 +183,22 @@ def test_a_daily_peak_keeps_to_its_own_clock_after_daylight_saving(series, start
     np.testing.assert_allclose(answer["estimate"][0], 10 + 50 * (hours == 8), atol=3)
 
 
+@pytest.mark.parametrize("hours", [range(24), range(7, 15)])
+@pytest.mark.parametrize("days_known", [-1, 2])
+def test_a_change_of_the_clock_after_training_moves_the_daily_peak(series, hours, days_known):
+    """Training sees the change of March. The next is on 27 October, 238 days after its start."""
+    berlin = ZoneInfo("Europe/Berlin")
+    times = [time.astimezone(berlin) for time in every(datetime(2024, 3, 3, tzinfo=UTC), 24 * 240, hours=1)]
+    times = [time for time in times[: 24 * (238 + days_known)] if time.hour in hours]
+    values = np.random.default_rng(0).normal([10 + 50 * (time.hour == 8) for time in times])
+    table, cut = Table({"month": [time.isoformat() for time in times], "y": values}), 50 * len(hours)
+    trained = series.train(table.take(np.arange(cut)), 2 * len(hours))
+    answer = series.ask(trained, table.take(np.arange(cut, len(times))))
+    local = np.array([datetime.fromisoformat(time).astimezone(berlin).hour for time in answer["month"][0]])
+    assert set(local) == set(hours)
+    np.testing.assert_allclose(answer["estimate"][0], 10 + 50 * (local == 8), atol=5)
+
+
 def test_opening_hours_follow_daylight_saving(series):
     times = [time for time in berlin_hours(datetime(2024, 2, 24, tzinfo=UTC)) if 9 <= time.hour < 17]
     trained = lone(series, [time.isoformat() for time in times])
