@@ -22,6 +22,7 @@ from giveortake.models.forecast.series.panel import Origins
 from giveortake.training.forecast.backtest import forecast_from
 from giveortake.training.forecast.cases import Cases, Errors
 from giveortake.training.forecast.intervals.calibration import rescored
+from giveortake.training.forecast.intervals.correlations import with_rescaled_sums
 from giveortake.training.forecast.summary import summarise_backtest
 from giveortake.training.forecast.train import require_scores, untested_notices
 from giveortake.training.recalibration.contract import Options, performance
@@ -74,6 +75,7 @@ def recalibrate(bundle: Bundle, table: Table, options: Options) -> tuple[Bundle,
         model, weighed = _weighed(model, _new_batch(old, cases, worth), old_worth)
         weight, changed = float(weighed.weights[-1]), weighed.changed
         evaluation = evaluation | {"calibration_windows": weighed.worth * old_across / per_window}
+    model = replace(model, method=with_rescaled_sums(model.method, old.method, cases))
     after = fresh.forecast(model.method)[1]
     if replaced:
         notices += untested_notices(cases, old.horizon)

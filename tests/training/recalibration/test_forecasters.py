@@ -72,3 +72,18 @@ def test_absent_rows_are_zeros_in_new_values_too():
 def test_a_week_beyond_the_horizon_is_refused_with_what_is_missing():
     with pytest.raises(Refusal, match="start within 4 steps of it"):
         evaluate(forecaster().bundle, weeks(walks(later=9), 88, 88))
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_sums_widen_as_much_as_their_series(replace):
+    old, noisy = forecaster().bundle, walks(later=40, noise=4)
+    models = recalibrate(old, noisy, replace=replace)[0].model, old.model.with_history(noisy)
+
+    def growth(kind, **options):
+        answers = (model.forecast(None, Query(total=True, **options)).columns for model in models)
+        after, before = (np.mean(each[f"{kind}upper"] - each[f"{kind}lower"]) for each in answers)
+        return after / before
+
+    for kind in ("", "total_"):
+        assert growth(kind) > 1.25
+        assert growth(kind, sum=True) == pytest.approx(growth(kind), rel=0.05)

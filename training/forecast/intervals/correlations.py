@@ -1,7 +1,7 @@
 """How series err together, from the backtest's forecasts that share an origin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.base.windows import TINY
 from giveortake.models.forecast.calibration import Correlations
 from giveortake.models.forecast.mean_distribution import MeanDistribution
+from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.schema import Key
+from giveortake.training.forecast.cases import Cases
 
 MOST_COLUMNS = 5  # each doubles the groupings
 LARGEST = 6.0  # an error counts up to this many deviations
 # The correlation that is taken without evidence, which counts as this many pairs of forecasts.
 PRIOR, PRIOR_PAIRS = 0.3, 20
+# With this share of intermittent cases, the others hardly matter to a sum.
+MOSTLY_COUNTS = 0.9
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,21 @@ def fit_correlations(parts: Sequence[Misses], descriptions: Sequence[Key], horiz
     # Forecasts that overlap share their errors, so a span of one horizon counts as about two origins.
     worth = min(len(np.unique(origin)), 2 * (np.ptp(origin) + 1) / (horizon + 1)) + 1
     return Correlations(tuple(columns), within, inflation, worth)
+
+
+def with_rescaled_sums(method: Pipeline, before: Pipeline, cases: Cases) -> Pipeline:
+    """After `cases` have recalibrated the scores of `before`: sums widen or narrow as those scores did."""
+    if method.correlations is None or not before.steps.fewest or not method.steps.fewest:
+        return method
+    if cases.sparse.sum() >= MOSTLY_COUNTS * len(cases):
+        return method  # The deviations of counts follow the scores by themselves.
+
+    def sizes(each: Pipeline) -> Floats:
+        kinds = each.steps, each.totals
+        return np.array([np.mean([np.abs(k.scores[band]).mean() for band in set(k.bands[0])]) for k in kinds])
+
+    inflation = method.correlations.inflation * ((sizes(method) + TINY) / (sizes(before) + TINY)) ** 2
+    return replace(method, correlations=replace(method.correlations, inflation=inflation))
 
 
 def _cross_products(values: Floats, groups: Ints) -> Floats:
