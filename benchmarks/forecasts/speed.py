@@ -79,6 +79,8 @@ def main(folder):
     served = over_http(nn3, frame, folder)
     header = ["Data", "`train-forecast`", "`forecast`", "AutoETS, CPU s", "Both commands / AutoETS"]
     print_table(header, [first, *at_scale(folder)], "CPU time and peak memory, with start-up")
+    started = meter.run(sys.executable, "-c", "from statsforecast.models import AutoETS")
+    print(f"AutoETS's start-up, which its times leave out: {started}\n")
     print_table(
         ["POST /forecast, CPU ms", "AutoETS, CPU ms", "Ratio"], [served], "One NN3 series with fresh history"
     )

@@ -60,7 +60,7 @@ class Correlations:
     columns: tuple[int, ...]  # of the series' descriptions; bit i of a grouping stands for columns[i]
     within: Floats  # (2, groupings, steps): between two series that agree in the grouping's columns
     inflation: Floats  # (2,): the errors' variance over what their distributions state
-    worth: float  # how many independent stretches of time showed this
+    worth: float  # the degrees of freedom: how many independent stretches of time the backtest had
 
     def of(self, shared_columns: list[int]) -> Floats:
         """(2, steps), for a group of series that agree in these columns."""

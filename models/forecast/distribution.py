@@ -15,7 +15,7 @@ from giveortake.models.forecast.calibration import Calibration
 
 # A sale is never ruled out: it keeps this share of the series' mean rate.
 LEAST_RATE = 0.05
-# Trees cannot follow a series far from what they saw, so their say ends at this many expected errors.
+# The lag trees cannot extrapolate, so they move a forecast by this many expected errors at most.
 LAG_REACH = 4.0
 
 
@@ -36,8 +36,8 @@ class Distribution:
     def lag_gap(self) -> Floats:
         """How far the lag trees' forecast lies above the corrected one, in expected errors."""
         outlook = self.outlook
-        gap = (outlook.rival - outlook.centre) / np.maximum(outlook.error, TINY) - self.correction
-        return outlook.rival_weight * np.clip(gap, -LAG_REACH, LAG_REACH)
+        gap = (outlook.lag_forecast - outlook.centre) / np.maximum(outlook.error, TINY) - self.correction
+        return outlook.lag_weight * np.clip(gap, -LAG_REACH, LAG_REACH)
 
     @cached_property
     def centre(self) -> Floats:

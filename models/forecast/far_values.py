@@ -69,9 +69,9 @@ def _next_steps(model: Forecaster, history: History, places: Ints, origins: Orig
     """The median and the interval's width for the step after each origin."""
     medians, widths = np.empty(len(origins)), np.empty(len(origins))
     for inputs in model.method.inputs(history, places, origins) if len(origins) else ():
-        believed = model.method.distribution(inputs, history.panel.signed[origins.series[inputs.rows]])
-        lower, upper = believed.bounds(model.level)
-        medians[inputs.rows], widths[inputs.rows] = believed.quantile(0.5)[:, 0], (upper - lower)[:, 0]
+        distribution = model.method.distribution(inputs, history.panel.signed[origins.series[inputs.rows]])
+        lower, upper = distribution.bounds(model.level)
+        medians[inputs.rows], widths[inputs.rows] = distribution.quantile(0.5)[:, 0], (upper - lower)[:, 0]
     return medians, widths
 
 

@@ -35,18 +35,22 @@ class HeldOutForecasts:
 
     @staticmethod
     def of(
-        panel: Panel, origins: Origins, truth: Floats, believed: Distribution, level: float, base: Base
+        panel: Panel, origins: Origins, truth: Floats, distribution: Distribution, level: float, base: Base
     ) -> "HeldOutForecasts":
         season, windows = base.season, origins.windows(panel, base.width)
         cells = rows, steps = np.nonzero(~np.isnan(truth))
-        lower, upper = believed.bounds(level)
-        median = believed.quantile(0.5) if isinstance(believed, MeanDistribution) else believed.estimate
+        lower, upper = distribution.bounds(level)
+        median = (
+            distribution.quantile(0.5)
+            if isinstance(distribution, MeanDistribution)
+            else distribution.estimate
+        )
         return HeldOutForecasts(
             origins.series[rows],
             origins.ticks(panel)[rows],
             steps + 1,
             truth[cells],
-            believed.estimate[cells],
+            distribution.estimate[cells],
             lower[cells],
             upper[cells],
             seasonal_naive(windows, season, base.horizon)[cells],

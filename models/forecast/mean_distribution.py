@@ -14,7 +14,8 @@ from giveortake.models.forecast.distribution import Distribution
 
 # A mean is taken over the scores' means between these probabilities, which are finer in the tails.
 EDGES = np.array([0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.65, 0.8, 0.9, 0.95, 0.975, 0.99, 1])
-# The tails' scores come from all series. Past this many spreads, they count as far as this one has swung.
+# The scores are pooled over series. So that the spikes of others do not lift a mean, an error counts up to
+# this many spreads, or up to the series' own largest swing if that is more.
 SURE_REACH = 3.0
 
 
@@ -93,7 +94,10 @@ class MeanDistribution(Distribution):
 
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
-        """Of the smooth distribution. A shock or a very short past widens it, and must not move its mean."""
+        """The mean and the deviation, before counts are blended in.
+
+        A shock or a very short past widens the distribution, and must not move its mean.
+        """
         to_values, weights = self.outlook.scaling.to_values, np.diff(EDGES)
         centre = to_values(self.centre)
         reach = np.maximum(self.outlook.swing, SURE_REACH * self.usual_scale)
@@ -104,9 +108,8 @@ class MeanDistribution(Distribution):
         if (skew := self.outlook.skew) is not None:
             own_mean = self._limited(to_values(self.outlook.centre + skew.gap))
             mean = mean + skew.weight * (1 - self.naive_share) * (own_mean - centre - mean)
-        return centre + mean * ramp(self.outlook.traits.count, FEW - 1, 2 * FEW), deviation * np.divide(
-            self.scale, self.usual_scale, np.ones_like(mean), where=self.usual_scale > 0
-        )
+        widening = np.divide(self.scale, self.usual_scale, np.ones_like(mean), where=self.usual_scale > 0)
+        return centre + mean * ramp(self.outlook.traits.count, FEW - 1, 2 * FEW), deviation * widening
 
     @cached_property
     def _count_means(self) -> Floats:
@@ -149,7 +152,7 @@ class MeanDistribution(Distribution):
 
     @property
     def whole(self) -> Flags:
-        """Counts, as against a series that may be negative or stands still."""
+        """Which series are counts: whole numbers that cannot be negative."""
         return self.outlook.traits.whole & (self.floor >= 0) & (self.outlook.traits.unit < 2**52)
 
     def _finished(self, values: Floats) -> Floats:

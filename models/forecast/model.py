@@ -119,7 +119,7 @@ class Forecaster(Model):
                 for each in chosen.range_notices(origins, horizon)
                 if (each.code, each.column) not in said
             ]
-        notices += self.simple_notices(chosen, places) + self._holiday_notices(past, origins, horizon)
+        notices += self.fallback_notices(chosen, places) + self._holiday_notices(past, origins, horizon)
         return job
 
     def evaluate(self, table: Table, level: float | None = None) -> HeldOutForecasts:
@@ -132,8 +132,11 @@ class Forecaster(Model):
         signed = (places >= 0) & self.past.panel.signed[places]
         for inputs in method.inputs(past, places, origins):
             some = origins[inputs.rows]
-            believed, truth = method.distribution(inputs, signed[some.series]), method.truth(past.panel, some)
-            parts.append(HeldOutForecasts.of(past.panel, some, truth, believed, level, method.base))
+            distribution, truth = (
+                method.distribution(inputs, signed[some.series]),
+                method.truth(past.panel, some),
+            )
+            parts.append(HeldOutForecasts.of(past.panel, some, truth, distribution, level, method.base))
         return HeldOutForecasts.join(parts, notices)
 
     def with_history(self, table: Table) -> "Forecaster":
@@ -215,7 +218,7 @@ class Forecaster(Model):
         has_later = np.isin(np.arange(len(seen)), origins.series)
         return later_origins(past.panel, seen - back * has_later, self.horizon)
 
-    def simple_notices(self, chosen: Selection, places: Ints) -> list[Notice]:
+    def fallback_notices(self, chosen: Selection, places: Ints) -> list[Notice]:
         panel, needed = chosen.history.panel, max(FEW, self.method.base.season) + 1
         counts = np.add.reduceat(~np.isnan(panel.values), panel.offsets[:-1])[chosen.series]
         short, lacking = np.flatnonzero(counts < needed), self.method.recipe.lacks(places[chosen.series])
@@ -223,8 +226,8 @@ class Forecaster(Model):
             "leans on the other series" if self.method.shared and len(self.past.keys) > 1 else "is simple"
         )
         return [
-            *chosen.simple_notices("short_series", short, f"has fewer than {needed} values", outcome),
-            *chosen.simple_notices("no_own_model", lacking, "has no model of its own from training"),
+            *chosen.fallback_notices("short_series", short, f"has fewer than {needed} values", outcome),
+            *chosen.fallback_notices("no_own_model", lacking, "has no model of its own from training"),
         ]
 
     @property

@@ -21,7 +21,7 @@ from giveortake.parallel.local import delayed
 from giveortake.training.forecast.cases import Cases, with_lost_sales
 from giveortake.training.forecast.effects import with_effects
 from giveortake.training.forecast.intervals.calibration import calibrate, fit_mean_scores, fit_naive_share
-from giveortake.training.forecast.intervals.correlations import Misses, fit_correlations
+from giveortake.training.forecast.intervals.correlations import ForecastErrors, fit_correlations
 from giveortake.training.forecast.intervals.counts import CountCases, fit_counts
 from giveortake.training.forecast.origins import choose_cutoffs, choose_origins
 from giveortake.training.forecast.paper import fit_paper
@@ -43,13 +43,13 @@ class Backtest:
 
 
 @dataclass
-class Scored:
+class BacktestRecord:
     """What forecasts from past origins leave behind, batch by batch."""
 
     cases: list[Cases] = field(default_factory=list)
     tested: list[HeldOutForecasts] = field(default_factory=list)
     counts: list[CountCases] = field(default_factory=list)
-    misses: list[Misses] = field(default_factory=list)
+    errors: list[ForecastErrors] = field(default_factory=list)
 
     def add(
         self, method: Pipeline, history: History, origins: Origins, places: Ints, level: float, round: int
@@ -63,20 +63,20 @@ class Scored:
                 yield inputs
 
         # Whether a series is ever negative is not known at an origin, so only its window counts.
-        for believed in Parallel(prefer="threads", return_as="generator")(
+        for distribution in Parallel(prefer="threads", return_as="generator")(
             map(delayed(method.distribution), tasks())
         ):
             some = waiting.popleft()
             truth, ticks = method.truth(panel, some), some.ticks(panel)
             sales = panel.values_at(some.series, some.lengths, truth.shape[1])
-            wanted = with_lost_sales(believed, truth, sales, some.series, ticks)
-            self.cases.append(Cases.of(believed, wanted, some.series, ticks, round))
+            wanted = with_lost_sales(distribution, truth, sales, some.series, ticks)
+            self.cases.append(Cases.of(distribution, wanted, some.series, ticks, round))
             if method.steps.fewest >= rows_needed(level):
-                self.tested.append(HeldOutForecasts.of(panel, some, truth, believed, level, method.base))
-            if method.steps.fewest and len(panel) > 1 and isinstance(believed, MeanDistribution):
-                self.misses.append(Misses.of(believed, truth, some.series, ticks))
-            if (demand := believed.outlook.demand) is not None:
-                sold = np.where(believed.outlook.closed, np.nan, wanted)[demand.rows] / demand.grain
+                self.tested.append(HeldOutForecasts.of(panel, some, truth, distribution, level, method.base))
+            if method.steps.fewest and len(panel) > 1 and isinstance(distribution, MeanDistribution):
+                self.errors.append(ForecastErrors.of(distribution, truth, some.series, ticks))
+            if (demand := distribution.outlook.demand) is not None:
+                sold = np.where(distribution.outlook.closed, np.nan, wanted)[demand.rows] / demand.grain
                 self.counts.append(CountCases(demand, sold, ticks[demand.rows], some.series[demand.rows]))
 
 
@@ -89,18 +89,19 @@ def run_backtest(
     ticks = origins.ticks(panel)
     cutoffs = [*choose_cutoffs(ticks, ROUNDS[settings.recipe]).tolist(), NEVER]
     fitter = None if blank.shared is None else SharedFitter(blank.shared, history, blank.base, settings.seed)
-    scored, cases, findings, trusts = Scored(), None, dict[str, Any](), np.zeros(len(cutoffs))
+    record, cases, findings, trusts = BacktestRecord(), None, dict[str, Any](), np.zeros(len(cutoffs))
     for round, cutoff in enumerate(cutoffs):
         final = cutoff == NEVER
         progress("Fitting on everything" if final else "Backtesting", round / (len(cutoffs) + 1))
-        coming = origins[(ticks >= cutoff) & (ticks < cutoffs[round + 1 - final])]
+        end = NEVER if final else cutoffs[round + 1]
+        coming = origins[(ticks >= cutoff) & (ticks < end)]
         method = blank
         if fitter is not None:
             method = with_effects(replace(blank, shared=fitter.fit(cutoff, final)), history, cutoff)
         if cases is not None:
             known = cases if final else cases[cases.tick <= cutoff]
             steps, totals = calibrate(known, settings.horizon)
-            counts = fit_counts(scored.counts, cutoff, steps.score_size)
+            counts = fit_counts(record.counts, cutoff, steps.score_size)
             method = replace(
                 method,
                 steps=steps,
@@ -124,17 +125,17 @@ def run_backtest(
             )
             method, findings = replace(method, recipe=paper), {"paper": table}
         if not final:
-            scored.add(method, history, coming, everything, settings.level, round)
-            cases = Cases.join(scored.cases)
-            scored.cases = [cases]
-    correlations = fit_correlations(scored.misses, history.descriptions, settings.horizon)
-    return Backtest(replace(method, correlations=correlations), cases, scored.tested, findings)
+            record.add(method, history, coming, everything, settings.level, round)
+            cases = Cases.join(record.cases)
+            record.cases = [cases]
+    correlations = fit_correlations(record.errors, history.descriptions, settings.horizon)
+    return Backtest(replace(method, correlations=correlations), cases, record.tested, findings)
 
 
 def forecast_from(
     method: Pipeline, history: History, origins: Origins, places: Ints, level: float, round: int
 ) -> tuple[Cases, list[HeldOutForecasts]]:
-    """Scored forecasts from these origins. `places` are the series' places in training."""
-    scored = Scored()
-    scored.add(method, history, origins, places, level, round)
-    return Cases.join(scored.cases), scored.tested
+    """BacktestRecord forecasts from these origins. `places` are the series' places in training."""
+    record = BacktestRecord()
+    record.add(method, history, origins, places, level, round)
+    return Cases.join(record.cases), record.tested

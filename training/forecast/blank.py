@@ -55,13 +55,12 @@ def blank_pipeline(
         Pooled(),
         blank,
         blank,
-        settings.floor,
-        cap,
-        calendar.clock_steps,
-        shared,
-        0.0,
-        NORMAL_SCORES,
-        PRIOR,
+        floor=settings.floor,
+        cap=cap,
+        clock_steps=calendar.clock_steps,
+        shared=shared,
+        mean_scores=NORMAL_SCORES,
+        counts=PRIOR,
     )
 
 

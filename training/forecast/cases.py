@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -54,18 +54,18 @@ class Cases:
         return _mapped(np.concatenate, parts)
 
     @staticmethod
-    def of(believed: Distribution, truth: Floats, series: Ints, ticks: Ints, round: int) -> "Cases":
+    def of(distribution: Distribution, truth: Floats, series: Ints, ticks: Ints, round: int) -> "Cases":
         """`ticks` are those of the origins. Constants make no errors to learn from."""
-        outlook, counted = believed.outlook, 1.0 - np.isnan(truth)
-        expected, total_features = believed.total_errors(counted)
+        outlook, counted = distribution.outlook, 1.0 - np.isnan(truth)
+        expected, total_features = distribution.total_errors(counted)
         truth = np.where(outlook.closed, np.nan, truth)
         cells = rows, steps = np.nonzero((counted > 0) & (outlook.error > 0) & (expected > 0))
         modelled = outlook.scaling.to_model(truth)
         base_error, naive_error, error = (
             (modelled - centre)[cells] / outlook.error[cells]
-            for centre in (outlook.centre, outlook.naive, believed.centre)
+            for centre in (outlook.centre, outlook.naive, distribution.centre)
         )
-        total_error = np.cumsum(known_or_zero(truth - believed.estimate), axis=1)[cells] / expected[cells]
+        total_error = np.cumsum(known_or_zero(truth - distribution.estimate), axis=1)[cells] / expected[cells]
         return Cases(
             np.full(len(rows), round),
             series[rows],
@@ -76,10 +76,10 @@ class Cases:
             outlook.leads[cells],
             outlook.context[cells],
             base_error,
-            believed.correction[cells],
-            believed.lag_gap[cells],
+            distribution.correction[cells],
+            distribution.lag_gap[cells],
             naive_error,
-            Errors(error, believed.features()[cells].astype(np.float32)),
+            Errors(error, distribution.features()[cells].astype(np.float32)),
             Errors(total_error, total_features[cells].astype(np.float32)),
         )
 
@@ -92,7 +92,7 @@ class Cases:
 
 
 def with_lost_sales(
-    believed: Distribution, truth: Floats, sales: Floats, series: Ints, ticks: Ints
+    distribution: Distribution, truth: Floats, sales: Floats, series: Ints, ticks: Ints
 ) -> Floats:
     """The truth, with a draw from the forecast above the `sales` at each stock-out that tells anything.
 
@@ -101,18 +101,19 @@ def with_lost_sales(
     lost = np.isnan(truth) & ~np.isnan(sales)
     if not lost.any():
         return truth
-    scaling, scale = believed.outlook.scaling, believed.scale + TINY
-    edge = np.clip((scaling.to_model(sales) - believed.centre) / scale, -5, 5)
+    scaling, scale = distribution.outlook.scaling, distribution.scale + TINY
+    edge = np.clip((scaling.to_model(sales) - distribution.centre) / scale, -5, 5)
     # Evenly spread, and the same for a value from whichever origin.
     draws = ((ticks + 17 * series)[:, None] + np.arange(truth.shape[1])) * (np.sqrt(5) - 1) / 2 % 1
-    drawn = scaling.to_values(believed.centre - scale * ndtri(ndtr(-edge) * (0.01 + 0.98 * draws)))
-    drawn = np.maximum(np.where(believed.outlook.traits.whole, np.round(drawn), drawn), sales)
+    drawn = scaling.to_values(distribution.centre - scale * ndtri(ndtr(-edge) * (0.01 + 0.98 * draws)))
+    drawn = np.maximum(np.where(distribution.outlook.traits.whole, np.round(drawn), drawn), sales)
     return np.where(lost & (edge > -1), drawn, truth)
 
 
 def _mapped(function: Callable[[list[np.ndarray]], np.ndarray], parts: Sequence[Record]) -> Record:
     """A record like `parts`, with `function` of their arrays in each array's place."""
     columns = ([getattr(part, field.name) for part in parts] for field in fields(parts[0]))
-    return type(parts[0])(
-        *(_mapped(function, each) if isinstance(each[0], Errors) else function(each) for each in columns)
-    )
+    mapped: list[Any] = [
+        _mapped(function, each) if isinstance(each[0], Errors) else function(each) for each in columns
+    ]
+    return type(parts[0])(*mapped)

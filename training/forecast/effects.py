@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from giveortake.models.forecast.base.effects import VAGUE, Effects, departures
+from giveortake.models.forecast.base.effects import PRIOR_VARIANCE, Effects, departures
 from giveortake.models.forecast.inputs import own_columns
 from giveortake.models.forecast.pipeline import Pipeline
 from giveortake.models.forecast.series.history import History
@@ -12,25 +12,25 @@ from giveortake.models.forecast.series.panel import Origins
 
 MOST_SERIES, VALUES_NEEDED, PASSES = 200, 10, 10
 # How far a series' share of the events' lift may lie from the whole of it, as a variance.
-VAGUE_SHARE = 0.05
+EVENTS_VARIANCE = 0.05
 
 
 def with_effects(method: Pipeline, history: History, cutoff: int) -> Pipeline:
     """From the values up to the tick `cutoff`."""
     if method.shared is None:
         return method
-    panel, vague = history.panel, np.array([VAGUE] * len(own_columns(method.shared)) + [VAGUE_SHARE])
-    effects = Effects(np.zeros((2, len(vague))), np.array([vague, vague]))
+    panel, prior = (
+        history.panel,
+        np.array([PRIOR_VARIANCE] * len(own_columns(method.shared)) + [EVENTS_VARIANCE]),
+    )
+    effects = Effects(np.zeros((2, len(prior))), np.array([prior, prior]))
     base = replace(method.base, effects=effects)
     lengths = np.minimum(panel.lengths, cutoff - panel.first_ticks + 1)
     series = np.flatnonzero(lengths >= VALUES_NEEDED)
     origins = Origins(series, lengths[series])[np.arange(0, len(series), len(series) // MOST_SERIES + 1)]
+    if len(origins):
+        origins = origins[(~np.isnan(origins.windows(panel, base.width))).sum(axis=1) >= VALUES_NEEDED]
     seen = []
-    origins = (
-        origins[(~np.isnan(origins.windows(panel, base.width))).sum(axis=1) >= VALUES_NEEDED]
-        if len(origins)
-        else origins
-    )
     for inputs in method.inputs(history, np.arange(len(panel)), origins) if len(origins) > 1 else ():
         cleaned = base.clean(inputs.windows, inputs.around)
         seen.append((base.evidence(cleaned, departures(cleaned.windows, inputs.drivers)), cleaned.traits))
@@ -39,6 +39,6 @@ def with_effects(method: Pipeline, history: History, cutoff: int) -> Pipeline:
             np.concatenate(part) for part in zip(*(effects.given(*each) for each in seen), strict=True)
         )
         squares = own[:, :, 0] ** 2 + covariance.diagonal(axis1=1, axis2=2)
-        variances = (squares.sum(axis=0) + 2 * vague) / (len(squares) + 2)
+        variances = (squares.sum(axis=0) + 2 * prior) / (len(squares) + 2)
         effects = replace(effects, variances=np.array([variances, variances]))
     return replace(method, base=replace(base, effects=effects))

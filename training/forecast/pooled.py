@@ -20,8 +20,8 @@ DECAY = 2.0
 LEAVES, LEAF_CASES, TREE_SHARE = 10, 400, 0.25
 # Errors count up to here, in expected errors. The tree has no robust loss, so it gets the lower limit.
 LARGEST, TREE_LARGEST = 6.0, 2.5
-# Trust starts from this share, which takes so many true values to half earn, and is this firm.
-TRUST, HALF_TRUST, FIRMNESS = 0.8, 150, 20.0
+# The prior trust rises towards TRUST, and is half of it at HALF_TRUST true values.
+TRUST, HALF_TRUST, PRIOR_WEIGHT = 0.8, 150, 20.0
 VALUES_NEEDED = 40
 
 
@@ -62,11 +62,13 @@ def _fit_pair(inputs: Singles, errors: Floats, decay: float, seed: int) -> tuple
 
 
 def _trust(cases: Cases, trusts: Floats, values: int) -> float:
-    """How much of their opinion earlier committees should have been given, by robust regression."""
+    """The share of earlier committees' corrections that would have been best, by robust regression."""
     trust = prior = TRUST * values / (values + HALF_TRUST)
     tried = trusts[cases.round] > 0
-    opinion, error = cases.correction[tried] / trusts[cases.round[tried]], cases.base_error[tried]
+    correction, error = cases.correction[tried] / trusts[cases.round[tried]], cases.base_error[tried]
     for _ in range(5):
-        weights = opinion * HUBER / np.maximum(np.abs(error - trust * opinion), HUBER) * values / len(cases)
-        trust = float((weights @ error + FIRMNESS * prior) / (weights @ opinion + FIRMNESS))
+        weights = (
+            correction * HUBER / np.maximum(np.abs(error - trust * correction), HUBER) * values / len(cases)
+        )
+        trust = float((weights @ error + PRIOR_WEIGHT * prior) / (weights @ correction + PRIOR_WEIGHT))
     return float(np.clip(trust, 0.1, 1))

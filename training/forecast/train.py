@@ -78,7 +78,7 @@ def fit_forecast(
         require_scores(model)
     everything = Selection.of(schema, history)
     notices += everything.without_ended(max(horizon, blank.base.season))[1]
-    notices += model.simple_notices(everything, everything.series)
+    notices += model.fallback_notices(everything, everything.series)
     notices += _floor_notices(panel, settings) + untested_notices(backtest.cases, horizon)
     tested = HeldOutForecasts.join(backtest.tested) if backtest.tested else None
     evaluation = summarise_backtest(tested, backtest.cases, settings.level, horizon) | backtest.findings

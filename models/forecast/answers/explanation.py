@@ -44,16 +44,16 @@ class Explainer:
         for causes in {frozenset(order[: count + 1]) for order in self.orders for count in range(len(names))}:
             self.without[causes] = self._inputs(causes, method, history, usual, trained[origins.series], own)
 
-    def parts(self, inputs: Inputs, believed: Distribution) -> dict[str, Floats]:
+    def parts(self, inputs: Inputs, distribution: Distribution) -> dict[str, Floats]:
         without = {causes: next(batches) for causes, batches in self.without.items()}
-        plain, signed = believed, believed.floor[:, 0] < 0
-        estimates = {frozenset[str](): believed.estimate}
+        plain, signed = distribution, distribution.floor[:, 0] < 0
+        estimates = {frozenset[str](): distribution.estimate}
         for causes, other in without.items():
             forecast = self.method.distribution(_with_future_of(other, inputs), signed)
             estimates[causes] = forecast.estimate
             if len(causes) == len(self.columns):
                 plain = forecast
-        parts = {name: np.zeros(believed.estimate.shape) for name in self.columns}
+        parts = {name: np.zeros(distribution.estimate.shape) for name in self.columns}
         for order in self.orders:
             for count, name in enumerate(order):
                 parts[name] += (

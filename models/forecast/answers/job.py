@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from giveortake.errors import Notice
-from giveortake.models.arrays import Floats, Ints
+from giveortake.models.arrays import Ints
 from giveortake.models.forecast.answers.explanation import Explainer
-from giveortake.models.forecast.answers.sums import Sums
+from giveortake.models.forecast.answers.sums import Columns, Sums
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.mean_distribution import MeanDistribution
 from giveortake.models.forecast.pipeline import Pipeline
@@ -22,8 +22,6 @@ from giveortake.models.query import Answer, Query, quantile_column, threshold_co
 from giveortake.models.sizing import JobSize
 
 NUMBERS_PER_BATCH = 1_000_000
-
-Columns = dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ class ForecastJob:
         for at, rows in enumerate(self._batches()):
             chosen = replace(self.chosen, series=self.chosen.series[rows])
             results = self._work_out(
-                chosen.origins, lambda believed: _results(believed, self.level, self.query)
+                chosen.origins, lambda distribution: _results(distribution, self.level, self.query)
             )
             labels = chosen.labels(chosen.origins.lengths, np.full(len(rows), self.horizon))
             yield self._answer(labels, results, [] if at else self.warnings)
@@ -106,8 +104,10 @@ class ForecastJob:
             else None
         )
         for inputs in method.inputs(history, self.trained, origins):
-            believed = method.distribution(inputs, history.panel.signed[origins.series[inputs.rows]])
-            columns = columns_of(believed) | ({} if explainer is None else explainer.parts(inputs, believed))
+            distribution = method.distribution(inputs, history.panel.signed[origins.series[inputs.rows]])
+            columns = columns_of(distribution) | (
+                {} if explainer is None else explainer.parts(inputs, distribution)
+            )
             for name, values in columns.items():
                 results[name][inputs.rows] = values[:, : self.horizon]
         return results
@@ -129,14 +129,14 @@ def answer_columns(schema: SeriesSchema, query: Query) -> int:
     return len(schema.series) + 2 + results + parts
 
 
-def _results(believed: Distribution, level: float, query: Query) -> Columns:
-    results, is_mean = {"estimate": believed.estimate}, isinstance(believed, MeanDistribution)
-    results["lower"], results["upper"] = believed.bounds(level)
+def _results(distribution: Distribution, level: float, query: Query) -> Columns:
+    results, is_mean = {"estimate": distribution.estimate}, isinstance(distribution, MeanDistribution)
+    results["lower"], results["upper"] = distribution.bounds(level)
     if is_mean:
-        results["median"] = np.clip(believed.quantile(0.5), results["lower"], results["upper"])
+        results["median"] = np.clip(distribution.quantile(0.5), results["lower"], results["upper"])
     if query.total:
-        results["total_estimate"], results["total_lower"], results["total_upper"] = believed.total(level)
-    results |= {quantile_column(p): believed.quantile(p) for p in query.quantiles}
+        results["total_estimate"], results["total_lower"], results["total_upper"] = distribution.total(level)
+    results |= {quantile_column(p): distribution.quantile(p) for p in query.quantiles}
     if query.total and is_mean:
-        results |= {f"total_{quantile_column(p)}": believed.total_quantile(p) for p in query.quantiles}
-    return results | {threshold_column(x): believed.chance_above(x) for x in query.thresholds}
+        results |= {f"total_{quantile_column(p)}": distribution.total_quantile(p) for p in query.quantiles}
+    return results | {threshold_column(x): distribution.chance_above(x) for x in query.thresholds}

@@ -83,30 +83,34 @@ class Sums:
             level,
         )
 
-    def terms(self, believed: Distribution) -> Columns:
+    def terms(self, distribution: Distribution) -> Columns:
         """What each series adds to its sum."""
-        assert isinstance(believed, MeanDistribution)
-        ones = np.ones(believed.estimate.shape)
+        assert isinstance(distribution, MeanDistribution)
+        ones = np.ones(distribution.estimate.shape)
         terms = {
-            "estimate": believed.estimate,
-            "deviation": believed.deviation,
-            "variance": believed.deviation**2,
+            "estimate": distribution.estimate,
+            "deviation": distribution.deviation,
+            "variance": distribution.deviation**2,
         }
-        terms["lower"], terms["upper"] = believed.bounds(self.level)
-        terms |= {quantile_column(p): believed.quantile(p) for p in self.probabilities}
+        terms["lower"], terms["upper"] = distribution.bounds(self.level)
+        terms |= {quantile_column(p): distribution.quantile(p) for p in self.probabilities}
         terms |= {
-            "fractional": ones * ~believed.whole,
-            "floor": ones * np.minimum(believed.floor, believed.estimate),
+            "fractional": ones * ~distribution.whole,
+            "floor": ones * np.minimum(distribution.floor, distribution.estimate),
         }
-        terms["cap"] = ones * believed.cap
+        terms["cap"] = ones * distribution.cap
         if self.query.total:
-            terms["total_estimate"], terms["total_lower"], terms["total_upper"] = believed.total(self.level)
+            terms["total_estimate"], terms["total_lower"], terms["total_upper"] = distribution.total(
+                self.level
+            )
             terms |= {
-                "total_deviation": believed.total_deviation,
-                "total_variance": believed.total_deviation**2,
+                "total_deviation": distribution.total_deviation,
+                "total_variance": distribution.total_deviation**2,
             }
-            terms |= {f"total_{quantile_column(p)}": believed.total_quantile(p) for p in self.query.quantiles}
-        return terms if self.correct is None else self.correct(believed, terms)
+            terms |= {
+                f"total_{quantile_column(p)}": distribution.total_quantile(p) for p in self.query.quantiles
+            }
+        return terms if self.correct is None else self.correct(distribution, terms)
 
     def results(self, sums: Columns) -> Columns:
         """From the sums of the `terms`. Below, `kind` is "" for single steps and "total_" for totals."""
@@ -163,8 +167,10 @@ class Sums:
         of_totals = int(bool(kind))
         correlation = self.correlations.of(self.agreed)[of_totals, : mean.shape[1]]
         together = variance + correlation * (deviation**2 - variance)
+        # The sum's deviation over the sum of the deviations: 1 if no error cancels.
         share = np.sqrt(np.divide(together, deviation**2, np.ones_like(mean), where=deviation**2 > 0))
         normal = NormalDist().inv_cdf(probability)
+        # The first term of the Cornish-Fisher expansion, with the backtest's degrees of freedom.
         student = normal * (1 + (normal**2 + 1) / (4 * self.correlations.worth))
         symmetric = student * np.sqrt(self.correlations.inflation[of_totals]) * deviation
         distance = share * (share * (sums[kind + name] - mean) + (1 - share) * symmetric)

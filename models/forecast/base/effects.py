@@ -7,15 +7,13 @@ import numpy as np
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.base.scaling import Traits, additive
-from giveortake.models.forecast.base.seasons import Cycles
+from giveortake.models.forecast.base.seasons import phase_means
 from giveortake.models.forecast.base.windows import TINY, known_or_zero, moving_mean, where_known
 
 # Effects are read from departures from a moving mean of this span, which a trend cannot fake.
 SPAN = 13
-# A phase's mean is taken out only when this many cycles show it, or it would take the effects with it.
-CYCLES_NEEDED = 3
-# How far a series' effect may lie from the shared one before any has shown it, as a variance.
-VAGUE = 0.005
+# The variance of a series' own effect around the shared one, before training has measured it.
+PRIOR_VARIANCE = 0.005
 
 
 def departures(windows: Floats, drivers: Floats) -> Floats:
@@ -29,8 +27,8 @@ def departures(windows: Floats, drivers: Floats) -> Floats:
 class Evidence:
     """Per origin, the regression's normal equations, divided by its noise."""
 
-    precision: Floats  # (origins, drivers, drivers)
-    pull: Floats  # (origins, drivers)
+    precision: Floats  # (origins, drivers, drivers): X'X
+    moments: Floats  # (origins, drivers): X'y
 
     @staticmethod
     def of(
@@ -42,20 +40,16 @@ class Evidence:
         rows = np.ascontiguousarray(both.reshape(-1, windows.shape[1]))
         rows -= moving_mean(rows, SPAN)
         for period in periods:
-            cycles = Cycles.of(windows.shape[1], period)
-            folded, known = cycles.fold(rows)
-            counts = known.sum(axis=1, keepdims=True)
-            means = folded.sum(axis=1, keepdims=True) / np.maximum(counts, 1)
-            rows -= cycles.unfold(means * (counts >= CYCLES_NEEDED))
+            rows -= phase_means(rows, period)
         both = np.where(np.isnan(both), 0, rows.reshape(both.shape))
         products = both @ both.transpose(0, 2, 1)
-        gram, pull, total = products[:, :-1, :-1], products[:, :-1, -1], products[:, -1, -1]
-        rough = np.linalg.solve(gram + 1e-3 * np.eye(gram.shape[1]), pull[:, :, None])[:, :, 0]
+        gram, moments, total = products[:, :-1, :-1], products[:, :-1, -1], products[:, -1, -1]
+        rough = np.linalg.solve(gram + 1e-3 * np.eye(gram.shape[1]), moments[:, :, None])[:, :, 0]
         # With few values to spare, a close fit means nothing: the noise is then taken to be all there is.
         spare = np.maximum(traits.count[:, 0] / 2 - gram.shape[1], 0)
-        unexplained = np.maximum(total - (rough * pull).sum(axis=1), 0)
+        unexplained = np.maximum(total - (rough * moments).sum(axis=1), 0)
         noise = (unexplained + total / traits.count[:, 0]) / (spare + 1) + np.sqrt(TINY)
-        return Evidence(gram / noise[:, None, None], pull / noise[:, None])
+        return Evidence(gram / noise[:, None, None], moments / noise[:, None])
 
 
 @stored("driver_effects")
@@ -68,12 +62,12 @@ class Effects:
 
     @staticmethod
     def unknown(drivers: int) -> "Effects":
-        return Effects(np.zeros((2, drivers)), np.full((2, drivers), VAGUE))
+        return Effects(np.zeros((2, drivers)), np.full((2, drivers), PRIOR_VARIANCE))
 
     def given(self, evidence: Evidence, traits: Traits) -> tuple[Floats, Floats]:
         """Each origin's own effects (origins, drivers, 1), and their covariance."""
         kind = (traits.bend[:, 0] > 0).astype(np.int64)
-        firmness = 1 / self.variances[kind]
-        precision = evidence.precision + firmness[:, :, None] * np.eye(firmness.shape[1])
+        prior_precision = 1 / self.variances[kind]
+        precision = evidence.precision + prior_precision[:, :, None] * np.eye(prior_precision.shape[1])
         covariance = np.asarray(np.linalg.inv(precision), np.float64)
-        return covariance @ (evidence.pull + firmness * self.means[kind])[:, :, None], covariance
+        return covariance @ (evidence.moments + prior_precision * self.means[kind])[:, :, None], covariance

@@ -8,11 +8,12 @@ from giveortake.models.arrays import Flags, Floats, Singles
 from giveortake.models.bundle.stored import stored
 from giveortake.models.forecast.base.demand import Demand
 from giveortake.models.forecast.base.effects import Effects, Evidence, departures
-from giveortake.models.forecast.base.scaling import POWER, Scaling, Traits, additive, from_additive
-from giveortake.models.forecast.base.seasons import Pattern, remove_seasons
+from giveortake.models.forecast.base.features import context_features, lead_features, risk_features, stacked
+from giveortake.models.forecast.base.scaling import Scaling, Traits, additive, from_additive
+from giveortake.models.forecast.base.seasons import remove_seasons
 from giveortake.models.forecast.base.shocks import MOVES, PRECISION, shift_spread, shock_spread
 from giveortake.models.forecast.base.skew import Skew
-from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, REVERTING, Smoothed, smooth
+from giveortake.models.forecast.base.smoothing import DAMPED, LEVEL, RECENT, REVERTING, Smoothed, smooth
 from giveortake.models.forecast.base.surroundings import Surroundings
 from giveortake.models.forecast.base.windows import (
     TINY,
@@ -30,11 +31,9 @@ from giveortake.models.forecast.base.zeros import without_idle_zeros
 BLEND = (0.4, 0.1, 0.05, 0.45)
 # Theta follows this share of the long-run slope, which forgets at this rate.
 THETA_SHARE, THETA_MEMORY = 0.6, 0.995
-# A slope of this many one-step errors is too plain to hedge against: half of the blend then gives way.
+# The clearer a slope, the more the likeliest filter replaces the blend: by half at this many one-step errors.
 PLAIN_SLOPE = 2.0
-# The level and trend are read from this many values, or from three horizons.
-RECENT = 400
-# With fewer values than this, the forecast is the level, give or take this share over the count.
+# With under FEW values the forecast is the level, and its error is at least GUESS / values of the mean.
 FEW, GUESS = 5, 0.4
 # The largest effect of the drivers on a positive series, as a logarithm.
 MOST_LIFT = 6.0
@@ -49,8 +48,8 @@ class Outlook:
     centre: Floats
     trend: Floats  # the centre without the series' own seasons
     naive: Floats  # the seasonal naive forecast
-    rival: Floats  # the lag trees' forecast
-    rival_weight: Floats  # (origins, 1): how far that suits the series, from 0 to 1
+    lag_forecast: Floats  # the lag trees' forecast
+    lag_weight: Floats  # (origins, 1): how far that suits the series, from 0 to 1
     slopes: Floats  # (origins, drivers): the series' own response to them
     error: Floats  # the expected size of the error; 0 for a constant and at a closed time
     shock: Floats  # (origins, 1): the least spread that a recent jump calls for; mostly 0
@@ -60,7 +59,7 @@ class Outlook:
     context: Singles  # features that do not
     risks: Singles  # further features, for the size of the error alone
     demand: Demand | None  # for the origins whose demand is at all intermittent
-    skew: Skew | None
+    skew: Skew | None  # None in bundles that were trained without it
 
 
 @dataclass(frozen=True)
@@ -142,9 +141,9 @@ class Base:
 
         level = smoothed.level
         span = 13 if self.season > 30 else max(self.season, 4)  # the stretch that counts as lately
-        leads = [member - trend for member in members] + _leads(recent, level, trend, patterns, span)
-        context = _context(smoothed, traits, error)
-        risks = _risks(recent, smoothed, traits, trend, error, patterns, span)
+        leads = [member - trend for member in members] + lead_features(recent, level, trend, patterns, span)
+        context = context_features(smoothed, traits, error)
+        risks = risk_features(recent, smoothed, traits, trend, error, patterns, span)
         step, rate, _, noise, *_ = context
         risks += [step * rate, noise**2]
         coming = list(np.arcsinh(drivers[:, width:]).transpose(2, 0, 1))
@@ -173,23 +172,27 @@ class Base:
             skew = Skew.of(
                 recent, smoothed, traits, error, np.zeros(1) if around is None else around.coming_lift
             )
+        naive = scaling.to_model(seasonal_naive(values, self.season, self.horizon))
+        lag_forecast, lag_weight = _lag_forecast(cleaned, around, scaling, centre)
+        leads = [1.5 * np.arcsinh(lead / error / 1.5) for lead in leads]  # Large ones are squashed.
         return Outlook(
-            traits,
-            scaling,
-            centre,
-            np.where(constant, still, trend),
-            np.where(constant, still, scaling.to_model(seasonal_naive(values, self.season, self.horizon))),
-            *_rival(cleaned, around, scaling, centre),
-            slopes,
-            np.where(constant | cleaned.closed, 0, error),
-            np.where(constant, 0, shock * (1 - traits.intermittent)),
-            np.fmax.reduce(np.abs(recent - mean(recent)), axis=1, keepdims=True),
-            cleaned.closed,
-            _stack([1.5 * np.arcsinh(lead / error / 1.5) for lead in leads] + [np.ones(1), *coming], error),
-            _stack(context, error),
-            _stack(risks, error),
-            demand,
-            skew,
+            traits=traits,
+            scaling=scaling,
+            centre=centre,
+            trend=np.where(constant, still, trend),
+            naive=np.where(constant, still, naive),
+            lag_forecast=lag_forecast,
+            lag_weight=lag_weight,
+            slopes=slopes,
+            error=np.where(constant | cleaned.closed, 0, error),
+            shock=np.where(constant, 0, shock * (1 - traits.intermittent)),
+            swing=np.fmax.reduce(np.abs(recent - mean(recent)), axis=1, keepdims=True),
+            closed=cleaned.closed,
+            leads=stacked([*leads, np.ones(1), *coming], error),
+            context=stacked(context, error),
+            risks=stacked(risks, error),
+            demand=demand,
+            skew=skew,
         )
 
     def _lift(self, cleaned: Cleaned, drivers: Floats) -> tuple[Floats, Floats, Floats]:
@@ -209,17 +212,17 @@ def _trend(recent: Floats, smoothed: Smoothed, traits: Traits) -> tuple[Floats, 
     lag = (1 - (1 - smoothed.rate) ** traits.count) / smoothed.rate
     slope = line(recent, memory=THETA_MEMORY)[1]
     theta = level + THETA_SHARE * slope * (steps - 1 + lag)
-    likeliest = (smoothed.beliefs * smoothed.paths).sum(axis=0)
+    likeliest = (smoothed.probabilities * smoothed.paths).sum(axis=0)
     members = [theta, smoothed.paths[DAMPED], smoothed.paths[REVERTING], likeliest]
     few = traits.count < FEW
-    likely_variance = (smoothed.beliefs * smoothed.variances).sum(axis=0)
+    likely_variance = (smoothed.probabilities * smoothed.variances).sum(axis=0)
     plain = slope**2 / (slope**2 + PLAIN_SLOPE**2 * likely_variance[:, :1] + PRECISION**2)
     trend = np.where(few, level, plain * likeliest + (1 - plain) * np.tensordot(BLEND, members, 1))
     variance = (likely_variance + smoothed.variances[LEVEL]) / 2
     return trend, members[:3], variance + np.where(few, steps * (GUESS / traits.count) ** 2, 0)
 
 
-def _rival(
+def _lag_forecast(
     cleaned: Cleaned, around: Surroundings | None, scaling: Scaling, centre: Floats
 ) -> tuple[Floats, Floats]:
     """The trees know nothing of counts, and need a series' own longest cycle."""
@@ -229,75 +232,17 @@ def _rival(
     scaled = around.lags.forecast(
         additive(cleaned.windows, traits.unit, traits.bend), around.lift, around.described
     )
-    rival = scaling.to_model(from_additive(scaled, traits.unit, traits.bend))
+    lag_forecast = scaling.to_model(from_additive(scaled, traits.unit, traits.bend))
     needed = max((26.0, *around.lags.periods))
     weight = (1 - traits.intermittent) * ~traits.steady * ramp(traits.count, needed / 2, needed)
-    return np.where(np.isnan(rival), centre, rival), weight
+    return np.where(np.isnan(lag_forecast), centre, lag_forecast), weight
 
 
 def _with_lost_demand(adjusted: Floats, sales: Floats) -> Floats:
-    """Demand at a stock-out was at least the `sales`. Where that tells, it gets its expected value."""
+    """Demand at a stock-out was at least the `sales`. Unless they were far below the level, it is
+    replaced by its expected value above them."""
     local = moving_mean(adjusted, 2 * MOVES + 1)
     noise = np.sqrt(mean((adjusted - local) ** 2)) + PRECISION
     edge = (sales - local) / noise
     beyond = (edge + np.sqrt(edge**2 + 8 / np.pi)) / 2  # close to the mean of a normal value above the edge
     return np.where(edge > -1, local + noise * beyond, adjusted)
-
-
-def _leads(recent: Floats, level: Floats, trend: Floats, patterns: list[Pattern], span: int) -> list[Floats]:
-    steps, gaps = np.arange(1, trend.shape[1] + 1), recent - level
-    at_origin, slope = line(recent)
-    return [
-        trend - level,
-        *(mean(gaps, last) for last in (1, 3, span, 2 * span, 4 * span, None)),
-        line(recent, 2 * span)[1] * np.cumsum(0.9**steps),
-        at_origin + slope * steps - trend,
-        slope * steps,
-        *(part for pattern in patterns for part in (pattern.future, *pattern.rivals)),
-    ]
-
-
-def _context(smoothed: Smoothed, traits: Traits, error: Floats) -> list[Floats]:
-    """Each is shifted and scaled to lie around -1 to 1."""
-    horizon = error.shape[1]
-    return [
-        np.log(np.arange(1, horizon + 1) / horizon) + 1,
-        2 * smoothed.rate - 1,
-        np.log(np.minimum(traits.count, RECENT)) - 3.5,
-        (np.log(error[:, :1] + 1e-3) + 3) / 2,
-        np.log(error / error[:, :1]),
-        smoothed.beliefs[REVERTING],
-    ]
-
-
-def _risks(
-    recent: Floats,
-    smoothed: Smoothed,
-    traits: Traits,
-    trend: Floats,
-    error: Floats,
-    patterns: list[Pattern],
-    span: int,
-) -> list[Floats]:
-    moves = np.abs(np.diff(recent, prepend=np.nan))
-    usual = mean(moves) + PRECISION
-    return [
-        *(np.log(mean(moves, last) / usual + 0.1) for last in (span, 3 * span)),
-        np.log(usual / error[:, :1] + 0.05),
-        np.log(np.sqrt(mean((recent - mean(recent)) ** 2)) / error + 0.1),
-        np.log(np.abs(last_known(recent) - smoothed.level) / error + 0.5),
-        np.log(np.maximum(1 + POWER * trend, 0.05)),
-        np.log(np.sqrt(mean(moves**2)) / usual + 0.1),
-        np.log(smoothed.paths.std(axis=0) / error + 0.1),
-        smoothed.beliefs[DAMPED],
-        8 / traits.count,
-        *(np.log(smoothed.variances[family] / error**2 + 1e-3) / 2 for family in (LEVEL, REVERTING)),
-        *(part for pattern in patterns for part in (pattern.unrest, pattern.future)),
-    ]
-
-
-def _stack(features: list[Floats], like: Floats) -> Singles:
-    out = np.empty((*like.shape, len(features)), np.float32)
-    for i, feature in enumerate(features):
-        out[:, :, i] = feature
-    return out

@@ -7,7 +7,7 @@ import numpy as np
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.forecast.base.windows import TINY, known_or_zero, line, moving_mean
 
-# How much a cycle weighs against the next one. The memories are averaged by how well they foretell a cycle.
+# How much a cycle weighs against the next one. The memories are averaged by how well they predict a cycle.
 MEMORIES = np.array([1.0, 0.9, 0.75, 0.55])
 # Errors within a cycle are far from independent, so their likelihood counts for only this share.
 TEMPER = 0.15
@@ -15,6 +15,8 @@ TEMPER = 0.15
 OUTLIER = 3.0
 # A harmonic's noise is judged with those whose frequency is within this factor.
 BAND = 1.5
+# A phase's mean counts only when this many cycles show it, or it would absorb the effects of drivers.
+CYCLES_NEEDED = 3
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class Pattern:
     past: Floats
     future: Floats
     variance: Floats  # of the estimate of `future`
-    rivals: list[Floats]  # what other estimates would add to `future`
-    unrest: Floats  # the log of a phase's residuals over the average phase's
+    alternatives: list[Floats]  # what other estimates of the pattern would add to `future`
+    noisiness: Floats  # the log of a phase's residuals over the average phase's
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,16 @@ class Cycles:
         """A single cycle stands for all."""
         flat = folded.reshape(len(folded), -1)
         return flat[:, self.cells % flat.shape[1]]
+
+
+def phase_means(windows: Floats, period: float) -> Floats:
+    """For each place, the mean of its window at that phase of the cycle, or 0 with too few cycles."""
+    cycles = Cycles.of(windows.shape[1], period)
+    folded, known = cycles.fold(windows)
+    counts = known.sum(axis=1, keepdims=True)
+    return cycles.unfold(
+        folded.sum(axis=1, keepdims=True) / np.maximum(counts, 1) * (counts >= CYCLES_NEEDED)
+    )
 
 
 def remove_seasons(
@@ -103,23 +115,22 @@ def _drifting(swings: Floats, known: Floats, cycles: Cycles, phases: Ints, inter
     fixed, residuals, freedom = _fixed(swings, known, intermittent)
     swings, counts = (fixed + residuals) * known, known.sum(axis=1, keepdims=True)
     order = np.arange(swings.shape[1])
-    nearness = MEMORIES[:, None, None, None] ** np.abs(
-        order[:, None] - order
-    )  # (memories, 1, cycles, cycles)
+    # (memories, 1, cycles, cycles): the weight of each cycle in the pattern of each other
+    nearness = MEMORIES[:, None, None, None] ** np.abs(order[:, None] - order)
     sums, weights = nearness @ swings, nearness @ known
     smooth = sums / np.maximum(weights, TINY)
     left_out = (sums - swings) / np.maximum(weights - known, TINY)
     misses = (np.abs(swings - left_out) * (known * (counts > 1))).sum(axis=(2, 3))
-    belief = -TEMPER * freedom * np.log(misses + TINY)
-    belief = np.exp(belief - belief.max(axis=0))
-    belief /= belief.sum(axis=0)
-    pattern = np.einsum("mo,mocp->ocp", belief, smooth)
+    probability = -TEMPER * freedom * np.log(misses + TINY)
+    probability = np.exp(probability - probability.max(axis=0))
+    probability /= probability.sum(axis=0)
+    pattern = np.einsum("mo,mocp->ocp", probability, smooth)
 
     squares = np.einsum("mc,oc->mo", nearness[:, 0, -1] ** 2, known.sum(axis=2))
     cycles_seen = weights[:, :, -1].sum(axis=2) ** 2 / np.maximum(squares, TINY) / swings.shape[2]
-    gains, variance = _gains(pattern[:, -1:], residuals, freedom, (belief * cycles_seen).sum(axis=0))
+    gains, variance = _gains(pattern[:, -1:], residuals, freedom, (probability * cycles_seen).sum(axis=0))
     shrunk, latest = _filtered(pattern, gains), pattern[:, -1]
-    rivals = [
+    alternatives = [
         latest - shrunk[:, -1],
         smooth[-1, :, -1] - latest,
         fixed[:, 0] - latest,
@@ -127,13 +138,13 @@ def _drifting(swings: Floats, known: Floats, cycles: Cycles, phases: Ints, inter
     ]
     sizes = np.abs(residuals).sum(axis=1)
     usual = sizes.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=2), 1)
-    unrest = (sizes + 2 * usual + TINY) / (counts[:, 0] + 2)
+    noisiness = (sizes + 2 * usual + TINY) / (counts[:, 0] + 2)
     return Pattern(
         cycles.unfold(shrunk),
         shrunk[:, -1, phases],
         variance,
-        [(rival - rival.mean(axis=1, keepdims=True))[:, phases] for rival in rivals],
-        np.log(unrest / unrest.mean(axis=1, keepdims=True))[:, phases],
+        [(each - each.mean(axis=1, keepdims=True))[:, phases] for each in alternatives],
+        np.log(noisiness / noisiness.mean(axis=1, keepdims=True))[:, phases],
     )
 
 

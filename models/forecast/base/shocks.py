@@ -26,11 +26,12 @@ def shock_spread(recent: Floats, level: Floats, trend: Floats) -> Floats:
 
 def shift_spread(recent: Floats, level: Floats) -> Floats:
     """The spread that reaches the latest values, if they all lie well to one side of the level."""
+    # The upper quartile of the moves of normal noise is 1.63 of its standard deviations.
     noise = np.nan_to_num(quantile(np.abs(np.diff(recent, prepend=np.nan)), 0.75), nan=np.inf) / 1.63
     shift = np.zeros(level.shape)
     for count in range(2, UNSETTLED + 1):
         gaps = known_or_zero(recent[:, -count:] - level)
         nearest = np.maximum(gaps.min(axis=1, keepdims=True), -gaps.max(axis=1, keepdims=True))
-        belief = ramp(nearest * np.sqrt(count) / (noise + PRECISION), *SHIFT_ERRORS)
-        shift = np.maximum(shift, belief * np.abs(gaps.mean(axis=1, keepdims=True)))
+        certainty = ramp(nearest * np.sqrt(count) / (noise + PRECISION), *SHIFT_ERRORS)
+        shift = np.maximum(shift, certainty * np.abs(gaps.mean(axis=1, keepdims=True)))
     return shift

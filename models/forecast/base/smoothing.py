@@ -16,6 +16,8 @@ from giveortake.models.jit import kernel
 LEVEL, DRIFT, DAMPED, REVERTING = range(4)
 # In mean absolute errors: what lies further out moves the states only half as much.
 OUTLIER = 2.5
+# The level and trend are read from this many values, or from three horizons.
+RECENT = 400
 
 
 def _grid() -> Floats:
@@ -39,7 +41,7 @@ FAMILIES = (GRID[0] == np.arange(4)[:, None]).astype(np.float64)  # (families, f
 class Smoothed:
     paths: Floats  # (families, origins, steps)
     variances: Floats  # (families, origins, steps)
-    beliefs: Floats  # (families, origins, 1), summing to 1
+    probabilities: Floats  # (families, origins, 1), summing to 1
     rate: Floats  # (origins, 1): the level family's smoothing rate
 
     @property
@@ -52,16 +54,16 @@ def smooth(windows: Floats, horizon: int, intermittent: Floats) -> Smoothed:
     """Errors count by their size, and outliers are tamed. Where zeros are the rule, that would forecast
     zero for ever, so `intermittent` windows count squares instead."""
     reach = OUTLIER / np.maximum(1 - intermittent[:, 0], TINY**2)
-    level, slope, swing, doubt, slope_doubt, sizes, squares, log_spread, count = run_filters(
+    level, slope, swing, state_variance, slope_variance, sizes, squares, log_variances, count = run_filters(
         np.ascontiguousarray(windows), GRID[1:], reach
     )
     scale = intermittent * squares + (1 - intermittent) * np.pi / 2 * sizes**2
-    fit = -(count * np.log(scale + TINY**2) + log_spread) / 2
+    fit = -(count * np.log(scale + TINY**2) + log_variances) / 2
     likelihood = np.exp(np.maximum(fit - fit.max(axis=1, keepdims=True), -600))
     weights = FAMILIES[:, None] * likelihood
     totals = weights.sum(axis=2, keepdims=True)
     weights /= totals
-    beliefs = totals / FAMILIES.sum(axis=1)[:, None, None]
+    probabilities = totals / FAMILIES.sum(axis=1)[:, None, None]
 
     growth, fading, shocks = _responses(horizon)
     paths = (
@@ -69,10 +71,12 @@ def smooth(windows: Floats, horizon: int, intermittent: Floats) -> Smoothed:
     )
     scaled = weights * scale
     variances = (
-        scaled @ shocks + (scaled * doubt).sum(axis=2, keepdims=True) + (scaled * slope_doubt) @ growth**2
+        scaled @ shocks
+        + (scaled * state_variance).sum(axis=2, keepdims=True)
+        + (scaled * slope_variance) @ growth**2
     )
-    rate = (weights[LEVEL] * (doubt + GRID[2]) / (doubt + 1)).sum(axis=1, keepdims=True)
-    return Smoothed(paths, variances, beliefs / beliefs.sum(axis=0), rate)
+    rate = (weights[LEVEL] * (state_variance + GRID[2]) / (state_variance + 1)).sum(axis=1, keepdims=True)
+    return Smoothed(paths, variances, probabilities / probabilities.sum(axis=0), rate)
 
 
 @lru_cache(maxsize=16)
@@ -134,8 +138,8 @@ def run_filters(windows: Floats, grid: Floats, reach: Floats) -> Floats:
 
 @kernel
 def _write_gains(known: Flags, grid: Floats, out: Floats) -> Floats:
-    """(places, 7, filters): the gains of level, slope and swing; one over the error's deviation; its variance;
-    and the variances of level plus swing and of the slope. A gap has no gains, and a variance of 1."""
+    """(places, 7, filters): the gains of level, slope and swing; one over the error's deviation; its
+    variance; and the variances of level plus swing and of the slope. A gap has no gains."""
     size = grid.shape[1]
     # The covariances of level (a), slope (b) and swing (c). Separate arrays let the compiler vectorise.
     cc = grid[5] / (1 - grid[6] ** 2)

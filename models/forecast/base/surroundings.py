@@ -8,8 +8,8 @@ from giveortake.models.arrays import Flags, Floats, Singles
 from giveortake.models.forecast.base.lags import LagTrees
 from giveortake.models.forecast.base.windows import known_or_zero, mean, moving_mean, where_known
 
-# The doubt, as a variance, about how strongly a series follows the season of its kind.
-STRENGTH_DOUBT = 0.15
+# The prior variance of how strongly a series follows the season of its kind.
+STRENGTH_VARIANCE = 0.15
 # Departures from a season come in runs, so this many values count as one.
 VALUES_AS_ONE = 4
 
@@ -44,7 +44,7 @@ class Surroundings:
             count = (~np.isnan(response)).sum(axis=1, keepdims=True)
             noise = VALUES_AS_ONE * (((own - shared) ** 2).sum(axis=1, keepdims=True) + 0.03) / (count + 3)
             agreement, size = ((each * shared).sum(axis=1, keepdims=True) / noise for each in (own, shared))
-            strength = (agreement + 1 / STRENGTH_DOUBT) / (size + 1 / STRENGTH_DOUBT)
+            strength = (agreement + 1 / STRENGTH_VARIANCE) / (size + 1 / STRENGTH_VARIANCE)
             lift = lift + np.clip(strength, 0, 2) * season
         return lift - mean(where_known(lift[:, :width], response))
 

@@ -10,7 +10,7 @@ from giveortake.models.forecast.base.windows import are_whole, quantile, ramp
 UNLIKELY = 1e-3
 # A phase is closed if it was zero in all of this many cycles, or in all that there are.
 CYCLES = 26
-# A zero is a stray below the second of these shares of zeros, and ordinary above the first.
+# Zeros are ordinary demand above the first of these shares of all values, and strays below the second.
 STRAY_SHARES = (0.2, 0.1)
 
 
@@ -57,7 +57,7 @@ def _closed_phases(windows: Floats, period: int) -> Flags:
 def _without_strays(windows: Floats) -> Floats:
     """A rare zero or return, far below all other values, is a stock-out or a slip in the records.
 
-    Where that is in doubt, only some go, the oldest first. A run of them at the origin stands.
+    Where that is uncertain, only some become gaps, the oldest first. Two or more in a row at the origin stay.
     """
     empty, positive = windows <= 0, np.where(windows > 0, windows, np.nan)
     share = empty.sum(axis=1, keepdims=True) / (~np.isnan(windows)).sum(axis=1, keepdims=True)

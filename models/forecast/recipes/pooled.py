@@ -1,4 +1,4 @@
-"""The pooled recipe: networks and model trees, trained across series, foretell the base forecast's error."""
+"""The pooled recipe: networks and model trees, trained across series, predict the base forecast's error."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -12,7 +12,7 @@ from giveortake.models.forecast.base.forecast import FEW, Outlook
 from giveortake.models.learners.networks import Networks
 from giveortake.models.learners.trees import Trees
 
-# Linear leaves and skips extrapolate, so each kind of member may say this many expected errors at most.
+# Linear leaves and skips extrapolate, so each kind of member may predict this many expected errors at most.
 REACH = 4.0
 
 
@@ -32,18 +32,18 @@ class Pooled:
     networks: Networks | None = None
     trees: Trees | None = None
     tree_share: float = 0.0
-    trust: float = 0.0  # the share of the committee's opinion that is applied
+    trust: float = 0.0  # the share of the committee's correction that is applied
 
     def correction(self, outlook: Outlook, windows: Floats, series: Ints) -> Floats:
         if self.networks is None or self.trees is None or outlook.traits.sparse.all():
             return np.zeros(outlook.centre.shape)
-        opinion: Floats = np.zeros(outlook.centre.size)
+        predicted: Floats = np.zeros(outlook.centre.size)
         for sign in (1.0, -1.0):
             inputs = mirrored(outlook.leads, outlook.context, sign)
             networks = np.clip(self.networks.predict(inputs).mean(axis=1), -REACH, REACH)
             trees = np.clip(self.trees.predict(inputs)[:, 0], -REACH, REACH)
-            opinion += sign * (networks + self.tree_share * (trees - networks)) / 2
-        return self.trust * opinion.reshape(outlook.centre.shape) * correction_share(outlook)
+            predicted += sign * (networks + self.tree_share * (trees - networks)) / 2
+        return self.trust * predicted.reshape(outlook.centre.shape) * correction_share(outlook)
 
     def lacks(self, series: Ints) -> Ints:
         return np.zeros(0, np.int64)

@@ -59,7 +59,7 @@ class History:
 
     def find(self, key: Key) -> int:
         """The series' place, or -1."""
-        return self._index.get(tuple(map(label_key, key)), -1)
+        return self._index.get(tuple(map(label_key, key)), -1) if self.keys else -1
 
     def take(self, series: Ints) -> "History":
         panel, places = self.panel, series.tolist()

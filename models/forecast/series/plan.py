@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from giveortake.models.arrays import Floats
-from giveortake.models.forecast.series.drivers import CategoryDriver, Driver, NumberDriver
+from giveortake.models.forecast.series.drivers import CategoryDriver, Driver, NumberDriver, driver_terms
 from giveortake.models.forecast.series.history import History
 from giveortake.models.forecast.series.schema import SeriesSchema
 
@@ -27,12 +27,10 @@ def starting_plan(schema: SeriesSchema, history: History, series: int, steps: in
     panel = history.panel
     length = int(panel.lengths[series])
     terms = panel.drivers_at(np.array([series]), np.array([0]), length + steps)[0]
-    drivers, first_term = {}, 0
+    drivers = {}
     is_stored = np.ones(steps, np.bool_)
-    for driver in schema.drivers:
-        own = terms[:, first_term : first_term + driver.terms]
-        first_term += driver.terms
-        given = ~np.isnan(own).any(axis=1)
+    for driver, own in driver_terms(schema.drivers, terms):
+        given = np.asarray(~np.isnan(own).any(axis=1))
         usual = _usual(driver, own[:length][given[:length]][-RECENT:])
         future = zip(own[length:], given[length:], strict=True)
         drivers[driver.column.name] = [_value(driver, row) if known else usual for row, known in future]

@@ -110,7 +110,9 @@ class Selection:
                     driver.column.name,
                 )
 
-    def simple_notices(self, code: str, rows: Ints, reason: str, outcome: str = "is simple") -> list[Notice]:
+    def fallback_notices(
+        self, code: str, rows: Ints, reason: str, outcome: str = "is simple"
+    ) -> list[Notice]:
         """A warning that these series get less than the full method, if there are any."""
         if not len(rows):
             return []

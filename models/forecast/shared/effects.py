@@ -25,12 +25,12 @@ class Profiles:
     """What tells series apart. Each array ends with a row for series and kinds that training never saw."""
 
     week: Singles  # (series + 1, steps of a week): the usual lift at each time of the week
-    to_rest: Singles  # the same shape: what it would take to make that day like the week's day of rest
+    to_rest: Singles  # the same shape: the lift on the day of rest, such as Sunday, less that of this day
     sizes: Floats  # (series + 1,): the logarithm of the mean
     unrest: Floats  # (kinds + 1,): how much the series of a kind vary
 
     def at(self, places: Places) -> tuple[Floats, list[Floats]]:
-        """For each place, the way to a day of rest, and the features for the trees."""
+        """For each place, `to_rest`, and the features for the trees."""
         series, phases = places.trained[places.series], places.clock_ticks % self.week.shape[1]
         week, to_rest = (each[series, phases].astype(np.float64) for each in (self.week, self.to_rest))
         return to_rest, [week, to_rest, self.sizes[series], *self.unrest[places.kinds[places.series]].T]

@@ -26,16 +26,16 @@ class Family:
 
     source: Literal["date", "holiday", "driver"]
     events: Ints  # for each place, from 1; 0 for none
-    proof: Floats  # for each event and 0
+    thresholds: Floats  # for each event and 0: its squared effect counts from this many variances
     closable: tuple[int, ...] | range = ()  # the events that may mean that a series is closed
-    fewest: int = 1  # the occasions that it takes to show that
+    fewest: int = 1  # the occasions that it takes to show a closure
     ahead: bool = False  # whether it looks at the next step's drivers
 
 
 @stored("event_effects")
 @dataclass(frozen=True)
 class EventEffects:
-    """For each family, (2, events): the share of the way to a day of rest, and a lift beyond that."""
+    """For each family, (2, events): how far each makes a day like the day of rest, and its further lift."""
 
     tables: tuple[Floats, ...]
 
@@ -91,12 +91,12 @@ def _around_holidays(places: Places, holidays: Holidays) -> Iterator[Family]:
     yield Family(
         "holiday", np.select(list(kinds.values()), list(kinds))[rows], np.full(6, EXPECTED), (DAY_OFF,), 5
     )
-    proof = np.where(np.arange(2 * AROUND + 2) == AROUND + 1, EXPECTED, POSSIBLE)
+    thresholds = np.where(np.arange(2 * AROUND + 2) == AROUND + 1, EXPECTED, POSSIBLE)
     for own in holidays.by_name:
         since, until = distances(own, days)
         offset = np.where(since <= until, since, -until)
         events = np.where(np.abs(offset) <= AROUND, offset + AROUND + 1, 0)
-        yield Family("holiday", events[rows], proof, range(AROUND, AROUND + 3))
+        yield Family("holiday", events[rows], thresholds, range(AROUND, AROUND + 3))
 
 
 def _with_holidays(places: Places, holidays: Holidays) -> Iterator[Family]:

@@ -10,7 +10,7 @@ from giveortake.models.forecast.series.drivers import Driver, driver_terms
 from giveortake.models.forecast.shared.holidays import Holidays, distances
 from giveortake.models.forecast.shared.places import Places, date_parts, weekdays
 
-# The doubt about a coefficient, as a variance: of a driver's own step, of a curve or a lag, and by the hour.
+# The prior variance of a coefficient: of a driver's own step, of a curve or a lag, and by the hour.
 DIRECT, INDIRECT, HOURLY = 0.25, 0.01, 0.002
 # Where a curve may bend, in units of twice the driver's standard deviation.
 KNOTS = (-0.5, 0.0, 0.5, 1.0)
@@ -30,7 +30,7 @@ def lookbacks(calendar: Calendar) -> tuple[int, int, int]:
 @dataclass(frozen=True)
 class DriverFeatures:
     linear: Floats  # (features, places)
-    doubts: Floats  # (features,)
+    prior_variances: Floats  # (features,)
     ahead: int  # how many of the last features look at the next step
     for_trees: list[Floats]
 

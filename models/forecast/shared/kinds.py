@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -22,17 +23,17 @@ class Kinds:
         return sum(map(len, self.labels))
 
     @cached_property
-    def _numbers(self) -> dict[tuple[int, str], int]:
-        pairs = ((column, label) for column, labels in enumerate(self.labels) for label in labels)
-        return {pair: number for number, pair in enumerate(pairs)}
+    def _numbers(self) -> list[dict[str, int]]:
+        numbers = count()
+        return [{label: next(numbers) for label in labels} for labels in self.labels]
 
     def of(self, descriptions: Sequence[Sequence[str]]) -> Ints:
         """(series, columns), with -1 for a value that training gave no kind."""
-        numbers = [
-            [self._numbers.get((column, label_key(label)), -1) for column, label in enumerate(each)]
-            for each in descriptions
-        ]
-        return np.array(numbers, np.int64).reshape(len(descriptions), len(self.labels))
+        kinds = np.full((len(descriptions), len(self.labels)), -1, np.int64)
+        for column, numbers in enumerate(self._numbers):
+            if numbers:
+                kinds[:, column] = [numbers.get(label_key(each[column]), -1) for each in descriptions]
+        return kinds
 
 
 @stored("shared_season")

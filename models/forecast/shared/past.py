@@ -6,7 +6,7 @@ import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
-from giveortake.models.forecast.base.seasons import Cycles
+from giveortake.models.forecast.base.seasons import phase_means
 from giveortake.models.forecast.base.windows import known_or_zero, mean
 
 
@@ -34,8 +34,4 @@ class PastEffects:
     def _surprises(self, values: Floats) -> Floats:
         """The driver less its mean and its own season, which the series' level and season already hold."""
         values = values - mean(values)
-        cycles = Cycles.of(values.shape[1], self.season)
-        folded, known = cycles.fold(values)
-        counts = known.sum(axis=1, keepdims=True)
-        means = np.where(counts >= 3, folded.sum(axis=1, keepdims=True) / np.maximum(counts, 1), 0.0)
-        return known_or_zero(values - cycles.unfold(means))
+        return known_or_zero(values - phase_means(values, self.season))

@@ -19,18 +19,19 @@ MOST_CASES = 30_000
 # Neighbouring steps share a band until it has this many scores; it keeps at most that many.
 BAND, MOST_SCORES = 10_000, 20_000
 # Series of one kind, ordinary or intermittent, need this many scores to be calibrated on their own.
-KIND = 300
+FEWEST_OF_A_KIND = 300
 # The first round had nothing to learn from, so its scores are dropped once this many later ones exist.
-LATER = 100
+FEWEST_LATER = 100
 # The scores' shape is drawn towards a logistic's, which counts as this many true values.
 SHAPE_VALUES = 1500
-# Later errors are larger than a backtest's when it has few windows, and when it spans few horizons.
+# Margins on the scores. A backtest understates later errors when it has few values, or spans few horizons.
 FEW_WINDOWS, SHORT_SPAN = 0.12, 0.12
 # An offset counts once its square is this many times its variance over the rounds.
-DRIFT_PROOF = 4.0
+OFFSET_THRESHOLD = 4.0
 # A mean follows half of the scores' skew at this many true values, and no score beyond this size.
 SKEW_VALUES, WILDEST = 40, 12.0
-NAIVE_VALUES = 12
+NAIVE_VALUES = 12  # true values, before the naive forecast can be found better
+# The mean scores of a normal distribution, which stand in until there is a backtest.
 NORMAL_SCORES: Floats = -np.diff(
     [0, *(NormalDist().pdf(NormalDist().inv_cdf(p)) for p in EDGES[1:-1]), 0]
 ) / np.diff(EDGES)
@@ -42,8 +43,8 @@ def calibrate(cases: Cases, horizon: int) -> tuple[Calibration, Calibration]:
         return Calibration.blank(horizon), Calibration.blank(horizon)
     sample = np.random.default_rng(0).permutation(len(cases))[:MOST_CASES]
     values = cases.distinct_values()
-    firmness = float(np.interp(values, LONE_VALUES, (LONE_RIDGE, 1)))
-    ridge = RIDGE * firmness * (1 + len(sample) / values)
+    small_sample_factor = float(np.interp(values, LONE_VALUES, (LONE_RIDGE, 1)))
+    ridge = RIDGE * small_sample_factor * (1 + len(sample) / values)
     steps, totals = (fit_spread(errors, sample, ridge) for errors in (cases.steps, cases.totals))
     return rescored(steps, totals, _after_first_round(cases), horizon)
 
@@ -52,7 +53,7 @@ def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple
     if not len(cases):
         return Calibration.blank(horizon), Calibration.blank(horizon)
     bands, members = np.zeros((2, horizon), np.int64), list[Ints]()
-    mixed = min(cases.sparse.sum(), (~cases.sparse).sum()) >= KIND
+    mixed = min(cases.sparse.sum(), (~cases.sparse).sum()) >= FEWEST_OF_A_KIND
     for kind in range(1 + int(mixed)):
         rows = np.flatnonzero(cases.sparse == kind) if mixed else np.arange(len(cases))
         own = _bands(np.bincount(cases.step[rows], minlength=horizon))
@@ -63,11 +64,13 @@ def rescored(steps: Spread, totals: Spread, cases: Cases, horizon: int) -> tuple
 
     def calibrated(spread: Spread, errors: Errors) -> Calibration:
         scores = errors.error / spread.factor(errors.features)
-        scores = scores - np.where(cases.sparse, 0, _drift(scores[~cases.sparse], cases.round[~cases.sparse]))
-        sorted_ = tuple(
-            _sorted(scores[rows], *evidence, bool(cases.sparse[rows].mean() > 0.5)) for rows in members
+        scores = scores - np.where(
+            cases.sparse, 0, _unrepeated_offset(scores[~cases.sparse], cases.round[~cases.sparse])
         )
-        return Calibration(spread, bands, sorted_)
+        by_band = tuple(
+            _band_scores(scores[rows], *evidence, bool(cases.sparse[rows].mean() > 0.5)) for rows in members
+        )
+        return Calibration(spread, bands, by_band)
 
     return calibrated(steps, cases.steps), calibrated(totals, cases.totals)
 
@@ -78,7 +81,7 @@ def fit_mean_scores(cases: Cases, spread: Spread) -> Floats:
     if not len(cases):
         return NORMAL_SCORES
     scores = cases.steps.error / spread.factor(cases.steps.features)
-    scores = np.sort(np.clip(scores - _drift(scores, cases.round), -WILDEST, WILDEST))
+    scores = np.sort(np.clip(scores - _unrepeated_offset(scores, cases.round), -WILDEST, WILDEST))
     sums = np.interp(EDGES * len(scores), np.arange(len(scores) + 1), np.append(0, np.cumsum(scores)))
     means = np.diff(sums) / np.diff(EDGES) / len(scores)
     symmetric, values = (means - means[::-1]) / 2, cases.distinct_values()
@@ -97,16 +100,16 @@ def fit_naive_share(cases: Cases) -> float:
 
 def _after_first_round(cases: Cases) -> Cases:
     later = cases.round > 0
-    return cases[later] if later.sum() >= LATER else cases
+    return cases[later] if later.sum() >= FEWEST_LATER else cases
 
 
-def _drift(scores: Floats, rounds: Ints) -> float:
+def _unrepeated_offset(scores: Floats, rounds: Ints) -> float:
     """The part of the scores' offset that the rounds do not agree on, and that the future will not repeat."""
     offsets = [np.clip(scores[rounds == each], -1.5, 1.5).mean() for each in np.unique(rounds)]
     if len(offsets) < 2:
         return 0.0
-    offset, doubt = np.clip(scores, -1.5, 1.5).mean(), np.var(offsets, ddof=1) / len(offsets)
-    return float(offset * min(DRIFT_PROOF * doubt / (offset**2 + 1e-12), 1))
+    offset, variance = np.clip(scores, -1.5, 1.5).mean(), np.var(offsets, ddof=1) / len(offsets)
+    return float(offset * min(OFFSET_THRESHOLD * variance / (offset**2 + 1e-12), 1))
 
 
 def fit_spread(errors: Errors, rows: Ints, ridge: float) -> Spread:
@@ -135,8 +138,9 @@ def _bands(counts: Ints) -> Ints:
     return band - bands
 
 
-def _sorted(scores: Floats, values: int, series: int, horizon: int, skewed: bool) -> Floats:
-    """The scores rest on `values` true values in `series` series, and say less than their count."""
+def _band_scores(scores: Floats, values: int, series: int, horizon: int, skewed: bool) -> Floats:
+    """Sorted, smoothed and widened. Forecasts overlap, so the evidence is the `values` distinct true values
+    in `series` series, and not the number of scores."""
     scores = np.sort(scores)
     scores = scores[np.linspace(0, len(scores) - 1, min(len(scores), MOST_SCORES)).round().astype(np.int64)]
     if not skewed:

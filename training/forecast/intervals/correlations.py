@@ -22,7 +22,7 @@ MOSTLY_COUNTS = 0.9
 
 
 @dataclass(frozen=True)
-class Misses:
+class ForecastErrors:
     """Arrays are (2, origins, steps), for steps and running totals, in the target's units; 0 if unknown."""
 
     errors: Floats
@@ -31,11 +31,11 @@ class Misses:
     origin: Ints
 
     @staticmethod
-    def of(believed: MeanDistribution, truth: Floats, series: Ints, origin: Ints) -> "Misses":
-        error = np.where(believed.outlook.closed, 0.0, truth - believed.estimate)
+    def of(distribution: MeanDistribution, truth: Floats, series: Ints, origin: Ints) -> "ForecastErrors":
+        error = np.where(distribution.outlook.closed, 0.0, truth - distribution.estimate)
         errors = np.array([error, np.cumsum(error, axis=1)])
-        deviations = np.where(np.isnan(errors), 0.0, [believed.deviation, believed.total_deviation])
-        return Misses(
+        deviations = np.where(np.isnan(errors), 0.0, [distribution.deviation, distribution.total_deviation])
+        return ForecastErrors(
             np.clip(np.nan_to_num(errors), -LARGEST * deviations, LARGEST * deviations),
             deviations,
             series,
@@ -43,7 +43,9 @@ class Misses:
         )
 
 
-def fit_correlations(parts: Sequence[Misses], descriptions: Sequence[Key], horizon: int) -> Correlations:
+def fit_correlations(
+    parts: Sequence[ForecastErrors], descriptions: Sequence[Key], horizon: int
+) -> Correlations:
     labels = [np.unique(column, return_inverse=True)[1] for column in zip(*descriptions, strict=True)]
     columns = [at for at, codes in enumerate(labels) if 0 < codes.max() < len(codes) - 1][:MOST_COLUMNS]
     within = np.full((2, 2 ** len(columns), horizon), PRIOR)

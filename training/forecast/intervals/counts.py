@@ -17,8 +17,8 @@ PRIOR = CountModel(
     CountShape(np.zeros(8), np.array([-1.5, -0.3, 0, 1, 0, 1, 1, 0])),
     revives=False,
 )
-# The pull towards those weights, for each time that a true value comes up among the cases.
-FIRMNESS = {"mean": 30.0, "chance": 10.0, "dispersion": 1.0}
+# The penalty on leaving those weights, for each time that a true value comes up among the cases.
+PRIOR_WEIGHT = {"mean": 30.0, "chance": 10.0, "dispersion": 1.0}
 MOST_CELLS = 40_000
 
 Loss = Callable[[Floats], tuple[Floats, Floats]]  # from each case's predictor, its loss and the slope of that
@@ -63,7 +63,7 @@ def fit_counts(parts: Sequence[CountCases], cutoff: int, score_size: float) -> C
         expected = usual * np.exp(np.minimum(predictor, REACH))
         return weights * (expected - orders * predictor), weights * (expected - orders)
 
-    mean = _fit(demand.hints[known], poisson, PRIOR.mean, repeats * FIRMNESS["mean"])
+    mean = _fit(demand.hints[known], poisson, PRIOR.mean, repeats * PRIOR_WEIGHT["mean"])
     means = CountModel(mean, PRIOR.steps, PRIOR.totals, revives).means(demand)
     sums, truths = (np.cumsum(np.where(known, each, 0), axis=1) for each in (means, truth))
     steps = _fit_shape(demand, means, truth, known, repeats)
@@ -81,7 +81,7 @@ def _fit_shape(demand: Demand, means: Floats, truth: Floats, known: Flags, repea
         loss = np.where(sold, -np.log(-np.expm1(-orders)), orders)
         return loss, np.where(sold, -orders / np.expm1(orders), np.where(orders < 20, orders, 0))
 
-    chance = _fit(features, any_sale, PRIOR.steps.chance, repeats * FIRMNESS["chance"])
+    chance = _fit(features, any_sale, PRIOR.steps.chance, repeats * PRIOR_WEIGHT["chance"])
     extra = CountShape(chance, PRIOR.steps.dispersion).around(means, lump, features).extra[sold]
     units = np.maximum(truth[sold] - 1, 0)
 
@@ -92,20 +92,20 @@ def _fit_shape(demand: Demand, means: Floats, truth: Floats, known: Flags, repea
         slope = digamma(units + shape) - digamma(shape) - odds + (extra - units) / (extra + shape)
         return loss, shape * slope
 
-    firmness = repeats * FIRMNESS["dispersion"]
-    return CountShape(chance, _fit(features[sold], negative_binomial, PRIOR.steps.dispersion, firmness))
+    penalty = repeats * PRIOR_WEIGHT["dispersion"]
+    return CountShape(chance, _fit(features[sold], negative_binomial, PRIOR.steps.dispersion, penalty))
 
 
-def _fit(features: Floats, loss: Loss, prior: Floats, firmness: float) -> Floats:
+def _fit(features: Floats, loss: Loss, prior: Floats, penalty: float) -> Floats:
     from scipy.optimize import minimize  # Slow to import, and only counts need it.
 
     # In these coordinates the features are uncorrelated, so that a few iterations are enough.
-    whitening = np.linalg.inv(np.linalg.cholesky(features.T @ features + firmness * np.eye(len(prior)))).T
+    whitening = np.linalg.inv(np.linalg.cholesky(features.T @ features + penalty * np.eye(len(prior)))).T
 
     def objective(position: Floats) -> tuple[float, Floats]:
         move = whitening @ position
         losses, slopes = loss(features @ (prior + move))
-        return losses.sum() + firmness * move @ move / 2, (slopes @ features + firmness * move) @ whitening
+        return losses.sum() + penalty * move @ move / 2, (slopes @ features + penalty * move) @ whitening
 
     best = minimize(objective, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options={"maxiter": 20})
     weights: Floats = prior + whitening @ best.x

@@ -9,15 +9,15 @@ from giveortake.models.forecast.shared.events import Family
 from giveortake.models.forecast.shared.places import Places, date_parts
 from giveortake.training.forecast.shared.response import sums_by
 
-# An event closes a series if ordinary days would be that empty with less than this chance. There are many
-# dates for chance to pick from, and few holidays.
+# An event closes a series if ordinary days would be that empty with less than this chance. Dates are many,
+# so some are empty by chance, and their limit is the strictest.
 CHANCES = {"date": 1e-3, "holiday": 0.03, "driver": 0.01}
 # The share of the series that makes a closure the usual thing.
 MOST = 0.8
 
 
 def fit_closures(places: Places, families: list[Family], hidden: Flags, cycle: int) -> Closures | None:
-    """`hidden` places say nothing. Nor do those before a series' first sale, or where it never sells."""
+    """Ignores `hidden` places, those before a series' first sale, and times at which it never sells."""
     values, series = places.panel.values, places.series
     rowless = brief_gaps(places, values[:, None]) & ~hidden
     selling = (values != 0) & ~np.isnan(values)
@@ -59,7 +59,7 @@ def _closing(
     family: Family, events: Ints, series: Ints, days: Ints, shut: Flags
 ) -> tuple[Flags, tuple[Ints, Ints]]:
     """Whether each event closes most series, and the series and events that go the other way."""
-    count, limit = len(family.proof), np.log(CHANCES[family.source])
+    count, limit = len(family.thresholds), np.log(CHANCES[family.source])
     fewest = family.fewest
     rows = np.flatnonzero(events)
     pairs, pair = np.unique(series[rows] * count + events[rows], return_inverse=True)
@@ -70,7 +70,7 @@ def _closing(
     )
     otherwise = _share(np.bincount(series, shut)[own] - closed, np.bincount(series)[own] - seen)
     always = closed >= np.where(seen >= 20, 0.97, 1) * seen
-    # Each series is a further try for chance, so it must show a closure of its own more plainly.
+    # Among many series some look closed by chance, so the limit for one series tightens with their number.
     surely = (
         always
         & (occasions >= fewest)

@@ -174,12 +174,14 @@ def _fit_additive(
     design = np.array([response.filtered(each) for each in features.linear]).reshape(features.linear.shape)
     gram, slopes = (design * weights) @ design.T, np.zeros(len(design))
     occasions = [Occasions.of(family, places, weights) for family in families]
-    events = EventEffects(tuple(np.zeros((2, len(family.proof))) for family in families))
+    events = EventEffects(tuple(np.zeros((2, len(family.thresholds))) for family in families))
     # Labels alone are fitted at first, so that a date cannot take the credit for a holiday or a driver.
     for turn in range(PASSES):
         noise = VALUES_AS_ONE * (weights @ residuals**2) / weights.sum() + TINY
         partial = residuals + slopes @ design
-        slopes = np.linalg.solve(gram + np.diag(noise / features.doubts), design @ (weights * partial))
+        slopes = np.linalg.solve(
+            gram + np.diag(noise / features.prior_variances), design @ (weights * partial)
+        )
         residuals = partial - slopes @ design
         count = len(families) if turn else sum(family.source != "date" for family in families)
         refitted = refit_events(

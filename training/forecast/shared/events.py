@@ -27,7 +27,7 @@ class Occasions:
 
     @staticmethod
     def of(family: Family, places: Places, weights: Floats) -> "Occasions":
-        rows, count = np.flatnonzero((family.events > 0) & (weights > 0)), len(family.proof)
+        rows, count = np.flatnonzero((family.events > 0) & (weights > 0)), len(family.thresholds)
         pairs, occasion = np.unique(places.dates[1][rows] * count + family.events[rows], return_inverse=True)
         return Occasions(family, rows, occasion, pairs % count)
 
@@ -40,7 +40,7 @@ class Occasions:
         least_square: float,
     ) -> Floats:
         """Each event's slope on `feature`, by a non-negative garrote. The arrays hold the `rows` alone."""
-        count = len(self.family.proof)
+        count = len(self.family.thresholds)
         terms = (weights * feature * residuals, weights * feature**2, weights)
         pulls, squares, totals = (sums_by(self.occasion, each, len(self.event)) for each in terms)
 
@@ -52,7 +52,7 @@ class Occasions:
         own = by_event((pulls - slopes[self.event] * squares) ** 2)
         usual = by_event(squares * (noise[0] * totals + noise[1]))
         variance = (own * occasions + PRIOR_OCCASIONS * usual) / (occasions - 1 + PRIOR_OCCASIONS) / size**2
-        kept = np.maximum(1 - self.family.proof * variance / (slopes**2 + TINY), 0)
+        kept = np.maximum(1 - self.family.thresholds * variance / (slopes**2 + TINY), 0)
         # One odd day says nothing of that date next year.
         shown = (occasions >= (2 if self.family.source == "date" else 1)) & (
             size >= least_square * by_event(totals)

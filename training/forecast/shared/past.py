@@ -3,13 +3,14 @@
 import numpy as np
 
 from giveortake.models.arrays import Floats
+from giveortake.models.forecast.base.seasons import CYCLES_NEEDED
 from giveortake.models.forecast.base.windows import TINY, known_or_zero
 from giveortake.models.forecast.shared.past import PastEffects
 from giveortake.training.forecast.shared.response import Response, means_by
 
 FEWEST_LAGS, MOST_LAGS, MOST_FEATURES = 8, 48, 240
-# The doubt about a lag's slope at first, as a variance. It then follows the slope, so idle lags drop out.
-DOUBT, PASSES = 0.05, 4
+# Of a lag's slope in the first pass. Later passes use the squared slope, so idle lags drop out.
+PRIOR_VARIANCE, PASSES = 0.05, 4
 
 
 def fit_past(
@@ -19,7 +20,7 @@ def fit_past(
     places, terms = response.places, drivers.shape[1]
     lags = min(int(np.clip(horizon + season, FEWEST_LAGS, MOST_LAGS)), max(MOST_FEATURES // terms, 2)) + 1
     cells = places.series * season + places.clock_ticks % season
-    cells = np.where(np.bincount(cells)[cells] >= 3, cells, places.series + cells.max() + 1)
+    cells = np.where(np.bincount(cells)[cells] >= CYCLES_NEEDED, cells, places.series + cells.max() + 1)
     surprises = [each - means_by(cells, each, cells.max() + 1)[cells] for each in drivers.T]
     features = np.array(
         [
@@ -28,13 +29,13 @@ def fit_past(
             for lag in range(lags)
         ]
     )
-    gram, pull = (features * weights) @ features.T, features @ (weights * residuals)
-    total, doubts = float(weights @ residuals**2), np.full(len(features), DOUBT)
+    gram, moments = (features * weights) @ features.T, features @ (weights * residuals)
+    total, prior_variances = float(weights @ residuals**2), np.full(len(features), PRIOR_VARIANCE)
     noise: float = total / max(weights.sum(), 1) + TINY
     for _ in range(PASSES):
-        slopes = np.linalg.solve(gram + np.diag(2 * noise / doubts), pull)
-        doubts = slopes**2 + TINY
-        noise = max(total - slopes @ pull, 0) / max(weights.sum() - len(features), 1) + TINY
+        slopes = np.linalg.solve(gram + np.diag(2 * noise / prior_variances), moments)
+        prior_variances = slopes**2 + TINY
+        noise = max(total - slopes @ moments, 0) / max(weights.sum() - len(features), 1) + TINY
     now = known_or_zero(np.array(surprises))
     before = known_or_zero(np.array([places.shifted(each, -1) for each in surprises]))
     persistence = np.clip((now * before).sum(axis=1) / ((before**2).sum(axis=1) + TINY), 0, 0.99)

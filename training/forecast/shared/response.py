@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from giveortake.models.arrays import Flags, Floats, Ints
-from giveortake.models.forecast.base.effects import CYCLES_NEEDED, SPAN
+from giveortake.models.forecast.base.effects import SPAN
 from giveortake.models.forecast.base.scaling import additive, bend_for, nearness_to_zero
+from giveortake.models.forecast.base.seasons import CYCLES_NEEDED
 from giveortake.models.forecast.base.windows import TINY, known_or_zero, where_known
 from giveortake.models.forecast.base.zeros import without_idle_zeros
 from giveortake.models.forecast.series.panel import Origins

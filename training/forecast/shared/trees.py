@@ -19,7 +19,7 @@ TRUST, TRUST_ROUNDS = 0.7, 0.5
 
 @dataclass
 class TrackRecord:
-    """The share of earlier trees' lifts that the values after them bore out."""
+    """How much of the lift that earlier trees predicted then came true."""
 
     agreement: float = TRUST * TRUST_ROUNDS
     rounds: float = TRUST_ROUNDS
