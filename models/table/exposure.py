@@ -38,6 +38,12 @@ class Exposure:
             centre = self.warp.apply(estimate)
         return RowEstimates(estimate, rates.variance * exposures**2, rates.cluster, centre, scale, clues)
 
+    def total_doubts(self, doubts: Floats, totals: Floats, features: Floats, rate_warp: Warp) -> Floats:
+        """Standard deviations of the warped rates, as those of the warped totals."""
+        exposures = np.maximum(np.nan_to_num(features[:, self.feature], nan=self.high), 1e-12 * self.high)
+        raised = exposures * rate_warp.undo(rate_warp.apply(totals / exposures) + doubts)
+        return self.warp.apply(raised) - self.warp.apply(totals)
+
 
 def total_features(rates: RowEstimates, centres: Floats, log_exposures: Floats) -> Singles:
     """The rates' error features with the totals' centres in place of theirs, and three more."""

@@ -7,13 +7,14 @@ import numpy as np
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.table.effects.model import Effects
+from giveortake.models.table.trend import Trend
 
 NO_BASELINE = np.empty(0)
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """The members predict what `baseline` leaves of the warped target. Without effects, it is empty."""
+    """The members predict what `baseline` leaves of the warped target. It may be empty."""
 
     matrix: Floats
     baseline: Floats
@@ -27,12 +28,18 @@ class Preparation:
 
     kept: Ints
     effects: Effects | None
+    trend: Trend | None = None  # the effects are of what it leaves
 
     def apply(self, features: Floats, derived: Floats | None = None) -> Prepared:
         """In training, `derived` is given, since a row's own must come from a fit that did not see it."""
         kept = features if len(self.kept) == features.shape[1] else features.take(self.kept, axis=1)
+        level = self.trend.apply(features) if self.trend else NO_BASELINE
         if not self.effects:
-            return Prepared(kept, NO_BASELINE, None)
+            return Prepared(kept, level, None)
         derived = self.effects.derive(features) if derived is None else derived
+        baseline = derived[:, 0].copy()
         anchors = self.effects.anchors(derived) if self.effects.quantiles else None
-        return Prepared(np.concatenate([kept, derived], axis=1), derived[:, 0].copy(), anchors)
+        if self.trend:
+            baseline += level
+            anchors = None if anchors is None else anchors + level[:, None]
+        return Prepared(np.concatenate([kept, derived], axis=1), baseline, anchors)

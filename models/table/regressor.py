@@ -18,6 +18,7 @@ from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.mean import MeanModel, Smearing
 from giveortake.models.table.preparation import NO_BASELINE, Preparation, Prepared
 from giveortake.models.table.target import Warp
+from giveortake.models.table.trend import Trend
 from giveortake.models.table.unknowns import Unknowns
 
 NO_CLUSTERS = np.empty(0, np.int64)
@@ -37,6 +38,7 @@ class RowEstimator:
     mean: MeanModel | None = None
     exposure: Exposure | None = None
     unknowns: Unknowns | None = None
+    trend_doubt: Trend | None = None  # under --time: the standard deviation of the trend's forecast
 
     @property
     def warp(self) -> Warp:
@@ -53,7 +55,10 @@ class RowEstimator:
         rows = self.as_given(features)
         if self.unknowns:
             limits = self.smearing.floor, self.smearing.cap
-            rows = self.unknowns.allow_for(rows, features, self.as_given, self.warp, limits)
+            doubts = self.trend_doubt.apply(features) if self.trend_doubt else None
+            if self.exposure and doubts is not None:
+                doubts = self.exposure.total_doubts(doubts, rows.estimate, features, self.smearing.warp)
+            rows = self.unknowns.allow_for(rows, features, self.as_given, self.warp, limits, doubts)
         rows.cluster, distances = self.clusters.assign(rows.clues)
         return rows, distances
 

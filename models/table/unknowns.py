@@ -50,9 +50,13 @@ class Unknowns:
         estimate: Estimate,
         warp: Warp,
         limits: tuple[float, float],
+        trend_doubts: Floats | None = None,
     ) -> RowEstimates:
         """`rows`, changed in place. `estimate` gave them, from `features`."""
         at, imputed, extreme, rare = _screen(features, self.rules, self.tails.starts, self.rare_doubts)
+        if trend_doubts is not None:
+            rows.doubt = as_doubt(np.column_stack([trend_doubts, trend_doubts]), rows.centre, warp, limits)
+            rare = np.hypot(rare, trend_doubts[at])
         if not len(at):
             return rows
         # From here on, arrays hold only the rows `at`, which are few in a usual table.
@@ -70,11 +74,9 @@ class Unknowns:
             moves = moves[moves != 0]
             rows.estimate[moved] = (rows.estimate[moved] + moves).clip(*limits)
             rows.centre[moved] = warp.apply((warp.undo(rows.centre[moved]) + moves).clip(*limits))
-        doubts = np.sqrt(squares)
-        ends = warp.undo(rows.centre[at, None] + Z * doubts * [-1, 1]).clip(*limits)
-        rows.doubt = np.zeros((len(features), 3))
-        rows.doubt[at, BELOW], rows.doubt[at, ABOVE] = doubts.T
-        rows.doubt[at, SIZE] = np.abs(ends - warp.undo(rows.centre[at, None]).clip(*limits)).max(1) / Z
+        if rows.doubt is None:
+            rows.doubt = np.zeros((len(features), 3))
+        rows.doubt[at] = as_doubt(np.sqrt(squares), rows.centre[at], warp, limits)
         return rows
 
     def _impute(self, rows: RowEstimates, at: Ints, features: Floats, estimate: Estimate) -> Floats:
@@ -96,6 +98,15 @@ class Unknowns:
         new = unseen.any(1)
         spreads[new] = ((unseen[new] * allowances).max(1) * spreads[new].max(1))[:, None]
         return spreads
+
+
+def as_doubt(sides: Floats, centres: Floats, warp: Warp, limits: tuple[float, float]) -> Floats:
+    """`RowEstimates.doubt`, from (rows, 2) standard deviations below and above the centres."""
+    doubt = np.empty((len(centres), 3))
+    doubt[:, BELOW], doubt[:, ABOVE] = sides.T
+    ends = warp.undo(centres[:, None] + Z * sides * [-1, 1]).clip(*limits)
+    doubt[:, SIZE] = np.abs(ends - warp.undo(centres[:, None]).clip(*limits)).max(1) / Z
+    return doubt
 
 
 @kernel

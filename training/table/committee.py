@@ -9,14 +9,17 @@ from scipy.optimize import nnls
 from giveortake.models.arrays import Floats, Ints, Singles
 from giveortake.models.table.committee import FIRST_MEMBER, Committee, Member, Weighing, are_votes
 from giveortake.models.table.encoder import Encoder
-from giveortake.models.table.preparation import Preparation
+from giveortake.models.table.preparation import Preparation, Prepared
 from giveortake.models.table.target import Warp
+from giveortake.models.table.trend import Trend
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.cross_fit import FoldFit, encode, fit_all
 from giveortake.training.table.data import Data
 from giveortake.training.table.folds import MOST_HELD_OUT, Folds
 from giveortake.training.table.target import choose_warp
+from giveortake.training.table.trend.fit import FORECAST_POINTS
+from giveortake.training.table.trend.hindsight import Hindsight, find_hindsight
 
 # A member with less weight than this does not repay what it costs to store and score.
 LEAST_WEIGHT = 0.04
@@ -42,10 +45,14 @@ class CrossFitted:
     spread: Floats
     clues: Singles
     anchors: Floats | None = None
+    # These two are set under --time. The centres, clues and anchors then include the hindsight's level.
+    hindsight: Hindsight | None = None
+    trend_doubt: Trend | None = None
 
 
 def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: Progress) -> CrossFitted:
-    warp, preparation, whole, parts = fit_all(data, folds.splits, settings, progress)
+    warp, learned, whole, parts = fit_all(data, folds.splits, settings, progress)
+    preparation = learned.preparation
     rows, order = folds.checked, np.argsort(np.concatenate([held for _, held in folds.splits]))
 
     def gather(arrays: list[Any]) -> Any:
@@ -53,49 +60,65 @@ def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: P
 
     outputs = {name: gather([part.outputs[name] for part in parts]) for name in whole.members}
     warped, weights = warp.apply(data.target), data.weights[rows]
-    baseline = gather([part.held.baseline for part in parts]) if preparation.effects else np.zeros(len(rows))
-    target = warped[rows] - baseline
+    baseline = gather([_baseline(part.held) for part in parts])
+    target, span = warped[rows] - baseline, _span(warped, preparation.trend)
 
-    means = _means(_weighing(whole.members, outputs, warped), np.hstack(list(outputs.values())), baseline)
+    means = _means(_weighing(whole.members, outputs, span), np.hstack(list(outputs.values())), baseline)
     kept = member_weights(means, target, weights) >= LEAST_WEIGHT
     kept[0] = True
     means = means[:, kept]
     shares = member_weights(means, target, weights)
-    is_luck = shares[0] > DOMINANT_WEIGHT and not preparation.effects
+    is_luck = shares[0] > DOMINANT_WEIGHT and not preparation.effects and data.times is None
     served = _choose_served_fit(whole, parts) if is_luck else whole
     members = {
         name: member for (name, member), keep in zip(served.members.items(), kept, strict=True) if keep
     }
     faint = max(0.1 * float(np.mean(np.abs(target - means @ shares))), 1e-6)
-    weighing = replace(_weighing(members, outputs, warped), weights=shares, faint=faint)
+    weighing = replace(_weighing(members, outputs, span), weights=shares, faint=faint)
 
     # Flags and indicators differ between the folds' encoders. Only category means depend on the target.
     inputs = served.encoder.apply(gather([part.held.matrix for part in parts]))
-    served_inputs = inputs[:OFFSET_ROWS].copy()
     spread = served.networks.predict(inputs).std(1)
     inputs[:, np.flatnonzero(data.levels)] = gather([part.categories for part in parts])
     joined = np.hstack([outputs[name] for name in members])
 
-    def weigh(fitting: Ints, held: Ints) -> Floats:
-        own = replace(weighing, weights=member_weights(means[fitting], target[fitting], weights[fitting]))
-        return np.column_stack(own.apply(joined[held], inputs[held], baseline[held]))
+    def weighed_on(start: Floats) -> Floats:
+        """(rows, 2 + error features), with weights from the other folds. The members add to `start`."""
 
-    weighed = folds.take(rows).cross_fit(weigh, len(rows))
+        def weigh(fitting: Ints, held: Ints) -> Floats:
+            own = replace(weighing, weights=member_weights(means[fitting], target[fitting], weights[fitting]))
+            return np.column_stack(own.apply(joined[held], inputs[held], start[held]))
+
+        return folds.take(rows).cross_fit(weigh, len(rows))
+
+    def served_centres() -> Floats:
+        prepared = learned.prepare(data, rows[:OFFSET_ROWS])
+        own = served.encoder.apply(prepared.matrix)
+        return weighing.apply(committee.outputs(own), own, prepared.baseline)[0]
+
+    committee = Committee(tuple(members), tuple(members.values()), weighing)
+    anchors = None if whole.held.anchors is None else gather([part.held.anchors for part in parts])
+    weighed, hindsight = weighed_on(baseline), None
+    if learned.trend_doubt:
+        # The served members' own bias stays in the errors, for the later stages to correct.
+        bias = np.average(warped[rows[:OFFSET_ROWS]] - served_centres(), weights=weights[:OFFSET_ROWS])
+        errors, times = warped[rows] - weighed[:, 0] - bias, data.features[rows, data.time_feature]
+        doubts = gather([part.trend_doubts for part in parts])
+        hindsight = find_hindsight(errors, weighed[:, 0], times, weights, doubts)
+        weighed = weighed_on(baseline + hindsight.level)
+        anchors = None if anchors is None else anchors + hindsight.level[:, None]
+    elif preparation.effects and data.times is None:
+        # The folds' members learned on their own effects and were tested on the served ones, which moves all
+        # their outputs a little. The served members lack that offset, so it must not be corrected in them.
+        weighed[:, 0] += np.mean(served_centres() - weighed[:OFFSET_ROWS, 0])
     # With few networks, their variance depends on the random start, so the served ones' spread calibrates
     # best. If it may differ for new rows, the folds' spreads stand in, each put on the served scale.
     if settings.group or settings.time or len(warped) < ROWS_PER_WEIGHT * served.networks.weights.shape[1]:
         ratios = [np.full(len(part.categories), part.spread / served.spread) for part in parts]
         spread = weighed[:, 1] / gather(ratios)
-    committee = Committee(tuple(members), tuple(members.values()), weighing)
-    clues = weighed[:, 2:].astype(np.float32, order="C")
-    anchors = None if whole.held.anchors is None else gather([part.held.anchors for part in parts])
-    centre = weighed[:, 0].copy()
-    if preparation.effects and data.times is None:
-        # The folds' members learned on their own effects and were tested on the served ones, which moves all
-        # their outputs a little. The served members lack that offset, so it must not be corrected in them.
-        own, _, _ = weighing.apply(committee.outputs(served_inputs), served_inputs, baseline[:OFFSET_ROWS])
-        centre += np.mean(own - centre[:OFFSET_ROWS])
-    return CrossFitted(preparation, served.encoder, committee, warp, rows, centre, spread, clues, anchors)
+    centre, clues = weighed[:, 0].copy(), weighed[:, 2:].astype(np.float32, order="C")
+    crossed = CrossFitted(preparation, served.encoder, committee, warp, rows, centre, spread, clues, anchors)
+    return replace(crossed, hindsight=hindsight, trend_doubt=learned.trend_doubt)
 
 
 def _choose_served_fit(whole: FoldFit, parts: list[FoldFit]) -> FoldFit:
@@ -113,7 +136,9 @@ def adopt_prediction(data: Data, folds: Folds) -> CrossFitted:
     # Categories are ordered by the prediction, which keeps the true values out of the clues.
     preparation = Preparation(data.kept, None)
     prepared = preparation.apply(data.features)
-    encoder, _ = encode(replace(data, target=own[:, 0], weights=np.ones(len(own))), prepared, warp)
+    encoder, _ = encode(
+        replace(data, target=own[:, 0], weights=np.ones(len(own))), prepared, warp, preparation
+    )
     weighing = Weighing(np.array([[0, 1, 0]]), np.ones(1), -1e30, 1e30, 1.0)
     weighed = weighing.apply(warp.apply(own[rows]), encoder.apply(prepared.matrix[rows]), prepared.baseline)
     return CrossFitted(preparation, encoder, Committee((), (), weighing), warp, rows, *weighed)
@@ -130,16 +155,24 @@ def member_weights(means: Floats, target: Floats, weights: Floats) -> Floats:
     return shares
 
 
-def _weighing(members: dict[str, Member], outputs: dict[str, Floats], target: Floats) -> Weighing:
+def _weighing(members: dict[str, Member], outputs: dict[str, Floats], span: tuple[float, float]) -> Weighing:
     """With no weights yet."""
     counts = [outputs[name].shape[1] for name in members]
     layout = np.column_stack(
         [np.cumsum(counts) - counts, counts, [are_votes(member) for member in members.values()]]
     )
+    return Weighing(layout, np.zeros(len(members)), *span, 1.0)
+
+
+def _span(target: Floats, trend: Trend | None) -> tuple[float, float]:
+    """Outside this, no member is followed. It moves with a trend that goes on."""
     margin = REACH * np.ptp(target)
-    return Weighing(
-        layout, np.zeros(len(members)), float(target.min() - margin), float(target.max() + margin), 1.0
-    )
+    moves = trend.levels[-1] - trend.levels[-FORECAST_POINTS] if trend else 0.0
+    return float(target.min() - margin + min(moves, 0)), float(target.max() + margin + max(moves, 0))
+
+
+def _baseline(prepared: Prepared) -> Floats:
+    return prepared.baseline if len(prepared.baseline) else np.zeros(len(prepared.matrix))
 
 
 def _means(unweighted: Weighing, outputs: Floats, baseline: Floats) -> Floats:

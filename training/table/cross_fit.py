@@ -11,6 +11,7 @@ from giveortake.models.table.committee import Member
 from giveortake.models.table.encoder import Encoder
 from giveortake.models.table.preparation import Preparation, Prepared
 from giveortake.models.table.target import Warp
+from giveortake.models.table.trend import Trend
 from giveortake.parallel.local import delayed
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
@@ -23,6 +24,7 @@ from giveortake.training.table.members import PLANS
 from giveortake.training.table.members.contract import Fit, Pilot
 from giveortake.training.table.sample import Sample
 from giveortake.training.table.target import choose_warp, fit_warp, network_centres
+from giveortake.training.table.trend.fit import Outlook, fit_trend
 
 PILOT_HELD_OUT, PILOT_MOST_ROWS = 500, 30_000
 # A process takes a second to start, which fast effort repays only from here.
@@ -33,10 +35,11 @@ WARP_ROWS = {"fast": 10_000, "standard": 40_000}
 
 @dataclass(frozen=True)
 class Learned:
-    """The effects of some rows, if the table has any, and those rows' own cross-fitted derived columns."""
+    """Any trend and effects of some rows, and those rows' own cross-fitted derived columns."""
 
     preparation: Preparation
     derived: Floats | None
+    trend_doubt: Trend | None
 
     def prepare(self, data: Data, rows: Ints | slice) -> Prepared:
         return self.preparation.apply(
@@ -53,6 +56,7 @@ class FoldFit:
     held: Prepared
     categories: Singles  # the held-out rows' inputs that are means of the target
     outputs: dict[str, Floats]
+    trend_doubts: Floats | None
     # The networks' usual spread and error, on the same rows for every fit.
     spread: float
     error: float
@@ -66,7 +70,7 @@ class FoldFit:
 
 def fit_all(
     data: Data, splits: list[Split], settings: TableSettings, progress: Progress
-) -> tuple[Warp, Preparation, FoldFit, list[FoldFit]]:
+) -> tuple[Warp, Learned, FoldFit, list[FoldFit]]:
     """The target's warp, the effects and the fit of all rows, and each split's fit."""
     progress("Sizing the members", 0.03)
     count = min(-(-PILOT_HELD_OUT // len(splits[-1][1])), 2 if settings.fast else 4)
@@ -74,8 +78,11 @@ def fit_all(
     pilots = [
         (fitting[:PILOT_MOST_ROWS], held[: PILOT_MOST_ROWS // 4]) for fitting, held in splits[::-1][:count]
     ]
-    warp, effects = _choose_warp_and_effects(data, pilots, settings)
-    learned = _learn(data, warp, effects)
+    planner = Planner(data, settings.fast) if needs_effects(data) else None
+    warp = _choose_warp(data, planner, pilots, settings)
+    outlook = fit_trend(data, warp.apply(data.target))
+    effects = planner.plan(_less_trend(data, warp, outlook.trend)) if planner else None
+    learned = _learn(data, warp, outlook, effects)
     # At fast effort, the members' sizes on a baseline are fixed.
     folds = [] if effects and settings.fast else _pilot_folds(data, learned, pilots, warp)
     pilot = Pilot(folds, len(data.target), settings.fast, settings.seed, effects is not None)
@@ -92,41 +99,45 @@ def fit_all(
         for fitted in run(tasks):
             results.append(fitted)
             progress("Fitting the members", 0.15 + 0.7 * len(results) / (1 + len(splits)))
-    return warp, learned.preparation, results[0], results[1:]
+    return warp, learned, results[0], results[1:]
 
 
-def encode(data: Data, prepared: Prepared, warp: Warp) -> tuple[Encoder, Sample]:
+def encode(data: Data, prepared: Prepared, warp: Warp, preparation: Preparation) -> tuple[Encoder, Sample]:
     """The encoder of these rows, and the sample that the members are fitted on."""
-    target, weights = warp.apply(data.target), data.weights
+    target, weights = _less_trend(data, warp, preparation.trend), data.weights
     encoder, inputs = fit_encoder(prepared.matrix, data.levels, target, weights, data.parts)
-    if len(prepared.baseline):
-        target, weights = (
-            target - prepared.baseline,
-            weights * data.informed / np.mean(weights * data.informed),
-        )
+    if preparation.effects:
+        target = warp.apply(data.target) - prepared.baseline
+        weights = weights * data.informed / np.mean(weights * data.informed)
     return encoder, Sample(inputs, target, weights, prepared.matrix.shape[1])
 
 
-def _choose_warp_and_effects(
-    data: Data, pilots: list[Split], settings: TableSettings
-) -> tuple[Warp, Plan | None]:
-    if needs_effects(data):
-        planner, most = Planner(data, settings.fast), WARP_ROWS[settings.effort]
+def _choose_warp(data: Data, planner: Planner | None, pilots: list[Split], settings: TableSettings) -> Warp:
+    if planner:
+        most = WARP_ROWS[settings.effort]
         trial = planner if len(data.target) <= most else Planner(data.head(most), settings.fast)
         truth = trial.data.target
-        warp = choose_warp(data.target, truth, lambda warp: trial.held_out(warp.apply(truth)))
-        return warp, planner.plan(warp.apply(data.target))
+
+        def centres(warp: Warp) -> Floats:
+            rest = _less_trend(trial.data, warp, fit_trend(trial.data, warp.apply(truth)).trend)
+            return warp.apply(truth) - rest + trial.held_out(rest)
+
+        return choose_warp(data.target, truth, centres)
     plain = fit_warp(data.target, 1.0)
-    folds = _pilot_folds(data, _learn(data, plain, None), pilots, plain)
+    folds = _pilot_folds(data, _learn(data, plain, Outlook(None, None), None), pilots, plain)
     truth = data.target[np.concatenate([held for _, held in pilots])]
-    return choose_warp(
-        data.target, truth, lambda warp: network_centres(folds, plain, warp, settings.seed)
-    ), None
+    return choose_warp(data.target, truth, lambda warp: network_centres(folds, plain, warp, settings.seed))
 
 
-def _learn(data: Data, warp: Warp, plan: Plan | None) -> Learned:
-    effects, derived = fit_effects(plan, data, warp.apply(data.target)) if plan else (None, None)
-    return Learned(Preparation(data.kept, effects), derived)
+def _less_trend(data: Data, warp: Warp, trend: Trend | None) -> Floats:
+    target = warp.apply(data.target)
+    return target - trend.apply(data.features) if trend else target
+
+
+def _learn(data: Data, warp: Warp, outlook: Outlook, plan: Plan | None) -> Learned:
+    trend = outlook.trend
+    effects, derived = fit_effects(plan, data, _less_trend(data, warp, trend)) if plan else (None, None)
+    return Learned(Preparation(data.kept, effects, trend), derived, outlook.doubt)
 
 
 def _pilot_folds(
@@ -134,7 +145,9 @@ def _pilot_folds(
 ) -> list[tuple[Sample, Sample]]:
     folds = []
     for fitting, held in pilots:
-        encoder, sample = encode(data.take(fitting), learned.prepare(data, fitting), warp)
+        encoder, sample = encode(
+            data.take(fitting), learned.prepare(data, fitting), warp, learned.preparation
+        )
         prepared, target = learned.prepare(data, held), warp.apply(data.target[held])
         target = target - prepared.baseline if len(prepared.baseline) else target
         folds.append(
@@ -155,8 +168,8 @@ def _fit(
     """With no split, on all rows."""
     own, rows = (data, np.arange(0)) if split is None else (data.take(split[0]), split[1])
     # A fold's members learn from effects that saw none of its held-out rows.
-    learned = whole if split is None else _learn(own, warp, plan)
-    encoder, sample = encode(own, learned.prepare(own, slice(None)), warp)
+    learned = whole if split is None else _learn(own, warp, fit_trend(own, warp.apply(own.target)), plan)
+    encoder, sample = encode(own, learned.prepare(own, slice(None)), warp, learned.preparation)
     members = {name: fit(sample, seed) for name, fit in fits.items()}
     # They are tested on the effects of all other parts, which know nearly as much as the served ones will.
     # But under --time, they must be tested as far ahead as their own rows leave them.
@@ -171,6 +184,7 @@ def _fit(
     votes = members["networks"].predict(encoder.apply(whole.prepare(data, common).matrix))
     error = np.mean(data.weights[common] * np.abs(votes.mean(1) - warp.apply(data.target[common])))
     spread = max(float(np.median(votes.std(1))), 1e-30)
+    doubts = learned.trend_doubt.apply(data.features[rows]) if learned.trend_doubt else None
     return FoldFit(
-        encoder, members, held, inputs[:, np.flatnonzero(data.levels)], outputs, spread, float(error)
+        encoder, members, held, inputs[:, np.flatnonzero(data.levels)], outputs, doubts, spread, float(error)
     )

@@ -18,6 +18,7 @@ from giveortake.models.evaluation.stored import ClusterCoverage, HeldOutDependen
 from giveortake.models.table.intervals import Adaptive
 from giveortake.models.table.intervals.contract import IntervalMethod, RowEstimates
 from giveortake.models.table.intervals.local import LocalCalibration, LocalMethods, Methods, PartScores
+from giveortake.models.table.intervals.profile import add_doubt
 from giveortake.models.table.schema import Feature, Schema
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.held_out import HeldOut
@@ -59,7 +60,8 @@ class Examiner:
     ) -> None:
         self.held, self.level, self.parts = held.take(calibration), level, parts[calibration]
         self.fitted = [(method, profile[calibration]) for method, profile in fitted]
-        self.profiles = {method.name: profile for method, profile in self.fitted}
+        self.served = self.held.served
+        self.profiles = {m.name: _with_doubt(m, profile, self.served) for m, profile in self.fitted}
         self.scores = {
             m.name: m.score(self.held.rows, profile, self.held.truth) for m, profile in self.fitted
         }
@@ -74,7 +76,7 @@ class Examiner:
             local = LocalMethods(LocalCalibration(None, self._own_scores(fitting)), pooled)
             for at in rows_by_code(self.parts[rows]):
                 own = rows[at]
-                self.pieces.append((own, self.held.rows.take(own), local.of(int(self.parts[own[0]]))))
+                self.pieces.append((own, self.served.take(own), local.of(int(self.parts[own[0]]))))
 
     def local_calibration(self, rule: SegmentRule | None) -> LocalCalibration | None:
         """From all of the rows."""
@@ -91,7 +93,7 @@ class Examiner:
         return lower[self.tested], upper[self.tested]
 
     def outcomes(self, name: str) -> Outcomes:
-        return Outcomes(self.truth, self.held.rows.estimate[self.tested], *self.bounds(name, self.level))
+        return Outcomes(self.truth, self.served.estimate[self.tested], *self.bounds(name, self.level))
 
     def _own_scores(self, rows: Ints) -> dict[int, PartScores]:
         if np.all(self.parts == UNSEEN):
@@ -101,7 +103,7 @@ class Examiner:
         return weigh_parts(scores_by_part(scores, self.parts[rows]), pooled, self.level)
 
     def figures(self, level: float, together: HeldOutDependence) -> HeldOutFigures:
-        estimate = self.held.rows.estimate[self.tested]
+        estimate = self.served.estimate[self.tested]
         totals = Outcomes(self.truth, estimate, estimate, estimate).totals(level)
         reach = Z95 * totals.error_spread * np.sqrt(totals.rows * design_effect(together["error_dependence"]))
         sizes, effect = np.sort(np.abs(self.truth - estimate)), design_effect(together["dependence"])
@@ -124,6 +126,14 @@ class Examiner:
         return summarise(self.truth, *self.bounds(name, level), level, effect)
 
 
+def _with_doubt(method: IntervalMethod, profile: Floats, rows: RowEstimates) -> Floats:
+    """The other methods add a row's doubt when they make its bounds."""
+    if rows.doubt is not None and isinstance(method, Adaptive):
+        profile = profile.copy()
+        add_doubt(profile, rows.doubt, rows.scale + method.grain)
+    return profile
+
+
 def measure_dependence(
     schema: Schema, table: Table, settings: TableSettings, held_out: HeldOutOutcomes, method: str
 ) -> HeldOutDependence:
@@ -139,12 +149,14 @@ def measure_dependence(
     )
 
 
-def recommend(tested: HeldOutOutcomes, level: float) -> str:
-    """The method with the lowest interval score. A lead within its noise is a tie, won by `adaptive`."""
+def recommend(tested: HeldOutOutcomes, level: float, together: Ints | None = None) -> str:
+    """The method with the lowest interval score. A lead within its noise is a tie, won by `adaptive`.
+    Rows with one number in `together` count as one draw of that noise."""
     scores = {name: interval_scores(tested.truth, *ends, level) for name, ends in tested.bounds.items()}
     best = min(scores, key=lambda name: scores[name].mean())
     lead = scores[Adaptive.name] - scores[best]
-    return best if lead.mean() > CLEAR_LEAD * lead.std() / np.sqrt(len(lead)) else Adaptive.name
+    draws = lead - lead.mean() if together is None else np.bincount(together, lead - lead.mean())
+    return best if lead.sum() > CLEAR_LEAD * np.linalg.norm(draws) else Adaptive.name
 
 
 def describe_clusters(

@@ -22,6 +22,14 @@ class HeldOut:
     clusterings: tuple[Ints, ...] = ()  # the rows' clusters under each k-means fit that was tried
     # The error features that hold a low and a high anchor, in units of the scale.
     anchors: tuple[int, ...] = ()
+    # Under --time, `rows` know their stretch's level. These are the same rows with its forecast instead.
+    unaided: RowEstimates | None = None
 
     def take(self, rows: Ints) -> "HeldOut":
-        return replace(self, rows=self.rows.take(rows), truth=self.truth[rows], folds=self.folds.take(rows))
+        taken = replace(self, rows=self.rows.take(rows), truth=self.truth[rows], folds=self.folds.take(rows))
+        return replace(taken, unaided=self.unaided.take(rows)) if self.unaided else taken
+
+    @property
+    def served(self) -> RowEstimates:
+        """The rows as they would have been served, which is how they are tested."""
+        return replace(self.unaided, cluster=self.rows.cluster) if self.unaided else self.rows

@@ -26,7 +26,7 @@ def in_sample_notices(data: Data, settings: TableSettings) -> list[Notice]:
     if len(data.kept) < 2 or len(data.target) < FEWEST_ROWS:
         return []
     # Rows are held out at random even under --group or --time, so that our errors are at their smallest.
-    others = replace(data, kept=data.kept[1:], groups=None, times=None)
+    others = replace(data, kept=data.kept[1:], groups=None, times=None, time_feature=-1)
     folds = make_folds(len(data.target), None, None, fast=True)
     crossed = fit_committee(others, folds, replace(settings, effort="fast"), lambda stage, done: None)
     truth = crossed.warp.apply(data.target[crossed.rows])

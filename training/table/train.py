@@ -22,7 +22,6 @@ from giveortake.training.table.effects.plan import needs_effects
 from giveortake.training.table.encoder import REACH
 from giveortake.training.table.estimate.stages import fit_stages
 from giveortake.training.table.estimate.strays import rates_without_strays
-from giveortake.training.table.estimate.trend import without_passing_shocks
 from giveortake.training.table.evaluation import (
     Examiner,
     HeldOutOutcomes,
@@ -99,7 +98,6 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
         crossed = adopt_prediction(data, folds)
     else:
         crossed = fit_committee(data, folds, settings, progress)
-        crossed = without_passing_shocks(crossed, data, folds, settings)
     progress("Calibrating", 0.85)
     stages = fit_stages(
         data, crossed, folds.take(crossed.rows), truth[crossed.rows], (floor, cap), settings.fast
@@ -116,9 +114,11 @@ def fit_table(table: Table, settings: TableSettings, progress: Progress | None =
     at = calibration[examiner.tested]
     bounds = {method.name: examiner.bounds(method.name, settings.level) for method, _ in fitted}
     tested = HeldOutOutcomes(
-        places[crossed.rows[at]], held.truth[at], held.rows.estimate[at], held.rows.cluster[at], bounds
+        places[crossed.rows[at]], held.truth[at], held.served.estimate[at], held.rows.cluster[at], bounds
     )
-    recommended = recommend(tested, settings.level)
+    recommended = recommend(
+        tested, settings.level, None if held.folds.periods is None else held.folds.periods[at]
+    )
     together = measure_dependence(schema, table, settings, tested, recommended)
     visible = [at for at, feature in enumerate(schema.features) if not feature.vocabulary]
     shown = [schema.features[at] for at in visible]

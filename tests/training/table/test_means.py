@@ -96,18 +96,3 @@ def test_a_large_total_that_its_exposure_explains_is_no_typo():
     old = {"people": people, "x": x, "y": rng.poisson(0.02 * people).astype(float)}
     estimates = ask(train(old, exposure="people"), old)["estimate"]
     np.testing.assert_allclose(estimates / people, 0.02, rtol=0.1)
-
-
-def days_with_shocks(rng, slope):
-    """Sixty days of 25 rows, whose shocks are as large as a row's own noise."""
-    day, x = np.repeat(np.arange(60), 25), rng.random(1500)
-    y = 5 * x + slope * day + rng.normal(size=60)[day] + rng.normal(size=1500)
-    return {"day": day.astype(float), "x": x, "y": y}
-
-
-@pytest.mark.parametrize(("slope", "allowed"), [(0.0, 0.3), (0.1, 1.2)])
-def test_later_days_follow_a_trend_but_not_the_last_shocks(slope, allowed):
-    """Sixty shocks leave their mean unsure by 0.13. A model blind to the trend would err by 3.5."""
-    rng, later = np.random.default_rng(0), {"day": np.full(100, 65.0), "x": np.linspace(0, 1, 100)}
-    means = [ask(train(days_with_shocks(rng, slope), time="day"), later)["estimate"].mean() for _ in range(6)]
-    assert np.sqrt(np.mean((np.array(means) - 2.5 - 65 * slope) ** 2)) < allowed

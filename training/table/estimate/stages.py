@@ -12,6 +12,7 @@ from giveortake.models.table.exposure import Exposure, total_features
 from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.mean import MeanModel, Smearing
 from giveortake.models.table.regressor import RowEstimator
+from giveortake.models.table.unknowns import as_doubt
 from giveortake.training.table.committee import CrossFitted
 from giveortake.training.table.data import Data
 from giveortake.training.table.estimate.error_scale import FAST_SHAPE, SHAPE, choose_error_scale
@@ -39,7 +40,8 @@ class Stages:
         estimator = RowEstimator(*parts, crossed.preparation, self.mean, self.exposure)
         if not crossed.committee.members:
             return estimator
-        return replace(estimator, unknowns=fit_unknowns(estimator, data, folds, self.held, crossed.rows))
+        unknowns = fit_unknowns(estimator, data, folds, self.held, crossed.rows)
+        return replace(estimator, unknowns=unknowns, trend_doubt=crossed.trend_doubt)
 
 
 def fit_stages(
@@ -63,16 +65,19 @@ def fit_stages(
 
     per_exposure = data.schema.exposure is not None and bool(crossed.committee.members)
     smearing = Smearing(warp, 0.0, 0.0, *limits)
+    informed = centre + crossed.hindsight.tilt if crossed.hindsight else centre
     smearing = fit_smearing(
-        smearing.for_rates() if per_exposure else smearing, centre, scale, target, weights
+        smearing.for_rates() if per_exposure else smearing, informed, scale, target, weights
     )
     estimate, variance = smearing.apply(centre, scale, crossed.spread)
     mean = None
     if crossed.committee.members:
+        known, _ = smearing.apply(informed, scale, crossed.spread)
         smeared = Smeared(
-            estimate, smearing.sizes(centre, scale), clues, weighing.signals, target, weights, folds
+            known, smearing.sizes(informed, scale), clues, weighing.signals, target, weights, folds
         )
-        mean, estimate = choose_mean(smeared, warp.power != 1, fast)
+        mean, corrected = choose_mean(smeared, warp.power != 1, fast)
+        estimate = corrected + (estimate - known)
     else:
         estimate = data.features[crossed.rows, 0]
     ends: tuple[int, ...] = ()
@@ -82,7 +87,7 @@ def fit_stages(
     estimate = estimate.clip(smearing.floor, smearing.cap)
     rows = RowEstimates(estimate, variance, np.zeros(len(truth), np.int64), centre, scale, clues)
 
-    exposure = None
+    exposure, rate_scale = None, scale
     if data.schema.exposure and per_exposure:
         feature = data.schema.first_features[data.schema.exposure]
         exposures = data.features[crossed.rows, feature]
@@ -98,6 +103,34 @@ def fit_stages(
             estimate.clip(*limits), variance * exposures**2, rows.cluster, centre, scale, clues
         )
     held = HeldOut(rows, truth, folds, warp, weighing.signals, *limits, anchors=() if exposure else ends)
+    if crossed.hindsight:
+        unaided = _without_hindsight(
+            held, crossed, smearing, rate_scale, exposure, data.features[crossed.rows]
+        )
+        held = replace(held, unaided=unaided)
     return Stages(
         crossed, error_scale, replace(smearing, floor=limits[0], cap=limits[1]), mean, exposure, held
     )
+
+
+def _without_hindsight(
+    held: HeldOut,
+    crossed: CrossFitted,
+    smearing: Smearing,
+    scale: Floats,
+    exposure: Exposure | None,
+    features: Floats,
+) -> RowEstimates:
+    """The rows as their folds would have served them. With an exposure, `scale` is that of the rates."""
+    assert crossed.hindsight
+    limits, doubts = (held.floor, held.cap), crossed.hindsight.doubt
+    centre = crossed.centre - crossed.hindsight.level
+    moves = smearing.apply(centre, scale, scale)[0] - smearing.apply(crossed.centre, scale, scale)[0]
+    estimate = (held.rows.estimate + moves * (features[:, exposure.feature] if exposure else 1)).clip(*limits)
+    if exposure:
+        centre, doubts = (
+            held.warp.apply(estimate),
+            exposure.total_doubts(doubts, estimate, features, smearing.warp),
+        )
+    doubt = as_doubt(np.column_stack([doubts, doubts]), centre, held.warp, limits)
+    return replace(held.rows, estimate=estimate, centre=centre, doubt=doubt)
