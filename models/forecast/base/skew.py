@@ -18,6 +18,9 @@ BLOCK = 25
 LONE_SPIKE = 1.5
 # The gap starts to count at the first of these standard errors, and counts in full from the second.
 GAP_ERRORS = (0.3, 1.0)
+# The same for its size, as a share of the series' mean. A mean that follows the gap gives up the committee's
+# correction, which is worth more than a small gap.
+GAP_SIZES = (0.03, 0.08)
 # Residuals show noise, and not how a level wanders. They start to count below the first of these smoothing
 # rates, and count in full below the second.
 RATES = (0.6, 0.2)
@@ -42,8 +45,8 @@ class Skew:
         standard_error = np.sqrt(mean((values - average) ** 2) / np.minimum(traits.count, recent.shape[1]))
         evidence = ramp((average - scaling.to_values(level)) / (standard_error + TINY), *GAP_ERRORS)
         noise_share = ramp(smoothed.rate, *RATES) * np.minimum(error[:, :1] / error, 1) ** 2
-        weight = evidence * noise_share / (1 + (lift / UNUSUAL_LIFT) ** 2)
-        return Skew(scaling.to_model(average) - level, weight)
+        gap = scaling.to_model(average) - level
+        return Skew(gap, evidence * ramp(gap, *GAP_SIZES) * noise_share / (1 + (lift / UNUSUAL_LIFT) ** 2))
 
 
 def _block_residuals(windows: Floats) -> Floats:
