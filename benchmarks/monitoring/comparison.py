@@ -5,6 +5,7 @@ python -m benchmarks.monitoring.comparison [tables] [forecasts]
 
 import sys
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,10 @@ MODELS, DRAWS, TRAINING_ROWS = 4, 30, 4000
 BLUR = {"normal": 0.12, "shared by group": 0.14, "shared by day": 0.16}
 # With 97% zeros an interval runs from 0 to the estimate, so only too high an estimate makes it too wide.
 INFLATION = 6
+FORECASTERS, FORECAST_DRAWS = 8, 15
+# Each of these two makes a forecaster's interval score about 10% worse.
+STRETCH, DRIVER_BLUR = 1.35, 0.3
+SHOCK = 3
 
 
 def too_wide(model, louder, test):
@@ -86,23 +91,41 @@ def tables():
     print_table(header, lines(), "Tables: how often NEW is stopped on 2,000 rows")
 
 
+def with_drivers(frame, seed):
+    """Each month gains a shock that `exact` knows. `first` and `second` know it equally badly."""
+    shock, first, second = np.random.default_rng((*seed, 7)).normal(size=(3, len(frame)))
+    blurred = {"first": shock + DRIVER_BLUR * first, "second": shock + DRIVER_BLUR * second}
+    return frame.with_columns(pl.col("y") + SHOCK * shock, exact=shock, **blurred)
+
+
+def stretched(model, factor):
+    """The forecaster, with intervals that are this many times as wide."""
+    forecaster = model.bundle.model
+    steps = forecaster.method.steps
+    steps = replace(steps, scores=tuple(factor * scores for scores in steps.scores))
+    forecaster = replace(forecaster, method=replace(forecaster.method, steps=steps))
+    return got.SeriesForecaster(replace(model.bundle, model=forecaster))
+
+
+def forecaster_pairs(series, seed):
+    past = with_drivers(walks(series, 120, 1, (seed,))[0], (seed,))
+    exact, first, second = (train_walks(past, known=name) for name in ("exact", "first", "second"))
+    earlier = train_walks(past.filter(pl.col("month") < "2009-07"), known="exact")
+    return [(first, second), (earlier, exact), (exact, stretched(exact, STRETCH)), (exact, first)]
+
+
 def forecasts():
     def lines():
-        for series in (1, 20):
+        for series in (1, 20, 100):
             results = []
-            for seed in range(MODELS):
-                past = walks(series, 120, 1, (seed,))[0]
-                old = train_walks(past)
-                others = [
-                    train_walks(past.filter(pl.col("month") >= "2001")),
-                    train_walks(past, recipe="paper"),
-                ]
-                for draw in range(DRAWS):
-                    later = walks(series, 120, 24, (seed, draw))[1]
-                    results.append([got.compare(old, new, later) for new in others])
+            for seed in range(FORECASTERS):
+                pairs = forecaster_pairs(series, seed)
+                for draw in range(FORECAST_DRAWS):
+                    later = with_drivers(walks(series, 120, 24, (seed, draw))[1], (seed, draw + 1))
+                    results.append([got.compare(*pair, later) for pair in pairs])
             yield [series, *cells(results)]
 
-    header = ["Series", "Trained without the first year", "The paper's recipe"]
+    header = ["Series", "Equal", "Trained six months later", "Intervals too wide", "Noisier estimates"]
     print_table(header, lines(), "Forecasters: how often NEW is stopped on 24 months")
 
 

@@ -22,7 +22,7 @@ from tests.sales import walks, write_csv
 
 def estimates(page):
     settle(page)
-    lines = page.locator("#steps tr:visible").all()[1:]
+    lines = page.locator("#steps tr:has(td):visible").all()
     return [number(line.locator(".result").first.inner_text()) for line in lines]
 
 

@@ -55,6 +55,13 @@ def test_a_reports_charts_stay_legible_in_forced_dark_mode_and_print_in_ink(page
     assert contrast() < -120
 
 
+def test_the_playground_has_nothing_to_scroll_sideways_on_a_phone(page, site):
+    page.set_viewport_size(PHONE)
+    enter(page, site, "priced")
+    assert page.locator("#steps td.result:visible").count() == 4 * 6
+    assert page.locator("#steps").evaluate("box => box.scrollWidth <= box.clientWidth") and fits(page)
+
+
 def test_the_printed_playground_has_every_step(page, site):
     enter(page, site, "priced")
     page.emulate_media(media="print")

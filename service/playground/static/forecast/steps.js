@@ -12,8 +12,9 @@ const RESULTS = {
 export function stepTable(container, timeName, times, drivers) {
   const headings = [timeName, ...drivers.map(({ name }) => name), ...Object.values(RESULTS)];
   const lines = times.map((time, at) => {
-    const cells = Object.keys(RESULTS).map(() => html("td", { class: "result" }));
-    const controls = drivers.map(({ steps }) => html("td", { class: "driver" }, steps[at].element));
+    // On a phone each step is a block, whose cells show their own labels.
+    const cells = Object.values(RESULTS).map((label) => html("td", { class: "result", "data-label": label }));
+    const controls = drivers.map(({ name, steps }) => html("td", { class: "driver", "data-label": name }, steps[at].element));
     return { cells, element: html("tr", {}, html("td", {}, String(time)), controls, cells) };
   });
   const head = html("tr", {}, headings.map((text) => html("th", {}, named(text))));
