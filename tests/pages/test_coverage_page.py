@@ -65,6 +65,7 @@ def test_each_days_coverage_width_and_bias_are_those_of_what_was_served(page, si
     expect(page.locator("#standing")).to_contain_text("times as wide")
     charts = page.locator("#over-time figure").all()
     assert len(charts) == 3 and fits(page) and all(map(labels_are_apart, charts))
+    assert page.locator("#over-time .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
     page.locator("#days").select_option("7")
     settle(page, "coverage")
