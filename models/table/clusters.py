@@ -8,6 +8,9 @@ from giveortake.models.arrays import Flags, Floats, Ints, Singles
 from giveortake.models.bundle.stored import stored
 from giveortake.models.jit import kernel
 
+# Rows are measured side by side, this many at a time, so that the inner loops vectorise.
+BLOCK = 256
+
 
 @stored("clusters")
 @dataclass(frozen=True)
@@ -42,20 +45,26 @@ class Clusters:
 def _nearest(clues: Singles, columns: Ints, stretch: Floats, centres: Floats) -> tuple[Ints, Floats]:
     if columns.max() >= clues.shape[1]:
         raise ValueError("The clues do not fit the clusters.")
-    nearest, distances = np.empty(len(clues), np.int64), np.empty(len(clues))
-    squares = np.empty(centres.shape[1])
-    for row in range(len(clues)):
-        squares[:] = 0
-        for axis in range(len(columns)):
-            position = clues[row, columns[axis]] * stretch[axis]
-            for k in range(len(squares)):
-                squares[k] += (centres[axis, k] - position) ** 2
-        best, least = 0, squares[0]
-        for k in range(1, len(squares)):
-            if squares[k] < least:
-                best, least = k, squares[k]
-        nearest[row], distances[row] = best, np.sqrt(least)
-    return nearest, distances
+    nearest, distances = np.zeros(len(clues), np.int64), np.full(len(clues), np.inf)
+    most = min(BLOCK, len(clues))
+    positions, squares = np.empty((len(columns), most)), np.empty(most)
+    for start in range(0, len(clues), BLOCK):
+        best, least = nearest[start : start + BLOCK], distances[start : start + BLOCK]
+        rows = np.uint64(len(best))  # Unsigned indices spare the check for negative ones.
+        for row in range(len(best)):
+            for axis in range(len(columns)):
+                positions[axis, row] = clues[start + row, columns[axis]] * stretch[axis]
+        for k in range(centres.shape[1]):
+            for row in range(rows):
+                squares[row] = 0
+            for axis in range(len(columns)):
+                centre = centres[axis, k]
+                for row in range(rows):
+                    squares[row] += (centre - positions[axis, row]) ** 2
+            for row in range(rows):
+                best[row] = k if squares[row] < least[row] else best[row]
+                least[row] = min(least[row], squares[row])
+    return nearest, np.sqrt(distances)
 
 
 @kernel
