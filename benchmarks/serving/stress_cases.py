@@ -246,7 +246,8 @@ CASES = {
     "Evaluate 200,000 values, 2,000 steps ahead": lambda: table_request("long/evaluate", history(20, 10_000)),
 }
 LARGE = {
-    "1,000,000 rows of Parquet": lambda: table_request("table/predict", constant(1_000_000)),
+    "1,000,000 rows of Parquet": lambda: table_request("table/predict", rows(1_000_000)),
+    "1,000,000 rows of Arrow": lambda: table_request("table/predict", rows(1_000_000), ARROW),
     "500,000 rows of CSV": lambda: table_request("table/predict", rows(500_000), CSV),
     "100,000 JSON records": lambda: json_request("table/predict", {"instances": rows(100_000).to_dicts()}),
     "32 MB of JSON columns": lambda: json_request("table/predict", wide_json(0.5)),

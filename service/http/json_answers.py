@@ -18,6 +18,8 @@ Columns = dict[str, list[Any]]
 
 FLAT_RESULTS = ("estimate", "lower", "upper", "cluster", "unfamiliar")
 NESTED_KEYS = frozenset({"intervals", "quantiles", "thresholds"})
+# Fewer rows are encoded quickest all at once.
+FEW_ROWS = 50
 
 
 @lru_cache(maxsize=64)
@@ -30,13 +32,11 @@ def json_columns(answer: Answer, query: Query) -> Columns:
     """The flat form as lists. A flagged row holds nulls, and the reason under "error".
 
     Columns that are one array share one list."""
-    lists: dict[int, list[Any]] = {}
-    columns = {}
-    for name, column in answer.columns.items():
-        if id(column) not in lists:
-            is_plain = type(column) is np.ndarray and column.dtype.kind != "M"
-            lists[id(column)] = column.tolist() if is_plain else as_list(column)
-        columns[name] = lists[id(column)]
+    lists = {
+        key: column.tolist() if type(column) is np.ndarray and column.dtype.kind != "M" else as_list(column)
+        for key, column in _by_identity(answer.columns).items()
+    }
+    columns = dict(zip(answer.columns, map(lists.__getitem__, map(id, answer.columns.values())), strict=True))
     if query.on_error == "flag":
         reasons: list[str | None] = [None] * len(columns["estimate"])
         results = list(columns.values())[len(kept_names(columns)) :]
@@ -50,9 +50,14 @@ def json_columns(answer: Answer, query: Query) -> Columns:
 
 def encoded_columns(columns: Columns) -> dict[str, Any]:
     """A column at a time, which lets other requests in. A list that two columns share is encoded once."""
-    distinct = {id(values): values for values in columns.values()}
-    encoded = {key: msgspec.Raw(encode(values)) for key, values in distinct.items()}
+    if max(map(len, columns.values())) < FEW_ROWS:
+        return columns
+    encoded = {key: msgspec.Raw(encode(values)) for key, values in _by_identity(columns).items()}
     return {name: encoded[id(values)] for name, values in columns.items()}
+
+
+def _by_identity(columns: dict[str, Any]) -> dict[int, Any]:
+    return dict(zip(map(id, columns.values()), columns.values(), strict=True))
 
 
 def flat_rows(columns: Columns) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import IO, Any, cast
+from wsgiref.types import WSGIEnvironment
 
 import msgspec
 from flask import Response, request
@@ -23,6 +24,14 @@ GZIP_HEADERS = [("Content-Encoding", "gzip"), ("Vary", "Accept-Encoding")]
 encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
+class _SmallResponse(Response):
+    """Whole and ready to send. Flask's own would copy its headers and check them again."""
+
+    def get_wsgi_response(self, environ: WSGIEnvironment) -> tuple[Iterable[bytes], str, Headers]:
+        body = () if environ["REQUEST_METHOD"] == "HEAD" else cast(list[bytes], self.response)
+        return body, self.status, self.headers.to_wsgi_list()
+
+
 def json_reply(document: Any) -> Response:
     return bytes_reply(encode(document), JSON)
 
@@ -31,7 +40,7 @@ def bytes_reply(data: bytes, media_type: str, headers: Headers | None = None) ->
     if _should_gzip(media_type, len(data)):
         data, headers = isal_zlib.compress(data, GZIP_LEVEL, GZIP_WBITS), [*(headers or ()), *GZIP_HEADERS]
     if len(data) <= SMALL_BYTES:
-        return Response(data, headers=headers, content_type=media_type)
+        return _SmallResponse(data, headers=headers, content_type=media_type)
     # A slow reader must not keep a large answer in memory.
     return _spool_reply(Spool.holding(resources().spool_space, data), media_type, headers or [])
 

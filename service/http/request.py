@@ -121,7 +121,9 @@ class ParsedRequest:
             columns = UsedColumns(bundle, query)
         encoding = _encoding(call.environ.get("CONTENT_TYPE", ""))
         day_first, sizer = self.options.day_first, self._sizer()
-        return TableBody(body, self.body_type, encoding, day_first, self.budget, call.turn, sizer, columns)
+        return TableBody(
+            body, self.body_type, encoding, day_first, self.budget, call.turn, sizer, self.admit, columns
+        )
 
 
 def _in_parts(table: Table, most_rows: int) -> Iterator[Table]:

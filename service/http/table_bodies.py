@@ -1,6 +1,6 @@
 """A body in a table format, measured before it is answered, and then read a bounded batch at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from giveortake.errors import Refusal
@@ -9,6 +9,7 @@ from giveortake.formats.codecs import arrow_stream, parquet_footer
 from giveortake.formats.codecs.declared import DeclaredSize
 from giveortake.formats.options import ReadOptions
 from giveortake.formats.table import Table
+from giveortake.models.sizing import JobSize
 from giveortake.service.http.media import ARROW, PARQUET, ROW_UNIT
 from giveortake.service.http.queues import Turn
 from giveortake.service.http.spool import PIECE_BYTES, Spool
@@ -37,6 +38,7 @@ class TableBody:
     budget: Budget
     turn: Turn
     sizer: JobSizer
+    admit: Callable[[JobSize], None]
     columns: UsedColumns | None = None
 
     def batches(self, keep: tuple[str, ...]) -> Iterable[Table]:
@@ -92,8 +94,7 @@ class TableBody:
             if total <= HELD_BYTES and not is_held_whole:
                 held += parts
         for size in self.sizer.sizes():
-            budget.check_job(size)
-            self.turn.require(size.values)
+            self.admit(size)
         return held if total <= HELD_BYTES else None
 
     def _declared_size(self) -> DeclaredSize | None:
