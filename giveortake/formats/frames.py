@@ -2,6 +2,7 @@
 
 import binascii
 import errno
+import itertools
 import json
 import os
 import re
@@ -65,8 +66,10 @@ def from_scan(scan: pl.LazyFrame, options: ReadOptions) -> Iterator[Table]:
     wanted = set(options.wanted(names))
     scan = scan.select(pl.nth([at for at, name in enumerate(names) if name in wanted]))
     size = _batch_rows(len(wanted))
-    for start in range(0, scan.select(pl.len()).collect().item(), size):
-        yield from from_frame(scan.slice(start, size).collect())
+    for start in itertools.count(0, size):
+        yield from from_frame(part := scan.slice(start, size).collect())
+        if part.height < size:
+            return
 
 
 def _batch_rows(width: int) -> int:
@@ -91,7 +94,7 @@ def _to_series(column: Column, flat: bool) -> pl.Series:
     kinds = set(map(type, column)) - {type(None)}
     if kinds == {int, float} and all(abs(value) < 2**53 for value in column if value):
         return pl.Series(column, dtype=pl.Float64)
-    huge = kinds == {int} and any(abs(value) >= 2**63 for value in column if value)
+    huge = kinds == {int} and max(map(abs, filter(None, column)), default=0) >= 2**63
     if len(kinds) == 1 and not huge and kinds.pop().__name__ in ("int", "float", "bool", "date", "datetime"):
         return pl.Series(column)
     return pl.Series([_as_text(value) for value in column], dtype=pl.String)

@@ -132,6 +132,7 @@ class _HeadWithBody:
         self._sock, self._head, self._is_first = sock, b"", True
 
     def __getattr__(self, name: str) -> Any:
+        self._send_head()  # Such as before `sendfile`.
         return getattr(self._sock, name)
 
     def __enter__(self) -> Self:
@@ -149,9 +150,12 @@ class _HeadWithBody:
         return self._sock.sendfile(*arguments, **options)
 
     def __exit__(self, *_: object) -> None:
-        if self._head:  # The answer has no body.
-            with suppress(OSError):
-                self._sock.sendall(self._head)
+        with suppress(OSError):
+            self._send_head()  # The answer may have no body.
+
+    def _send_head(self) -> None:
+        if self._head:
+            self.sendall(b"")
 
 
 class _InvitedOnFirstRead:

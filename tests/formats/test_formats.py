@@ -49,7 +49,8 @@ def arrow(table, rows=None, **options):
 
 
 @pytest.mark.parametrize("suffix", [each.suffixes[0] for each in FORMATS])
-def test_batches_are_written_as_one_file_that_is_recognised_by_content(suffix):
+def test_batches_are_written_as_one_file_that_is_recognised_by_content(suffix, monkeypatch):
+    monkeypatch.setattr("giveortake.formats.codecs.delimited.WRITTEN_ROWS", 1)
     back = cells(written([Table(ROWS).take([0]), Table(ROWS).take([1, 2])], suffix))
     assert back["id"] == (["007", "'=1+1", "a,b"] if suffix in (".csv", ".tsv") else ROWS["id"])
     assert [size and pytest.approx(float(size), rel=1e-15) for size in back["size"]] == ROWS["size"]

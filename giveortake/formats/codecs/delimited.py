@@ -28,6 +28,8 @@ MAX_ADDRESS_LINES = 4
 # Enough for a spreadsheet that was saved with all its empty rows.
 MAX_FOOT_BYTES, MAX_FOOT_LINES = 32 << 20, 1 << 20
 PIECE_LINES = 65_536
+# Rows written at a time. A server's other requests wait for polars meanwhile.
+WRITTEN_ROWS = 16_384
 # Fewer short rows than this are damage, and not the way that the file was written.
 MIN_SHORT_ROWS = 3
 
@@ -108,7 +110,9 @@ def write(tables: Iterable[Table], sink: IO[bytes], separator: str = ",", raw_te
         frame = to_frame(table, flat=True)
         if not raw_text:
             frame = escape_frame(frame)
-        sink.write(frame.write_csv(separator=separator, include_header=not number).encode())
+        for start in range(0, max(frame.height, 1), WRITTEN_ROWS):
+            part, is_first = frame.slice(start, WRITTEN_ROWS), number == start == 0
+            sink.write(part.write_csv(separator=separator, include_header=is_first).encode())
 
 
 def _read_regular(block: bytes, dialect: Dialect, line: int) -> Table | None:

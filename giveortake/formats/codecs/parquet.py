@@ -40,7 +40,8 @@ def read(stream: IO[bytes], options: ReadOptions) -> Iterator[Table]:
         scan = pl.scan_parquet(stream).drop(pl.selectors.by_name(schema.unreadable))
         yield Table({}, notices=schema.notices())
         tables = map(schema.restore, from_scan(scan, options))
-        yield from with_index(tables, metadata.get("pandas", ""), scan.select(pl.len()).collect().item())
+        pandas = metadata.get("pandas", "")
+        yield from with_index(tables, pandas, scan.select(pl.len()).collect().item() if pandas else None)
 
 
 def _footer(stream: IO[bytes]) -> bytes:
