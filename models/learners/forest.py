@@ -27,15 +27,19 @@ class Forest:
     roots: Ints  # (trees,)
     spread_unit: float
     inputs: int
+    # (added inputs, leading inputs): the trees also split on these weighted sums, numbered after the inputs.
+    sums: Singles | None = None
 
     def __post_init__(self) -> None:
         # The kernel checks no index, so arrays read from a file are checked here.
         splits = np.flatnonzero(self.nodes[:, STEP])
+        added, leading = (0, 0) if self.sums is None else self.sums.shape
         if (
             self.nodes.shape[1] != 4
             or not 0 <= self.roots.min() <= self.roots.max() < len(self.nodes)
             or (splits + self.nodes[splits, STEP] + 1 >= len(self.nodes)).any()
-            or self.nodes[splits, FEATURE].max(initial=0) >= self.inputs
+            or self.nodes[splits, FEATURE].max(initial=0) >= self.inputs + added
+            or leading > self.inputs
         ):
             raise ValueError("A tree points outside its arrays.")
 
@@ -43,7 +47,26 @@ class Forest:
         """(rows, 3): the means of y, y^2 and y^3 over the leaves that a row lands in."""
         if inputs.shape[1] != self.inputs:
             raise ValueError(f"Expected {self.inputs} inputs, got {inputs.shape[1]}.")
-        return _walk(np.ascontiguousarray(inputs), self.nodes, self.roots, self.spread_unit)
+        inputs = np.ascontiguousarray(inputs)
+        if self.sums is not None:
+            inputs = with_sums(inputs, self.sums)
+        return _walk(inputs, self.nodes, self.roots, self.spread_unit)
+
+
+@kernel
+def with_sums(inputs: Singles, sums: Singles) -> Singles:
+    """Not a matrix product, whose rounding could depend on the number of rows."""
+    width = inputs.shape[1]
+    out = np.empty((len(inputs), width + len(sums)), np.float32)
+    for row in range(len(inputs)):
+        for j in range(width):
+            out[row, j] = inputs[row, j]
+        for added in range(len(sums)):
+            total = np.float32(0)
+            for j in range(sums.shape[1]):
+                total += sums[added, j] * inputs[row, j]
+            out[row, width + added] = total
+    return out
 
 
 @kernel

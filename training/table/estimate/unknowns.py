@@ -31,6 +31,8 @@ CAUTION_IF_BORNE_OUT = 0.35
 # Usual rows often pass the last one by a little. Within this share of a step, they need no allowance.
 MARGIN = 0.05
 CLEARLY_BETTER, GAIN_SPREAD = 0.8, 0.5
+# The model keeps up with a tail if its squared errors there are under this share of a flat answer's.
+KEEPS_UP = 0.1
 POINT_MASS_SHARE = 0.015
 
 
@@ -122,7 +124,9 @@ def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -
                 )
                 gain = _gain(truth[beyond] - near, followed - near)
                 better, noise = _judge_continuation(held.take(beyond), near + gain * (followed - near))
-                if missed or better:
+                own_misfit = np.sum((truth[beyond] - held.rows.estimate[beyond]) ** 2)
+                keeps_up = own_misfit < KEEPS_UP * np.sum((truth[beyond] - near) ** 2)
+                if (missed or better) and not keeps_up:
                     tails.gains[side, j], tails.trusts[side, j], tails.noises[side, j] = gain, better, noise
                     tails.cautions[side, j] = CAUTION_IF_BORNE_OUT if better else 1
                     continue
