@@ -63,6 +63,19 @@ def test_the_compact_forest_errs_as_little_as_scikit_learns(data):
         replace(ours, nodes=broken)
 
 
+def test_the_forest_finds_the_small_difference_of_two_inputs_that_move_together():
+    rng = np.random.default_rng(0)
+    size, difference = rng.normal(size=(2, 1500))
+    inputs = np.column_stack([size, size + 0.05 * difference]).astype(np.float32)
+    ours = forest.fit(Sample(inputs[:500], difference[:500], np.ones(500), 2), 0, leaf_rows=1, count=24)
+    theirs = ExtraTreesRegressor(24, random_state=0).fit(inputs[:500], difference[:500])
+    answers = ours.predict(inputs[500:])
+    assert (
+        np.std(answers[:, 0] - difference[500:]) < np.std(theirs.predict(inputs[500:]) - difference[500:]) / 2
+    )
+    np.testing.assert_array_equal(ours.predict(inputs[500:501]), answers[:1])
+
+
 @pytest.mark.parametrize("size", [1, 2, 7, 33, 65])
 def test_a_row_gets_the_same_bits_in_any_batch(data, size):
     deep = forest.fit(Sample(*data, np.ones(700), 4), 0, leaf_rows=1, count=9)

@@ -39,7 +39,7 @@ class Shape:
     rate: float
     leaf_rows: float = 15
     row_share: float = 0.7  # that each tree sees
-    most_rows: int = 2_000_000  # that each tree sees
+    most_rows: int = 250_000  # that each tree sees
     input_share: float = 0.6
     bins: int = BINS
 
@@ -87,7 +87,7 @@ class _Booster:
         self.pulls = np.empty((len(self.score), 2))
         self.columns = min(max(round(shape.input_share * len(self.bin_counts)), 3), len(self.bin_counts))
         # With a power of two between the columns' histograms, they would compete for one place in the cache.
-        self.histograms = np.empty((shape.leaves, self.columns, shape.bins + 4, 2))
+        self.histograms = np.empty((shape.leaves, self.columns, self.bin_counts.max() + 4, 2))
 
     def next_tree(self) -> Trees:
         shape, (count, width) = self.shape, self.inputs.shape

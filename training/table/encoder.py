@@ -1,5 +1,7 @@
 """Fit the encoder: tame skewed numbers, fill gaps, and order categories by their mean target."""
 
+import math
+
 import numpy as np
 
 from giveortake.models.arrays import Floats, Ints, Singles
@@ -20,6 +22,7 @@ from giveortake.training.table.effects.parts import PARTS, SERVED, Parts
 # Networks may extrapolate this share of the training range past each end; further out, a number is held.
 REACH = 0.25
 SKEW = 1.5
+QUARTERS = np.linspace(0, 1, 5)
 # A flag or an indicator needs this many rows on its rarer side.
 FLAG_ROWS = 8
 INDICATORS_PER_FEATURE, INDICATORS = 12, 96
@@ -95,21 +98,28 @@ def fit_encoder(
 
 
 def skewness(values: Floats) -> float:
-    spread = values.std()
-    scaled = (values - values.mean()) / spread if spread else np.zeros(1)
-    return float(np.mean(scaled * scaled * scaled))
+    return _spread_and_skewness(values)[1]
+
+
+def _spread_and_skewness(values: Floats) -> tuple[float, float]:
+    centred = values - values.sum() / len(values)
+    spread = math.sqrt(centred @ centred / len(values))
+    scaled = centred / (spread or 1.0)
+    return spread, float(scaled * scaled @ scaled / len(values))
 
 
 def _number_shape(values: Floats) -> tuple[int, tuple[float, ...]]:
-    if not len(values) or np.ptp(values) == 0:
+    """It runs for every column in every fold, so it avoids numpy's slower helpers, such as `quantile`."""
+    ordered, last = np.sort(values), len(values) - 1
+    if not len(values) or ordered[0] == ordered[-1]:
         return NUMBER, PLAIN
-    low, first, median, third, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+    low, first, median, third, high = np.interp(last * QUARTERS, np.arange(len(values)), ordered).tolist()
     margin = REACH * (high - low)
-    unit = (values - median) / (high - low)
-    # A typical distance from the median, even when most rows are tied on it.
-    typical = third - first or np.median(np.abs(values[values != median] - median))
-    if abs(skewness(unit)) < SKEW and np.abs(unit).max() < 8 * unit.std():
+    spread, skew = _spread_and_skewness((values - median) / (high - low))
+    if abs(skew) < SKEW and max(high - median, median - low) / (high - low) < 8 * spread:
         return NUMBER, (low - margin, high + margin, median, 0, 1, median, high - low)
+    # A typical distance from the median, even when most rows are tied on it.
+    typical = third - first or float(np.median(np.abs(values[values != median] - median)))
     if low >= median - 3 * typical:  # one long tail: close to a logarithm
         return SKEWED_NUMBER, (low - REACH * typical / 4, high + margin, median, low, typical / 4, 0, 1)
     return SKEWED_NUMBER, (low - margin, high + margin, median, median, typical, 0, 1)

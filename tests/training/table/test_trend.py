@@ -75,3 +75,17 @@ def test_later_days_follow_a_trend_but_not_the_last_shocks(slope, allowed):
     rng, later = np.random.default_rng(0), {"day": np.full(100, 65.0), "x": np.linspace(0, 1, 100)}
     means = [ask(train(days_with_shocks(rng, slope), time="day"), later)["estimate"].mean() for _ in range(6)]
     assert np.sqrt(np.mean((np.array(means) - 2.5 - 65 * slope) ** 2)) < allowed
+
+
+@pytest.mark.parametrize("days", [4, 14, 200])
+@pytest.mark.parametrize("kind", ["constant", "exact", "zeros"])
+def test_any_table_with_a_time_gets_finite_answers(days, kind):
+    rng = np.random.default_rng(0)
+    day = np.arange(200) % days * 1.0
+    y = {"constant": np.ones(200), "exact": day, "zeros": (rng.random(200) < 0.1) * rng.lognormal(size=200)}[
+        kind
+    ]
+    columns = {"day": day, "late": np.where(day > days / 2, day, np.nan)}
+    later = {"day": [days + 0.0, 1e9, None], "late": [1.0, None, 1.0]}
+    answer = ask(train(columns | {"y": y}, time="day"), later)
+    assert np.isfinite([answer["estimate"], *bounds(answer)]).all()

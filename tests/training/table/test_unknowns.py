@@ -80,3 +80,12 @@ def test_a_relation_that_levels_off_past_the_training_rows_is_still_covered():
         for x in (rng.uniform(0, 10, 2000), rng.uniform(11, 20, 300))
     )
     assert coverage(ask(train(old), new), new["y"]) > 0.8
+
+
+def test_a_tail_that_the_model_keeps_up_with_is_not_widened():
+    """The errors in the tail are larger than the others, but tiny beside the rise there."""
+    rng = np.random.default_rng(0)
+    x = rng.laplace(size=2000)
+    noise = np.where(np.abs(x) > 4.5, 0.05, 0.01)
+    bundle = train({"x": x, "y": x + noise * rng.normal(size=2000)})
+    assert widths(ask(bundle, {"x": np.sort(x)[[2, -3]]})).max() < 0.4

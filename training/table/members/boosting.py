@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from giveortake.models.arrays import Floats, Ints
 from giveortake.models.learners.trees import Trees
 from giveortake.training.learners.boosting import Rows, Shape, SquaredError, boost, stop_early
 from giveortake.training.table.members.contract import Fit, Pilot
@@ -17,6 +18,8 @@ FAST_SHAPE = Shape(rounds=50, leaves=32, depth=7, rate=0.2, row_share=0.9, input
 FAST_SHAPE_ON_BASELINE = Shape(rounds=32, leaves=24, depth=7, rate=0.15, most_rows=30_000, bins=64)
 FEWEST_ROUNDS = 10
 MOST_ROWS = 2_000_000
+# A table with more features than this, and than rows, gives only so many of its most useful ones.
+MANY_FEATURES = 300
 
 
 def plan(pilot: Pilot) -> Fit:
@@ -24,10 +27,7 @@ def plan(pilot: Pilot) -> Fit:
         return partial(fit, shape=FAST_SHAPE_ON_BASELINE if pilot.has_baseline else FAST_SHAPE)
     trials = []
     for shape in SHAPES_ON_BASELINE if pilot.has_baseline else SHAPES:
-        stopped = [
-            stop_early(_rows(fitting), _rows(held), SquaredError(), _sized(shape, fitting), pilot.seed)
-            for fitting, held in pilot.folds
-        ]
+        stopped = [_stop_early(fitting, held, shape, pilot.seed) for fitting, held in pilot.folds]
         rounds = 1.1 * np.mean([each.rounds for each, _ in stopped])
         error = np.mean([losses.mean() for _, losses in stopped])
         trials.append((error, replace(shape, rounds=int(np.clip(rounds, FEWEST_ROUNDS, shape.rounds)))))
@@ -39,17 +39,30 @@ def plan(pilot: Pilot) -> Fit:
 
 def fit(sample: Sample, seed: int, *, shape: Shape) -> Trees:
     part = sample.head(MOST_ROWS)
-    rows = _rows(part)
+    columns = _columns(part)
+    rows = _rows(part, columns)
     trees = boost(rows, SquaredError(), _sized(shape, part), seed)
     start = Trees.from_nodes(trees.inputs, [-1], [-1], [0], [0], rows.start[:1])
-    return replace(Trees.join([start, trees]), inputs=part.inputs.shape[1])
+    return Trees.join([start, trees]).widened(columns, part.inputs.shape[1])
 
 
-def _rows(sample: Sample) -> Rows:
+def _stop_early(fitting: Sample, held: Sample, shape: Shape, seed: int) -> tuple[Shape, Floats]:
+    columns = _columns(fitting)
+    rows = _rows(fitting, columns)
+    tested = replace(_rows(held, columns), start=np.full(len(held), rows.start[0]))
+    return stop_early(rows, tested, SquaredError(), _sized(shape, fitting), seed)
+
+
+def _columns(sample: Sample) -> Ints:
+    most = max(MANY_FEATURES, len(sample))
+    if sample.features <= most:
+        return np.arange(sample.features)
+    return np.sort(sample.ranking[sample.ranking < sample.features][:most])
+
+
+def _rows(sample: Sample, columns: Ints) -> Rows:
     start = np.full(len(sample), np.average(sample.target, weights=sample.weights))
-    return Rows(
-        np.ascontiguousarray(sample.inputs[:, : sample.features]), sample.target, sample.weights, start
-    )
+    return Rows(sample.inputs.take(columns, axis=1), sample.target, sample.weights, start)
 
 
 def _sized(shape: Shape, sample: Sample) -> Shape:

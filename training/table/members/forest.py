@@ -34,7 +34,11 @@ def fit(sample: Sample, seed: int, *, leaf_rows: int, count: int) -> Forest:
     rng, size, width = np.random.default_rng(seed), min(len(sample), TREE_ROWS), sample.inputs.shape[1]
     spread_unit = max(float(np.ptp(sample.target)), 1e-30) / 2 / LARGEST_WORD
     used = min(sample.features, LARGEST_WORD)
-    sums = _own_parts(sample.inputs[:TREE_ROWS, :used]) if used <= MOST_COMPARED else np.empty((0, 0), np.float32)
+    sums = (
+        _own_parts(sample.inputs[:TREE_ROWS, :used])
+        if used <= MOST_COMPARED
+        else np.empty((0, 0), np.float32)
+    )
     inputs = with_sums(np.ascontiguousarray(sample.inputs[: count * size, :used]), sums)
     numbers = np.append(np.arange(used), width + np.arange(len(sums)))
     trees = []
