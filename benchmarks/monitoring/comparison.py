@@ -15,16 +15,18 @@ import giveortake as got
 from benchmarks.hardware import print_hardware, print_table
 from benchmarks.monitoring.made_up import KINDS, ROLES, rows, train, train_walks, walks
 from giveortake.commands.shared.process import prepare_process
+from giveortake.formats.table import Table
+from giveortake.models.evaluation.comparison import compare_evaluated
+from giveortake.models.evaluation.evaluate import evaluate_rows
 
 MODELS, DRAWS, TRAINING_ROWS = 4, 30, 4000
 # The standard deviation of the factor on the estimates that makes the interval score about 10% worse.
 BLUR = {"normal": 0.12, "shared by group": 0.14, "shared by day": 0.16}
 # With 97% zeros an interval runs from 0 to the estimate, so only too high an estimate makes it too wide.
 INFLATION = 6
-FORECASTERS, FORECAST_DRAWS = 8, 15
-# Each of these two makes a forecaster's interval score about 10% worse.
-STRETCH, DRIVER_BLUR = 1.35, 0.3
-SHOCK = 3
+FORECAST_DRAWS = 25
+# The size of a driver's effect, and the noise in it that makes a forecaster's interval score about 10% worse.
+SHOCK, DRIVER_BLUR = 3, 0.3
 
 
 def too_wide(model, louder, test):
@@ -98,34 +100,53 @@ def with_drivers(frame, seed):
     return frame.with_columns(pl.col("y") + SHOCK * shock, exact=shock, **blurred)
 
 
-def stretched(model, factor):
-    """The forecaster, with intervals that are this many times as wide."""
-    forecaster = model.bundle.model
-    steps = forecaster.method.steps
-    steps = replace(steps, scores=tuple(factor * scores for scores in steps.scores))
-    forecaster = replace(forecaster, method=replace(forecaster.method, steps=steps))
-    return got.SeriesForecaster(replace(model.bundle, model=forecaster))
+def stretched(evaluated, factor):
+    """As if the intervals had been this many times as wide."""
+    own = evaluated.outcomes
+    middle, reach = (own.lower + own.upper) / 2, factor * (own.upper - own.lower) / 2
+    return replace(evaluated, outcomes=replace(own, lower=middle - reach, upper=middle + reach))
 
 
-def forecaster_pairs(series, seed):
+def forecaster_results(series, seed):
+    """(draws, pairs). The factors on the width are found from all the draws together."""
     past = with_drivers(walks(series, 120, 1, (seed,))[0], (seed,))
-    exact, first, second = (train_walks(past, known=name) for name in ("exact", "first", "second"))
-    earlier = train_walks(past.filter(pl.col("month") < "2009-07"), known="exact")
-    return [(first, second), (earlier, exact), (exact, stretched(exact, STRETCH)), (exact, first)]
+    later = [
+        Table(with_drivers(walks(series, 120, 24, (seed, draw + 100))[1], (seed, draw + 1)).to_dict())
+        for draw in range(FORECAST_DRAWS)
+    ]
+    bundles = (train_walks(past, known=name).bundle for name in ("exact", "first", "second"))
+    exact, first, second = ([evaluate_rows(bundle, table) for table in later] for bundle in bundles)
+
+    def score(factor):
+        return np.mean([stretched(each, factor).outcomes.interval_scores(0.9).mean() for each in exact])
+
+    best = min(np.linspace(0.6, 1.5, 19), key=score)
+    narrow = 0.85 * best
+    equal, wide = (
+        brentq(lambda f, aim=aim: score(f) - aim, best, 3) for aim in (score(narrow), 1.1 * score(best))
+    )
+    for own, one, other in zip(exact, first, second, strict=True):
+        widths = [
+            (stretched(own, old), stretched(own, new))
+            for old, new in ((narrow, equal), (best, wide), (best, 2 * best))
+        ]
+        yield [compare_evaluated(*pair) for pair in [(one, other), *widths, (own, one)]]
 
 
 def forecasts():
     def lines():
         for series in (1, 20, 100):
-            results = []
-            for seed in range(FORECASTERS):
-                pairs = forecaster_pairs(series, seed)
-                for draw in range(FORECAST_DRAWS):
-                    later = with_drivers(walks(series, 120, 24, (seed, draw))[1], (seed, draw + 1))
-                    results.append([got.compare(*pair, later) for pair in pairs])
+            results = [each for seed in range(MODELS) for each in forecaster_results(series, seed)]
             yield [series, *cells(results)]
 
-    header = ["Series", "Equal", "Trained six months later", "Intervals too wide", "Noisier estimates"]
+    header = [
+        "Series",
+        "Equal",
+        "Equal, but wider",
+        "Intervals too wide",
+        "Twice as wide",
+        "Noisier estimates",
+    ]
     print_table(header, lines(), "Forecasters: how often NEW is stopped on 24 months")
 
 

@@ -1,7 +1,7 @@
 """Whether a new model is worse than an old one: paired tests on the rows that both answered."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -14,6 +14,7 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.evaluation.contract import Evaluated
 from giveortake.models.evaluation.evaluate import evaluate_rows
 from giveortake.models.evaluation.forecast import caught_up
+from giveortake.models.evaluation.outcomes import Outcomes
 from giveortake.models.evaluation.results import Comparison, Difference
 from giveortake.models.evaluation.verdict import percent
 
@@ -25,6 +26,12 @@ FALSE_ALARM = 0.05
 SCORE_ALARM, ERROR_ALARM, COVERAGE_ALARM = (FALSE_ALARM * share for share in (0.7, 0.15, 0.15))
 # With fewer expected misses than this, a wider interval would look worse only because none happened.
 FEWEST_MISSES = 5
+# A normal error that misses a 90% interval does so by an eighth of its width, on average. So widening it by
+# more than a quarter saves little more of a miss.
+USEFUL_WIDENING = 0.25
+# The share of the widening that a miss gains from, since some miss by less. With 0.9, equal forecasters of
+# different widths are stopped about as often as `SCORE_ALARM` says.
+SAVED_SHARE = 0.9
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class _Pairs:
     new: Evaluated
     old_rows: Ints
     new_rows: Ints
+    least_error: float = 0.0
 
     def noise(self, values: Floats) -> tuple[float, float]:
         """The standard error of the mean of one value for each pair, and its degrees of freedom."""
@@ -42,7 +50,8 @@ class _Pairs:
         effect, degrees = max(each[0] for each in found), min(each[1] for each in found)
         if len(values) * (1 - self.old.result.level) < FEWEST_MISSES - 1e-9:
             degrees = 0
-        return float(values.std()) * math.sqrt(effect / max(len(values) - 1, 1)), degrees
+        error = float(values.std()) * math.sqrt(effect / max(len(values) - 1, 1))
+        return max(error, self.least_error), degrees
 
     def chance(self, values: Floats) -> float:
         """Of so high a mean, if the true one is zero."""
@@ -72,9 +81,11 @@ def compare_evaluated(old: Evaluated, new: Evaluated) -> Comparison:
     if not len(before.truth) or not np.array_equal(before.truth, after.truth):
         found = "The two models have no rows in common, or read their true values differently"
         raise Refusal("not_comparable", f"{found}. Give rows that come after the training of both.")
+    effect = max(old.result.design_effect, new.result.design_effect)
+    scored = replace(pairs, least_error=_error_of_a_calm_spell(before, after, level, effect))
     differences = {
         "interval score": _loss(
-            pairs, before.interval_scores(level), after.interval_scores(level), SCORE_ALARM
+            scored, before.interval_scores(level), after.interval_scores(level), SCORE_ALARM
         ),
         "RMSE": _loss(pairs, before.errors**2, after.errors**2, ERROR_ALARM, power=0.5),
         "coverage": _coverage(pairs, before.covered.astype(np.float64), after.covered.astype(np.float64)),
@@ -121,16 +132,32 @@ def _notices(old: list[Notice], new: list[Notice]) -> list[Notice]:
     ]
 
 
+def _error_of_a_calm_spell(old: Outcomes, new: Outcomes, level: float, design_effect: float) -> float:
+    """The standard error that the difference in interval score has from misses that did not happen.
+
+    A wider interval pays for itself in the rare periods with many misses. Rows from a calm spell show only
+    its cost, and show it so steadily that it looks certain.
+    """
+    (narrow, _), (wide, covered) = sorted(
+        (float(np.mean(each.upper - each.lower)), float(each.covered.mean())) for each in (old, new)
+    )
+    absent_share = max(1 - (1 - covered) / (1 - level), 0)
+    saved = SAVED_SHARE * min(wide - narrow, USEFUL_WIDENING * narrow)
+    return saved * math.sqrt(absent_share * level / (1 - level) * design_effect / len(old.truth))
+
+
 def _loss(pairs: _Pairs, old: Floats, new: Floats, false_alarm: float, power: float = 1.0) -> Difference:
     """The figure is the mean of these losses, to this power. Its range is by the delta method."""
     # In units of the largest, so that the square of a loss stays finite.
     unit = float(max(old.max(), new.max())) or 1.0
     old, new, allowed = old / unit, new / unit, (1 + TOLERANCE) ** (1 / power)
+    pairs = replace(pairs, least_error=pairs.least_error / unit)
     change = low = high = None
     if old.any():
         ratio = float(new.mean() / old.mean())
         change = ratio**power - 1
-        if (reach := pairs.reach((new - ratio * old) / old.mean())) is not None:
+        if (reach := pairs.reach(new - ratio * old)) is not None:
+            reach /= float(old.mean())
             low, high = max(ratio - reach, 0) ** power - 1, (ratio + reach) ** power - 1
     p_value, p_better = pairs.chance(new - allowed * old), pairs.chance(old - allowed * new)
     figures = float(old.mean() * unit) ** power, float(new.mean() * unit) ** power

@@ -38,7 +38,7 @@ class EvaluatedForecast(Evaluated):
         effect, degrees = mean_design_effect(self.forecasts, values, rows)
         series = self.forecasts.series[rows]
         if degrees + 1 >= FEWEST_PERIODS or (count := len(np.unique(series))) < FEWEST_PERIODS:
-            return effect, degrees
+            return max(effect, float(self.forecasts.step[rows].max())), degrees  # A value counts once.
         # The totals of the series, each of its own size, show how far the mean can be trusted.
         totals, variance = np.bincount(series, values - values.mean()), float(values.var())
         between = float(totals @ totals) * count / (count - 1) / (variance * len(rows)) if variance else 1.0
@@ -61,8 +61,9 @@ def evaluate_forecast(
     errors = outcomes.errors
 
     def effects(rows: Ints) -> DesignEffects:
-        coverage = Overlap.of(forecasts, rows, backtest_of(bundle)).overall
-        return DesignEffects(coverage, *mean_design_effect(forecasts, errors[rows], rows))
+        here = Overlap.of(forecasts, rows, backtest_of(bundle))
+        measured, degrees = mean_design_effect(forecasts, errors[rows], rows)
+        return DesignEffects(here.overall, max(measured, here.own), degrees)
 
     worth = bundle.calibration_worth / overlap.across
     steps = measure_steps(forecasts, overlap, level)

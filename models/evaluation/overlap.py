@@ -92,4 +92,4 @@ def mean_design_effect(forecasts: HeldOutForecasts, values: Floats, rows: Ints) 
     # Neighbouring stretches share some forecasts' shocks, so their totals move together.
     spread = totals @ totals + max(2 * float(totals[1:] @ totals[:-1]), 0)
     measured = spread / (1 - shares @ shares) / (variance * len(rows))
-    return max(float(measured), Overlap.of(forecasts, rows).own), float(np.count_nonzero(shares) - 1)
+    return float(measured), float(np.count_nonzero(shares) - 1)

@@ -8,8 +8,9 @@ from scipy import stats
 import giveortake as got
 from giveortake.errors import Refusal
 from giveortake.models.bundle.file import save
-from giveortake.models.evaluation.comparison import FALSE_ALARM, compare
-from giveortake.models.evaluation.evaluate import evaluate
+from giveortake.models.evaluation.comparison import FALSE_ALARM, compare, compare_evaluated
+from giveortake.models.evaluation.evaluate import evaluate, evaluate_rows
+from giveortake.models.evaluation.outcomes import Outcomes
 from tests.sales import fit, fit_walks, forecaster, sales, trained, walks, write_csv
 
 
@@ -75,6 +76,20 @@ def test_a_forecaster_has_no_lead_for_its_longer_history(first_week, monkeypatch
         result = compare(*pair, later.take(np.flatnonzero(weeks >= first_week)))
         assert result.rows == evaluate(new, later).rows
         assert (result.interval_score.change, result.rmse.change) == pytest.approx((0, 0), abs=1e-9)
+
+
+def test_a_calm_spell_does_not_show_that_a_wider_forecaster_is_worse():
+    """With no miss at all, the wider one's score is steadily higher, as it would be if it were right."""
+    narrow = evaluate_rows(forecaster().bundle, walks(later=16, noise=0.3))
+
+    def stretched(factor):
+        own = narrow.outcomes
+        bounds = (own.estimate + factor * (bound - own.estimate) for bound in (own.lower, own.upper))
+        return replace(narrow, outcomes=Outcomes(own.truth, own.estimate, *bounds))
+
+    assert narrow.result.coverage == 1
+    assert not compare_evaluated(narrow, stretched(1.2)).worse
+    assert compare_evaluated(narrow, stretched(3)).worse
 
 
 def test_models_of_two_kinds_are_refused():
