@@ -17,6 +17,14 @@ from giveortake.commands.shared.process import prepare_process
 
 # A table of the business folder, and the column to calibrate it by.
 SEGMENTED = {"flights": "carrier", "incomes": "state", "deliveries": "day", "pupils": "gr"}
+# How far the shops differ, and the columns to ignore. Each line has draws of its own.
+SHOPS = {
+    "alike": (0, ["shop"]),
+    "a little apart": (0.1, ["shop"]),
+    "far apart": (0.5, ["shop"]),
+    "far apart, also a feature": (0.5, []),
+}
+DRAWS = 10
 
 
 def shops(count, seed, spread):
@@ -52,13 +60,10 @@ def segment_line(name, splits, target, column, **options):
 
 def calibrate_by(folder):
     def lines():
-        for name, spread in (("alike", 0), ("a little apart", 0.1), ("far apart", 0.5)):
-            splits = (
-                (shops(20_000, (seed, 1), spread), shops(50_000, (seed, 2), spread)) for seed in range(3)
-            )
-            yield segment_line(f"shops, {name}", splits, "y", "shop", ignore=["shop"])
-        splits = ((shops(20_000, (seed, 1), 0.5), shops(50_000, (seed, 2), 0.5)) for seed in range(3))
-        yield segment_line("shops, far apart, also a feature", splits, "y", "shop")
+        for line, (name, (spread, ignore)) in enumerate(SHOPS.items()):
+            seeds = range(DRAWS * line, DRAWS * (line + 1))
+            splits = ((shops(20_000, (seed, 1), spread), shops(50_000, (seed, 2), spread)) for seed in seeds)
+            yield segment_line(f"shops, {name}", splits, "y", "shop", ignore=ignore)
         for name, column in SEGMENTED.items() if folder else ():
             frame = pl.read_csv(next(folder.glob(f"{name}.csv*")), infer_schema_length=None)
             frame = frame[np.random.RandomState(0).permutation(len(frame))[:40_000]]

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from benchmarks.replay.streams import LEVEL
 from giveortake.models.correction.answers import RowMoves
-from giveortake.models.correction.evidence import Delivery
+from giveortake.models.correction.evidence import NewOutcomes
 from giveortake.models.correction.knots import KNOTS, MIDDLE, PROBABILITIES, spreads
 from giveortake.models.correction.learner import Learner
 
@@ -45,7 +45,7 @@ def corrected(stream):
     ]
     for number, known, served in _rounds(stream):
         if len(known := known[spread[known] > 0]):
-            delivery = Delivery.of(
+            delivery = NewOutcomes.of(
                 keys=keys[known],
                 steps=stream["step"][known],
                 served_at=stream["round"][known] + 1.5,
@@ -100,7 +100,7 @@ def mapie(stream, window, gamma, scaled):
 
     drawn = rng.integers(len(knots), size=window)
     scores = np.interp(rng.permutation(window) + 0.5, np.array(PROBABILITIES) * window, np.arange(KNOTS))
-    start = errors(_between(knots[drawn], scores, rng), drawn)
+    start = errors(_design_effect_of_days(knots[drawn], scores, rng), drawn)
     peer = TimeSeriesRegressor(Zero().fit(None, None), method="aci", cv="prefit").fit(inputs(window), start)
     with warnings.catch_warnings(action="ignore"):
         for _, known, served in _rounds(stream):
@@ -119,7 +119,7 @@ def mapie(stream, window, gamma, scaled):
     return lower, upper
 
 
-def _between(knots, places, rng):
+def _design_effect_of_days(knots, places, rng):
     """Each row's value at a fractional place among its knots. At either end, a draw from beyond that knot."""
     rows, left = np.arange(len(knots)), np.minimum(places.astype(int), knots.shape[1] - 2)
     values = knots[rows, left] + (places - left) * (knots[rows, left + 1] - knots[rows, left])

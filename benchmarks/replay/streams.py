@@ -8,8 +8,8 @@ import polars as pl
 
 import giveortake as got
 from giveortake.models.correction.answers import Limits
-from giveortake.models.correction.asking import limits_of
 from giveortake.models.correction.knots import PROBABILITIES
+from giveortake.models.correction.serving import limits_of
 
 LEVEL = 0.9
 # An outcome is posted two days after its row's day, and so bears on the answers of the third.

@@ -16,7 +16,7 @@ LEAST_GAP = 0.05
 
 @dataclass(frozen=True)
 class Correction:
-    """The knots move by the `terms` that knots.py lists. Then all move away from the middle one."""
+    """The knots move by the `terms` that knots.py lists. Then `widening` scales them about the middle."""
 
     terms: tuple[float, ...]
     widening: float

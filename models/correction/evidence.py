@@ -29,7 +29,7 @@ GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Delivery:
+class NewOutcomes:
     """Outcomes that arrived together, and how the intervals that were served for them fared."""
 
     evidence: Records
@@ -51,7 +51,7 @@ class Delivery:
         distances: Floats,
         spread: Floats,
         middle: Floats,
-    ) -> "Delivery":
+    ) -> "NewOutcomes":
         """`distances` is each true value minus its uncorrected knots, of which `middle` is the middle one.
 
         One value may have been forecast at many steps. It counts once, at a step picked by its hash.

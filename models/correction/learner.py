@@ -1,4 +1,4 @@
-"""Learning a correction from outcomes, one delivery after another.
+"""Learning a correction from outcomes, as they arrive.
 
 The candidates are mixed by how well each would have done at the time when the judged rows were served. So a
 short memory wins where changes last, and loses where they are over before their outcomes arrive.
@@ -14,7 +14,7 @@ import numpy as np
 from giveortake.models.arrays import Floats
 from giveortake.models.correction.candidates import CANDIDATES, FEW, FEWEST_OUTCOMES, candidates
 from giveortake.models.correction.correction import Correction
-from giveortake.models.correction.evidence import DENSE, Delivery, Records, Sample, residuals_after
+from giveortake.models.correction.evidence import DENSE, NewOutcomes, Records, Sample, residuals_after
 from giveortake.models.correction.feedback import Feedback
 from giveortake.models.correction.knots import KNOTS, MIDDLE, PROBABILITIES, TERMS
 
@@ -34,7 +34,7 @@ KNOT_WEIGHTS = np.array([3.0, 1.0, 1.0, 1.0, 3.0])
 NORMAL_LOSS = 1.65
 # In spreads. No outcome counts against a candidate for more than a miss by this much.
 LARGEST_MISS = 10.0
-# A delivery is scored on at most this many of its outcomes.
+# Of outcomes that arrive together, at most this many score the candidates.
 SCORED = 2048
 # A floor of 0 gives way when more than this share of the newest outcomes, and more than a few, lie under it.
 NEGATIVE_SHARE = 0.01
@@ -50,8 +50,8 @@ class Learner:
     outcomes: int = 0
     delay: float = SHORTEST_DELAY
 
-    def add(self, delivery: Delivery) -> None:
-        fresh = delivery.evidence
+    def add(self, arrived: NewOutcomes) -> None:
+        fresh = arrived.evidence
         if not len(fresh):
             return
         self.outcomes += len(fresh)
@@ -65,10 +65,10 @@ class Learner:
         self.losses = self.losses * np.exp(-delays / MEMORY) + delays * _relative_losses(
             scored, then["terms"]
         )
-        self.feedback.add(delivery.levels, delivery.missed, delivery.tied)
+        self.feedback.add(arrived.levels, arrived.missed, arrived.tied)
         self.sample.add(fresh)
 
-    def revise(self, before: Delivery, after: Delivery) -> None:
+    def revise(self, before: NewOutcomes, after: NewOutcomes) -> None:
         """Take outcomes that were added before, and whose values have been corrected."""
         if len(after.evidence):
             self.feedback.add(before.levels, before.missed, before.tied, -1)

@@ -13,9 +13,9 @@ from giveortake.formats.table import Table
 from giveortake.models.arrays import Floats
 from giveortake.models.contract import Model
 from giveortake.models.correction.answers import Limits, RowMoves, corrected_columns, floor_under
-from giveortake.models.correction.asking import served_answers
 from giveortake.models.correction.correction import Correction
 from giveortake.models.correction.knots import MIDDLE, PROBABILITIES, spreads
+from giveortake.models.correction.serving import served_answers
 from giveortake.models.forecast.answers.sums import Columns
 from giveortake.models.forecast.distribution import Distribution
 from giveortake.models.forecast.model import Forecaster
@@ -45,11 +45,11 @@ def corrected_sums(
 
 
 def _series_terms(
-    asked: Query, correction: Correction, limits: Limits, believed: Distribution, terms: Columns
+    asked: Query, correction: Correction, limits: Limits, distribution: Distribution, terms: Columns
 ) -> Columns:
     """What each series adds to its sum, as (series, steps)."""
-    shape, old = believed.estimate.shape, {name: values.ravel() for name, values in terms.items()}
-    knots = np.column_stack([believed.quantile(probability).ravel() for probability in PROBABILITIES])
+    shape, old = distribution.estimate.shape, {name: values.ravel() for name, values in terms.items()}
+    knots = np.column_stack([distribution.quantile(probability).ravel() for probability in PROBABILITIES])
     moves = RowMoves(correction, knots, spreads(knots, old["estimate"]), limits)
     assert asked.level is not None
     answer = Answer(old | {"step": np.tile(np.arange(shape[1]) + 1, shape[0])}, asked.level)

@@ -11,7 +11,7 @@ import numpy as np
 from giveortake.errors import Notice, Refusal
 from giveortake.formats.names import bind, find_column
 from giveortake.formats.table import Table, quote
-from giveortake.models.correction.asking import Served, served_answers
+from giveortake.models.correction.serving import Served, served_answers
 from giveortake.models.query import Answer, Query
 from giveortake.service.http.options import Options
 from giveortake.service.http.spool import Spool, SpoolSpace
@@ -43,13 +43,13 @@ class LiveAnswers:
         self._has_failed = False
         self.notices: list[Notice] = []
         try:
-            self.standing = store.standing(loaded)
+            self.state = store.state(loaded)
         except StoreFailure as failure:
-            self.standing = store.known_standing(loaded)
+            self.state = store.known_state(loaded)
             self._warn_of(failure, "so this answer may not reflect the latest outcomes")
-        is_wanted = options.record if self.standing.kind.has_history else self._key is not None
-        self._records, self.applied = is_wanted and not self._sums, self.standing.applied
-        self.notices += self.standing.history_notices
+        is_wanted = options.record if self.state.kind.has_history else self._key is not None
+        self._records, self.applied = is_wanted and not self._sums, self.state.applied
+        self.notices += self.state.history_notices
 
     def answers(self, tables: Iterable[Table | None], query: Query) -> Iterator[Answer]:
         """Nothing is recorded unless the last answer is taken, so a refused request leaves no row."""
@@ -67,19 +67,17 @@ class LiveAnswers:
             waiting.close()
 
     def _served(self, table: Table | None, query: Query) -> Iterable[Served]:
-        standing = self.standing
-        if self._sums and standing.correction:
+        state = self.state
+        if self._sums and state.correction:
             from giveortake.models.correction.sums import corrected_sums  # Only sums need it.
 
-            return map(
-                Served, corrected_sums(standing.model, table, query, standing.correction, standing.limits)
-            )
-        if standing.adapts and (self._records or self.applied):
-            return served_answers(standing.model, table, query, standing.correction, standing.limits)
-        return map(Served, standing.model.answers(table, query))
+            return map(Served, corrected_sums(state.model, table, query, state.correction, state.limits))
+        if state.adapts and (self._records or self.applied):
+            return served_answers(state.model, table, query, state.correction, state.limits)
+        return map(Served, state.model.answers(table, query))
 
     def _batches(self, table: Table | None, served: Served, query: Query, now: float) -> Iterator[Batch]:
-        bundle, names = self.standing.bundle, self.standing.columns
+        bundle, names = self.state.bundle, self.state.columns
         if self._key is None or table is None:
             labels = {name: served.answer.columns[name] for name in names}
             records = records_of(served, hash_labels(list(labels.values())), bundle.id, now)

@@ -23,7 +23,7 @@ from giveortake.service.contract.store import BundleFigures, Coverage, PartFigur
 from giveortake.service.live.kinds import kind_of
 from giveortake.service.registry.loaded_model import LoadedModel
 from giveortake.service.store import tallies
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.records import LEVEL_DIGITS, RECORD, bundle_id
 from giveortake.service.store.schema import PENDING, SERVED
 from giveortake.service.store.served_rows import judged_pages, read_pages
@@ -46,14 +46,14 @@ USUAL_PERIODS = 120
 MOST_PERIODS = 10_000
 # Days show how much their rows have in common once there are this many.
 FEWEST_DAYS = 5
-# The smallest three quarters of squared normal variables have this mean.
+# The share of the changes from day to day that count as usual, and their mean square if they are normal.
 USUAL_STEPS, USUAL_STEPS_MEAN = 0.75, 0.3685
 # The median width is that of at most this many pages, spread over the span.
 SAMPLED_PAGES = 64
 
 
 def served_coverage(
-    shelf: Shelf,
+    transaction: Transaction,
     loaded: LoadedModel,
     since: float,
     by: Sequence[str],
@@ -61,11 +61,11 @@ def served_coverage(
     correction: AppliedCorrection | None,
 ) -> dict[str, Any]:
     """The keys of a `Coverage`, and of an evaluation if any row has an outcome."""
-    figures = ServedFigures(shelf, loaded.bundle, since)
+    figures = ServedFigures(transaction, loaded.bundle, since)
     parts, (period, over_time) = figures.parts(), figures.over_time(period)
     answer = Coverage(
         model=ModelLabel(**loaded.label),
-        served=count_served(shelf, since),
+        served=count_served(transaction, since),
         level=figures.level,
         correction=correction,
         period=period,
@@ -81,9 +81,9 @@ def served_coverage(
 class ServedFigures:
     """Of the rows that were served at `since` or later and have an outcome, by any bundle of the model."""
 
-    def __init__(self, shelf: Shelf, bundle: Bundle, since: float) -> None:
-        self._shelf, self._bundle, self._since, self.kind = shelf, bundle, since, kind_of(bundle)
-        by_minute, by_part = tallies.read_tallies(shelf, since)
+    def __init__(self, transaction: Transaction, bundle: Bundle, since: float) -> None:
+        self._transaction, self._bundle, self._since, self.kind = transaction, bundle, since, kind_of(bundle)
+        by_minute, by_part = tallies.read_tallies(transaction, since)
         self._minutes, self._by_minute = by_minute["label"].astype(np.int64), by_minute["sums"]
         self._parts, self._by_part = by_part["label"], by_part["sums"]
         self.sums: Floats = self._by_part.sum(axis=0)
@@ -97,7 +97,7 @@ class ServedFigures:
         if by:
             from giveortake.service.live.segments import segment_sums
 
-            for name, sums in segment_sums(self._shelf, self.kind, self._since, by, notices).items():
+            for name, sums in segment_sums(self._transaction, self.kind, self._since, by, notices).items():
                 segments[name] = Sample(totals_of(sums), self._effects_of(sums))
         sample = Sample(totals_of(self.sums), self._effects, self._give_or_take())
         lost = named_parts(self.kind.part, [getattr(each, self.kind.part) for each in parts if each.lost])
@@ -169,8 +169,8 @@ class ServedFigures:
             return least
         totals, missed = totals_of(self.sums), days[:, BELOW] + days[:, ABOVE]
         share = missed.sum() / self.rows
-        coverage = _between(missed, days[:, ROWS], share * (1 - share))
-        errors = _between(days[:, ERROR], days[:, ROWS], totals.error_spread**2)
+        coverage = _design_effect_of_days(missed, days[:, ROWS], share * (1 - share))
+        errors = _design_effect_of_days(days[:, ERROR], days[:, ROWS], totals.error_spread**2)
         return DesignEffects(
             max(least.coverage, coverage), max(least.errors, errors), min(least.degrees, len(days) - 1)
         )
@@ -185,32 +185,40 @@ class ServedFigures:
         return regroup(self._minutes - (self._minutes - WEEK_START) % MINUTES[period], self._by_minute)
 
     def _give_or_take(self) -> float:
-        pages = judged_pages(self._shelf, self._since)
-        sampled = next(read_pages(self._shelf, pages[:: len(pages) // SAMPLED_PAGES + 1]))
+        pages = judged_pages(self._transaction, self._since)
+        sampled = next(read_pages(self._transaction, pages[:: len(pages) // SAMPLED_PAGES + 1]))
         records = sampled.records.take(sampled.judged(self._since))
         return float(np.median(records["upper"] - records["lower"])) / 2
 
 
-def count_served(shelf: Shelf, since: float) -> int:
+def count_served(transaction: Transaction, since: float) -> int:
     """With or without an outcome. A key that was served twice counts twice."""
     whole = sql.select(sql.func.sum(SERVED.c.rows)).where(
-        SERVED.c.model == shelf.model, SERVED.c.first_at >= since
+        SERVED.c.model == transaction.model, SERVED.c.first_at >= since
     )
-    straddling = shelf.select(SERVED, "records").where(SERVED.c.first_at < since, SERVED.c.last_at >= since)
+    straddling = transaction.select(SERVED, "records").where(
+        SERVED.c.first_at < since, SERVED.c.last_at >= since
+    )
     rest = b"".join(
-        data for (data,) in (*shelf.rows(straddling), *shelf.rows(shelf.select(PENDING, "records")))
+        data
+        for (data,) in (
+            *transaction.rows(straddling),
+            *transaction.rows(transaction.select(PENDING, "records")),
+        )
     )
-    return int(shelf.rows(whole)[0][0] or 0) + int(np.sum(np.frombuffer(rest, RECORD)["served_at"] >= since))
+    return int(transaction.rows(whole)[0][0] or 0) + int(
+        np.sum(np.frombuffer(rest, RECORD)["served_at"] >= since)
+    )
 
 
 def _level(sums: Floats) -> float:
     return round(float(sums[PROMISED] / sums[ROWS]), LEVEL_DIGITS)
 
 
-def _between(sums: Floats, rows: Floats, variance: float) -> float:
-    """How many times more these groups' sums vary than those of independent rows would.
+def _design_effect_of_days(sums: Floats, rows: Floats, variance: float) -> float:
+    """How many times more the days' sums vary than those of independent rows would.
 
-    It goes by the smaller steps from one group to the next, so that a real change does not excuse itself.
+    It uses the smaller changes from one day to the next, so that a real break is not taken for noise.
     """
     if not variance:
         return 1.0

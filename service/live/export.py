@@ -11,7 +11,7 @@ from giveortake.models.bundle.file import Bundle
 from giveortake.models.forecast.model import Forecaster
 from giveortake.service.live.kinds import Kind, kind_of
 from giveortake.service.store import actuals
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.inputs import KEY
 from giveortake.service.store.joined import JoinedRows, joined_rows, no_rows
 from giveortake.service.store.served_rows import judged_pages
@@ -19,14 +19,14 @@ from giveortake.service.store.tallies import count_judged
 
 
 def served_tables(
-    shelf: Shelf, bundle: Bundle, since: float, until: float, most: int, answers: bool
+    transaction: Transaction, bundle: Bundle, since: float, until: float, most: int, answers: bool
 ) -> Iterator[Table]:
     """The key, the loaded model's columns and the target, in the order served. At least one table."""
     kind, target = kind_of(bundle), bundle.model.target
     wanted = kind.columns if kind.has_history else {KEY: None} | kind.columns
-    _check_size(count_judged(shelf, since) - count_judged(shelf, until), most)
-    found = joined_rows(shelf, judged_pages(shelf, since, until), since, wanted, until)
-    first = next(found, None) or no_rows(shelf, wanted)
+    _check_size(count_judged(transaction, since) - count_judged(transaction, until), most)
+    found = joined_rows(transaction, judged_pages(transaction, since, until), since, wanted, until)
+    first = next(found, None) or no_rows(transaction, wanted)
     key_name = first.key_name or "id"
     for rows in chain([first], found):
         frame = rows.inputs.with_columns(pl.Series(target, rows.truths))
@@ -35,9 +35,13 @@ def served_tables(
         yield _table(_with_answers(frame, rows, kind) if answers else frame)
 
 
-def actuals_table(shelf: Shelf, model: Forecaster, since: float, until: float, most: int) -> Table:
+def actuals_table(
+    transaction: Transaction, model: Forecaster, since: float, until: float, most: int
+) -> Table:
     """Each value that a forecaster was sent, once, with its series, time and drivers."""
-    rows = actuals.with_passed_plans(model, actuals.own_rows(model, actuals.merge(actuals.read_parts(shelf))))
+    rows = actuals.with_passed_plans(
+        model, actuals.own_rows(model, actuals.merge(actuals.read_parts(transaction)))
+    )
     if not rows.height:
         return Table({name: [] for name in (*model.schema.series, model.schema.time, model.target)})
     rows = rows.filter(pl.col(actuals.RECEIVED_AT).is_between(since, until, "left")).drop_nulls(model.target)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.correction.asking import can_correct, limits_of, served_answers
 from giveortake.models.correction.correction import Correction
 from giveortake.models.correction.knots import TERMS
+from giveortake.models.correction.serving import can_correct, limits_of, served_answers
 from giveortake.models.forecast.model import Forecaster
 from giveortake.models.forecast.series.leaps import take_out_leaps
 from giveortake.service.store.keys import hash_labels

@@ -27,7 +27,7 @@ OUTCOMES_AT_ONCE = 100_000
 
 
 @dataclass
-class Taken:
+class OutcomeCounts:
     """Each row is matched, unmatched or repeated. `corrected` counts the repeated ones with a new value."""
 
     rows: int
@@ -43,7 +43,7 @@ class Taken:
         return self.rows - self.matched - self.repeated
 
 
-def take_outcomes(store: LiveStore, loaded: LoadedModel, tables: Iterable[Table], key: str) -> Taken:
+def take_outcomes(store: LiveStore, loaded: LoadedModel, tables: Iterable[Table], key: str) -> OutcomeCounts:
     """Every row is read before any is stored, so that a bad one refuses the whole request."""
     model, keys, truths = loaded.bundle.model_as(TableModel), [], []
     for table in tables:
@@ -51,25 +51,25 @@ def take_outcomes(store: LiveStore, loaded: LoadedModel, tables: Iterable[Table]
         keys.append(read_ids(table, find_column(table, key)))
     all_keys, all_truths = np.concatenate(keys), np.concatenate(truths)
     usable = (all_keys != NO_KEY) & ~np.isnan(all_truths)
-    taken = Taken(
+    counts = OutcomeCounts(
         len(all_keys), notices=_empty_rows(int((~usable).sum()), f"{quote(key)} or {quote(model.target)}")
     )
     all_keys, all_truths = all_keys[usable], all_truths[usable]
     # In the order that they came, which is often that of the pages.
     last = np.sort(last_of_each(all_keys))
     known = []
-    for judged in judge_in_lots(store, loaded, taken, OUTCOMES_AT_ONCE, all_keys[last], all_truths[last]):
-        taken.matched += int(judged.first.sum())
-        taken.corrected += int((judged.changed & ~judged.first).sum())
+    for judged in judge_in_parts(store, loaded, counts, OUTCOMES_AT_ONCE, all_keys[last], all_truths[last]):
+        counts.matched += int(judged.first.sum())
+        counts.corrected += int((judged.changed & ~judged.first).sum())
         known.append(judged.records["key"].copy())
-    taken.repeated = int(np.isin(all_keys, np.concatenate([all_keys[:0], *known])).sum()) - taken.matched
-    return count_outcomes(loaded, taken)
+    counts.repeated = int(np.isin(all_keys, np.concatenate([all_keys[:0], *known])).sum()) - counts.matched
+    return count_outcomes(loaded, counts)
 
 
-def judge_in_lots(
+def judge_in_parts(
     store: LiveStore,
     loaded: LoadedModel,
-    taken: Taken,
+    counts: OutcomeCounts,
     size: int,
     keys: Hashes,
     truths: Floats,
@@ -78,11 +78,11 @@ def judge_in_lots(
     """Store the outcomes of these distinct keys and learn from them, with `size` in each transaction."""
 
     def take(rows: Ints) -> Judged:
-        with store.database.writing(loaded.name) as shelf:
-            judged = judge(shelf, keys[rows], truths[rows], store.cutoff, may_replace)
-            if learn(shelf, judged, time.time()):
-                shelf.advance("revision")
-                taken.changes_answers = True
+        with store.database.writing(loaded.name) as transaction:
+            judged = judge(transaction, keys[rows], truths[rows], store.cutoff, may_replace)
+            if learn(transaction, judged, time.time()):
+                transaction.advance("revision")
+                counts.changes_answers = True
         _count_coverage(loaded, judged)
         return judged
 
@@ -118,7 +118,7 @@ def _count_coverage(loaded: LoadedModel, judged: Judged) -> None:
         loaded.meters.count_coverage(rows / effect, int(covered.sum()) / effect, level)
 
 
-def count_outcomes(loaded: LoadedModel, taken: Taken) -> Taken:
+def count_outcomes(loaded: LoadedModel, counts: OutcomeCounts) -> OutcomeCounts:
     for result in ("matched", "unmatched", "repeated"):
-        OUTCOMES.labels(loaded.name, result).inc(getattr(taken, result))
-    return taken
+        OUTCOMES.labels(loaded.name, result).inc(getattr(counts, result))
+    return counts

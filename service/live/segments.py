@@ -13,7 +13,7 @@ from giveortake.models.evaluation.segments import Segmentation
 from giveortake.service.limits.budget import MOST_HELD_WHOLE
 from giveortake.service.live.kinds import Kind
 from giveortake.service.settings import MEGABYTE
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.joined import joined_rows
 from giveortake.service.store.served_rows import PAGE_ROWS, judged_pages
 from giveortake.service.store.tallies import ROWS, sum_by
@@ -37,17 +37,17 @@ def _recorded_names(kind: Kind, by: Sequence[str]) -> dict[str, str]:
 
 
 def segment_sums(
-    shelf: Shelf, kind: Kind, since: float, by: Sequence[str], notices: list[Notice]
+    transaction: Transaction, kind: Kind, since: float, by: Sequence[str], notices: list[Notice]
 ) -> dict[tuple[str, str | None], Floats]:
     """By column and value, which is None where it is missing."""
-    names, pages = _recorded_names(kind, by), judged_pages(shelf, since)
+    names, pages = _recorded_names(kind, by), judged_pages(transaction, since)
     if (stride := (len(pages) - 1) // MOST_PAGES + 1) > 1:
         message = f"The segments are of one row in {stride}. For all rows, give a later {quote('since')}."
         notices.append(Notice("segments_sampled", message))
     wanted = {name: column for name, column in kind.columns.items() if name in names.values()}
     of_answer = list(set(names.values()) - wanted.keys())
     frames, records, truths, size = [], [], [], 0.0
-    for rows in joined_rows(shelf, pages[::stride], since, wanted):
+    for rows in joined_rows(transaction, pages[::stride], since, wanted):
         frames.append(pl.DataFrame([*rows.inputs, *(rows.answers().select(of_answer) if of_answer else ())]))
         if (size := size + frames[-1].estimated_size()) > MOST_HELD_WHOLE:
             found = f"The columns to split by hold over {MOST_HELD_WHOLE // MEGABYTE} MB."

@@ -14,8 +14,8 @@ from giveortake.errors import Notice, Refusal
 from giveortake.models.bundle.file import Bundle
 from giveortake.models.contract import Model
 from giveortake.models.correction.answers import Limits
-from giveortake.models.correction.asking import can_correct, limits_of
 from giveortake.models.correction.correction import Correction
+from giveortake.models.correction.serving import can_correct, limits_of
 from giveortake.models.forecast.model import Forecaster
 from giveortake.service.contract.answers import AppliedCorrection
 from giveortake.service.http.options import Options
@@ -44,7 +44,7 @@ UNUSABLE_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
 @dataclass(slots=True)
-class Standing:
+class ModelState:
     """A bundle, with the correction and the history that the stored outcomes give it."""
 
     bundle: Bundle
@@ -75,7 +75,7 @@ class LiveStore:
         self.guard = Guard(self.database)
         # The models with small requests that this worker has added since it last filed them.
         self.unfiled: set[str] = set()
-        self._standings: dict[str, Standing] = {}
+        self._states: dict[str, ModelState] = {}
         self._history_locks = defaultdict[str, threading.Lock](threading.Lock)
         self._closing = threading.Event()
 
@@ -109,51 +109,51 @@ class LiveStore:
         """Rows that were served before this count as deleted."""
         return max(time.time() - self.settings.keep_days * DAY, EVER)
 
-    def known_standing(self, loaded: LoadedModel) -> Standing:
+    def known_state(self, loaded: LoadedModel) -> ModelState:
         """As it was last read."""
-        standing, bundle = self._standings.get(loaded.name), loaded.bundle
-        if standing is None or standing.bundle is not bundle:
+        state, bundle = self._states.get(loaded.name), loaded.bundle
+        if state is None or state.bundle is not bundle:
             adapts, kind = self.settings.adapt and can_correct(bundle.model), kind_of(bundle)
-            standing = Standing(bundle, kind, bundle.model, adapts, limits_of(bundle), tuple(kind.columns))
-            self._standings[loaded.name] = standing
-        return standing
+            state = ModelState(bundle, kind, bundle.model, adapts, limits_of(bundle), tuple(kind.columns))
+            self._states[loaded.name] = state
+        return state
 
-    def standing(self, loaded: LoadedModel) -> Standing:
+    def state(self, loaded: LoadedModel) -> ModelState:
         """With every outcome that has been acknowledged. Raises `StoreFailure`."""
-        if not self.known_standing(loaded).kind.has_history:
-            return self._standing(loaded)
+        if not self.known_state(loaded).kind.has_history:
+            return self._state(loaded)
         with self._history_locks[loaded.name]:  # so that a long history is in memory only once
-            return self._standing(loaded)
+            return self._state(loaded)
 
-    def _standing(self, loaded: LoadedModel) -> Standing:
-        known, now = self.known_standing(loaded), time.monotonic()
+    def _state(self, loaded: LoadedModel) -> ModelState:
+        known, now = self.known_state(loaded), time.monotonic()
         if now < known.read_at + LEASE_SECONDS or not (known.adapts or known.kind.has_history):
             return known
         if self.guard.statement(READ_REVISION, {"model": loaded.name}) == known.revision:
             known.read_at = max(known.read_at, now)
             return known
-        revision, correction, parts = self.guard.brief(partial(self._read_news, loaded.name, known))
+        revision, correction, parts = self.guard.brief(partial(self._read_changes, loaded.name, known))
         fresh = replace(known, revision=revision, correction=correction, read_at=now, history_notices=())
         if parts:
             _take_history(fresh, parts)
-        if (latest := self._standings[loaded.name]).bundle is known.bundle and latest.read_at <= now:
-            self._standings[loaded.name] = fresh
+        if (latest := self._states[loaded.name]).bundle is known.bundle and latest.read_at <= now:
+            self._states[loaded.name] = fresh
         return fresh
 
-    def latest_standing(self, loaded: LoadedModel) -> Standing:
+    def latest_state(self, loaded: LoadedModel) -> ModelState:
         """If the store fails, as it was last read."""
         try:
-            return self.standing(loaded)
+            return self.state(loaded)
         except StoreFailure:
-            return self.known_standing(loaded)
+            return self.known_state(loaded)
 
     def forecaster(self, loaded: LoadedModel) -> Forecaster:
         """The model with the stored values in its history."""
-        return replace(loaded.bundle, model=self.latest_standing(loaded).model).model_as(Forecaster)
+        return replace(loaded.bundle, model=self.latest_state(loaded).model).model_as(Forecaster)
 
     def gauges(self) -> list[Metric]:
         """Metrics are read on the event loop and must not wait, so these may be seconds old."""
-        known = {name: self._standings.get(name) for name in self._models()}
+        known = {name: self._states.get(name) for name in self._models()}
         return correction_gauges(
             {(name, each.bundle.id): each.correction for name, each in known.items() if each}
         )
@@ -166,31 +166,31 @@ class LiveStore:
         for name in expiry.stored_models(self.database):
             more, loaded = True, self._models().get(name)
             while more and not self._closing.is_set():
-                with self.database.writing(name) as shelf:
-                    more = expiry.delete_some(shelf, cutoff)
+                with self.database.writing(name) as transaction:
+                    more = expiry.delete_some(transaction, cutoff)
                 self.database.let_others_write()
-            with self.database.writing(name) as shelf:
-                expiry.delete_learners(shelf, cutoff, loaded.bundle.id if loaded else None)
-                if shelf.rows(shelf.select(ACTUALS, "revision").limit(1)):
+            with self.database.writing(name) as transaction:
+                expiry.delete_learners(transaction, cutoff, loaded.bundle.id if loaded else None)
+                if transaction.rows(transaction.select(ACTUALS, "revision").limit(1)):
                     from giveortake.service.store import actuals
 
-                    actuals.delete_old(shelf, loaded.bundle if loaded else None, cutoff)
+                    actuals.delete_old(transaction, loaded.bundle if loaded else None, cutoff)
 
-    def _read_news(self, name: str, known: Standing) -> tuple[int, Correction | None, list[bytes]]:
-        with self.database.reading(name) as shelf:
-            correction = read_correction(shelf, known.bundle.id) if known.adapts else None
-            parts = shelf.select(ACTUALS, "arrow").order_by("revision")
-            stored = shelf.rows(parts) if known.kind.has_history else ()
-            return shelf.counter("revision"), correction, [arrow for (arrow,) in stored]
+    def _read_changes(self, name: str, known: ModelState) -> tuple[int, Correction | None, list[bytes]]:
+        with self.database.reading(name) as transaction:
+            correction = read_correction(transaction, known.bundle.id) if known.adapts else None
+            parts = transaction.select(ACTUALS, "arrow").order_by("revision")
+            stored = transaction.rows(parts) if known.kind.has_history else ()
+            return transaction.counter("revision"), correction, [arrow for (arrow,) in stored]
 
     def _catch_up(self) -> None:
         """Read what other workers have learned, and move this one's small requests into pages."""
         for loaded in self._models().values():
-            self.standing(loaded)
+            self.state(loaded)
         for name in list(self.unfiled):
             self.unfiled.discard(name)
-            with self.database.writing(name) as shelf:
-                file_pending(shelf)
+            with self.database.writing(name) as transaction:
+                file_pending(transaction)
 
     @property
     def _expiry_seconds(self) -> float:
@@ -211,14 +211,14 @@ class LiveStore:
         return thread
 
 
-def _take_history(standing: Standing, parts: list[bytes]) -> None:
+def _take_history(state: ModelState, parts: list[bytes]) -> None:
     from giveortake.service.store import actuals  # A worker that is sent only JSON rows never loads polars.
 
     try:
-        model, far = actuals.going_on_from(standing.bundle, actuals.merge(parts))
+        model, far = actuals.with_stored_values(state.bundle, actuals.merge(parts))
         notices = actuals.far_notices(model, far.rows.filter(far.is_latest))
     except Refusal as refusal:
-        model = standing.bundle.model_as(Forecaster)
+        model = state.bundle.model_as(Forecaster)
         message = f"The stored outcomes do not fit this bundle, and were not used. {refusal.message}"
         notices = [Notice("outcomes_unused", message)]
-    standing.model, standing.history_notices = model, tuple(notices)
+    state.model, state.history_notices = model, tuple(notices)

@@ -44,7 +44,7 @@ def take(name: str) -> Response:
     def answer(call: Call, parsed: ParsedRequest) -> Response:
         call.turn.require(STORE_WORK)
         loaded, key = call.loaded_model, parsed.options.id
-        if store.known_standing(loaded).kind.has_history:
+        if store.known_state(loaded).kind.has_history:
             if key is not None:
                 raise Refusal("bad_option", 'A forecaster matches by series and time. Leave "id" out.')
             from giveortake.service.live.forecast_outcomes import take_actuals
@@ -100,12 +100,12 @@ def _coverage(call: Call, store: "LiveStore", options: dict[str, Any]) -> Respon
     if options.get("by"):
         call.turn.require(math.inf)
     loaded, since = call.loaded_model, max(options["since"], store.cutoff)
-    correction = store.standing(loaded).applied
+    correction = store.state(loaded).applied
 
     def read() -> dict[str, Any]:
-        with store.database.reading(loaded.name) as shelf:
+        with store.database.reading(loaded.name) as transaction:
             return served_coverage(
-                shelf, loaded, since, options.get("by", ()), options.get("period"), correction
+                transaction, loaded, since, options.get("by", ()), options.get("period"), correction
             )
 
     return json_reply(store.guard.long(read))
@@ -121,11 +121,11 @@ def _export(call: Call, store: "LiveStore", options: dict[str, Any]) -> Response
     most = call.limits.max_rows if media_type in STREAMED else call.limits.max_json_rows
 
     def read() -> Response:
-        with store.database.reading(call.loaded_model.name) as shelf:
+        with store.database.reading(call.loaded_model.name) as transaction:
             if isinstance(bundle.model, Forecaster) and not answers:
-                tables: Iterable[Table] = [actuals_table(shelf, bundle.model, since, until, most)]
+                tables: Iterable[Table] = [actuals_table(transaction, bundle.model, since, until, most)]
             else:
-                tables = served_tables(shelf, bundle, max(since, store.cutoff), until, most, answers)
+                tables = served_tables(transaction, bundle, max(since, store.cutoff), until, most, answers)
             file = write_file(tables, media_type, options.get("raw_text", False))
             return file_reply(file, media_type, [])
 

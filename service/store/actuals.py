@@ -20,7 +20,7 @@ from giveortake.models.forecast.series.drivers import read_stockouts
 from giveortake.models.forecast.series.history import NEVER
 from giveortake.models.sizing import JobSize, announce
 from giveortake.service.settings import MEGABYTE
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.keys import Hashes, hash_labels
 from giveortake.service.store.schema import ACTUALS
 
@@ -34,8 +34,8 @@ MOST_PARTS = 16
 MOST_ROWS, MOST_MB = 1_000_000, 96
 
 
-def read_parts(shelf: Shelf) -> list[bytes]:
-    return [arrow for (arrow,) in shelf.rows(shelf.select(ACTUALS, "arrow").order_by("revision"))]
+def read_parts(transaction: Transaction) -> list[bytes]:
+    return [arrow for (arrow,) in transaction.rows(transaction.select(ACTUALS, "arrow").order_by("revision"))]
 
 
 def merge(parts: list[bytes], *more: pl.DataFrame) -> pl.DataFrame:
@@ -109,7 +109,7 @@ def values_of(rows: pl.DataFrame, target: str) -> tuple[Hashes, Floats]:
     return known[HASH].to_numpy(), known[target].cast(pl.Float64).to_numpy()
 
 
-def news(stored: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
+def changed_rows(stored: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
     """The fresh rows that the store does not have just as they are."""
     compared = [name for name in fresh.columns if name != RECEIVED_AT]
     if any(stored.schema.get(name) != fresh.schema[name] for name in compared):
@@ -117,22 +117,22 @@ def news(stored: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
     return fresh.join(stored, on=compared, how="anti", nulls_equal=True, maintain_order="left")
 
 
-def add(shelf: Shelf, parts: list[bytes], fresh: pl.DataFrame) -> None:
+def add(transaction: Transaction, parts: list[bytes], fresh: pl.DataFrame) -> None:
     if len(parts) < MOST_PARTS:
-        _insert(shelf, fresh)
+        _insert(transaction, fresh)
     else:
-        replace_all(shelf, merge(parts, fresh))
+        replace_all(transaction, merge(parts, fresh))
 
 
-def replace_all(shelf: Shelf, rows: pl.DataFrame) -> None:
-    shelf.delete(ACTUALS)
-    _insert(shelf, rows)
+def replace_all(transaction: Transaction, rows: pl.DataFrame) -> None:
+    transaction.delete(ACTUALS)
+    _insert(transaction, rows)
 
 
-def _insert(shelf: Shelf, rows: pl.DataFrame) -> None:
+def _insert(transaction: Transaction, rows: pl.DataFrame) -> None:
     file = io.BytesIO()
     rows.write_ipc(file, compression="lz4", compat_level=pl.CompatLevel.oldest())
-    shelf.insert(ACTUALS, [{"revision": shelf.advance("revision"), "arrow": file.getvalue()}])
+    transaction.insert(ACTUALS, [{"revision": transaction.advance("revision"), "arrow": file.getvalue()}])
 
 
 def own_rows(model: Forecaster, rows: pl.DataFrame) -> pl.DataFrame:
@@ -156,7 +156,7 @@ def superseded(bundle: Bundle, rows: pl.DataFrame) -> pl.Series:
     return pl.Series(in_history(model, as_table(model, rows)) & np.asarray(rows[BUNDLE] != bundle.id))
 
 
-def going_on_from(bundle: Bundle, rows: pl.DataFrame) -> tuple[Forecaster, FarValues]:
+def with_stored_values(bundle: Bundle, rows: pl.DataFrame) -> tuple[Forecaster, FarValues]:
     """The bundle's forecaster with these rows laid over its history, and the values that it set aside."""
     model = bundle.model_as(Forecaster)
     announce(JobSize(f"{rows.height:,} stored values", rows.height * rows.width))
@@ -184,16 +184,16 @@ def have_room(stored: pl.DataFrame, fresh: pl.DataFrame) -> bool:
     return bool(stored.height + new <= MOST_ROWS and size <= MOST_MB * MEGABYTE)
 
 
-def delete_old(shelf: Shelf, bundle: Bundle | None, cutoff: float) -> None:
+def delete_old(transaction: Transaction, bundle: Bundle | None, cutoff: float) -> None:
     """Delete the values that came before the cutoff, but for those that the loaded bundle goes on from.
 
     With no bundle loaded under the name, it cannot be told which are needed. They go once all are old.
     """
-    rows = merge(read_parts(shelf))
+    rows = merge(read_parts(transaction))
     old = rows.filter(pl.col(RECEIVED_AT) < cutoff)
     if bundle is None or not isinstance(bundle.model, Forecaster):
         old = old if old.height == rows.height else old.clear()
     elif (own := own_rows(bundle.model, old)).height:
         old = old.join(own.filter(~superseded(bundle, own)), on=HASH, how="anti")
     if old.height:
-        replace_all(shelf, rows.join(old, on=HASH, how="anti", maintain_order="left"))
+        replace_all(transaction, rows.join(old, on=HASH, how="anti", maintain_order="left"))

@@ -53,8 +53,8 @@ class StoreFailure(Refusal):
 
 
 @dataclass(frozen=True)
-class Shelf:
-    """What is stored under one model's name, within one transaction."""
+class Transaction:
+    """One transaction, which sees only what is stored under one model's name."""
 
     connection: Connection
     model: str
@@ -133,22 +133,22 @@ class Database:
             ) from error
 
     @contextmanager
-    def reading(self, model: str) -> Iterator[Shelf]:
+    def reading(self, model: str) -> Iterator[Transaction]:
         """The store as it stood at one moment."""
         with self.connect() as connection:
             connection.exec_driver_sql(BEGIN_READING[self.engine.name])
-            yield Shelf(connection, model)
+            yield Transaction(connection, model)
             connection.commit()
 
     @contextmanager
-    def writing(self, model: str) -> Iterator[Shelf]:
+    def writing(self, model: str) -> Iterator[Transaction]:
         """All or nothing, and one writer of this model at a time."""
         with self.connect() as connection:
             connection.exec_driver_sql(BEGIN_WRITING[self.engine.name])
-            shelf = Shelf(connection, model)
+            transaction = Transaction(connection, model)
             connection.execute(_ADD_MODEL, {"model": model})
-            shelf.rows(shelf.select(schema.MODELS, "revision").with_for_update())
-            yield shelf
+            transaction.rows(transaction.select(schema.MODELS, "revision").with_for_update())
+            yield transaction
             connection.commit()
 
 

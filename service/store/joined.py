@@ -12,7 +12,7 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
 from giveortake.models.inputs.contract import InputColumn
 from giveortake.models.inputs.plain import is_plain_number, plain_column
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.inputs import key_name_of, unpack
 from giveortake.service.store.records import RECORD, bundle_id, levels_of
 from giveortake.service.store.schema import INPUTS, PENDING
@@ -44,20 +44,20 @@ class JoinedRows:
 
 
 def joined_rows(
-    shelf: Shelf, pages: Sequence[int], since: float, wanted: Wanted, until: float = math.inf
+    transaction: Transaction, pages: Sequence[int], since: float, wanted: Wanted, until: float = math.inf
 ) -> Iterator[JoinedRows]:
     """The rows of these pages that have an outcome and were served in this span, some at a time."""
-    for some in read_pages(shelf, pages):
+    for some in read_pages(transaction, pages):
         if len(places := some.judged(since, until)):
-            for inputs, key_name, found in _inputs(shelf, some.positions(places), wanted):
+            for inputs, key_name, found in _inputs(transaction, some.positions(places), wanted):
                 own = places[found]
                 yield JoinedRows(some.records.take(own), some.truths[own], inputs, key_name)
 
 
-def no_rows(shelf: Shelf, wanted: Wanted) -> JoinedRows:
+def no_rows(transaction: Transaction, wanted: Wanted) -> JoinedRows:
     """The columns alone. The key is named as in the latest request that was recorded."""
     for table, order in ((PENDING, PENDING.c.id), (INPUTS, INPUTS.c.stop)):
-        if latest := shelf.rows(shelf.select(table, "cells").order_by(order.desc()).limit(1)):
+        if latest := transaction.rows(transaction.select(table, "cells").order_by(order.desc()).limit(1)):
             break
     key_name = key_name_of(latest[0][0]) if latest else ""
     return JoinedRows(np.empty(0, RECORD), np.empty(0), _empty_inputs(wanted), key_name)
@@ -68,13 +68,15 @@ def _empty_inputs(wanted: Wanted, rows: int = 0) -> pl.DataFrame:
     return pl.DataFrame(schema=types).clear(rows)
 
 
-def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> Iterator[tuple[pl.DataFrame, str, Ints]]:
+def _inputs(
+    transaction: Transaction, positions: Ints, wanted: Wanted
+) -> Iterator[tuple[pl.DataFrame, str, Ints]]:
     """Frames of a bounded size, each with the name of its key column, and which of the positions it has."""
     if not wanted:
         yield pl.DataFrame(), "", np.arange(len(positions))
         return
     frames, found, size = [], [], 0.0
-    for key_name, table, rows in _stored_tables(shelf, positions, list(wanted)):
+    for key_name, table, rows in _stored_tables(transaction, positions, list(wanted)):
         columns = [plain_column(table, name, wanted[name]) for name in table.columns]
         frames.append(_empty_inputs(wanted, len(rows)).with_columns(columns))
         found.append(rows)
@@ -85,15 +87,19 @@ def _inputs(shelf: Shelf, positions: Ints, wanted: Wanted) -> Iterator[tuple[pl.
         yield pl.concat(frames), key_name, np.concatenate(found)
 
 
-def _stored_tables(shelf: Shelf, positions: Ints, names: list[str]) -> Iterator[tuple[str, Table, Ints]]:
+def _stored_tables(
+    transaction: Transaction, positions: Ints, names: list[str]
+) -> Iterator[tuple[str, Table, Ints]]:
     """As they were sent. A position whose inputs have been deleted is in none."""
-    overlapping = shelf.select(INPUTS, "start", "stop").where(
+    overlapping = transaction.select(INPUTS, "start", "stop").where(
         INPUTS.c.stop > int(positions[0]), INPUTS.c.start <= int(positions[-1])
     )
-    for start, stop in shelf.rows(overlapping.order_by("stop")):
+    for start, stop in transaction.rows(overlapping.order_by("stop")):
         if np.searchsorted(positions, start) == np.searchsorted(positions, stop):
             continue
-        cells, arrow = shelf.rows(shelf.select(INPUTS, "cells", "arrow").where(INPUTS.c.stop == stop))[0]
+        cells, arrow = transaction.rows(
+            transaction.select(INPUTS, "cells", "arrow").where(INPUTS.c.stop == stop)
+        )[0]
         for key_name, table in unpack(cells, arrow, names):
             if len(rows := np.arange(*np.searchsorted(positions, [start, start + len(table)]))):
                 yield key_name, table.take(positions[rows] - start), rows

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from giveortake.models.arrays import Ints
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.keys import Hashes
 from giveortake.service.store.schema import RUN_PAGES, RUNS
 
@@ -26,32 +26,32 @@ FAN_IN = 8
 FULL_RUN = 1 << 19
 
 
-def add(shelf: Shelf, start: int, keys: Hashes) -> None:
+def add(transaction: Transaction, start: int, keys: Hashes) -> None:
     """Index the positions from `start` on, which follow all that are indexed."""
-    runs, entries = _runs(shelf), (keys & ~OFFSETS) | np.arange(len(keys), dtype=np.uint64)
+    runs, entries = _runs(transaction), (keys & ~OFFSETS) | np.arange(len(keys), dtype=np.uint64)
     if merged := _to_merge(runs, len(keys)):
         first = merged[0][0]
-        stored = shelf.pages(RUN_PAGES, [page for run in merged for page in _pages(*run)], "entries")
+        stored = transaction.pages(RUN_PAGES, [page for run in merged for page in _pages(*run)], "entries")
         older = [_joined(stored, _pages(*run)) + np.uint64(run[0] - first) for run in merged]
         entries, start = np.concatenate([*older, entries + np.uint64(start - first)]), first
-        shelf.delete(RUN_PAGES, RUN_PAGES.c.page >= start)
-        shelf.delete(RUNS, RUNS.c.start >= start)
+        transaction.delete(RUN_PAGES, RUN_PAGES.c.page >= start)
+        transaction.delete(RUNS, RUNS.c.start >= start)
     entries.sort()
     pages = _pages(start, len(entries))
     parts = np.split(entries, np.searchsorted(_page_of(entries, pages), pages[1:]))
-    shelf.insert(
+    transaction.insert(
         RUN_PAGES,
         [{"page": page, "entries": part.tobytes()} for page, part in zip(pages, parts, strict=True)],
     )
-    shelf.insert(RUNS, [{"start": start, "rows": len(entries)}])
+    transaction.insert(RUNS, [{"start": start, "rows": len(entries)}])
 
 
-def find(shelf: Shelf, keys: Hashes) -> Iterator[Ints]:
+def find(transaction: Transaction, keys: Hashes) -> Iterator[Ints]:
     """The positions of these sorted keys, in rising order, a run at a time. A rare one is another key's."""
     tops = keys & ~OFFSETS
-    for start, rows in _runs(shelf):
+    for start, rows in _runs(transaction):
         pages = np.unique(_page_of(keys, _pages(start, rows))).tolist()
-        if not len(entries := _joined(shelf.pages(RUN_PAGES, pages, "entries"), pages)):
+        if not len(entries := _joined(transaction.pages(RUN_PAGES, pages, "entries"), pages)):
             continue
         firsts = np.searchsorted(entries, tops)
         hit = np.flatnonzero(entries[np.minimum(firsts, len(entries) - 1)] & ~OFFSETS == tops)
@@ -60,16 +60,17 @@ def find(shelf: Shelf, keys: Hashes) -> Iterator[Ints]:
         yield start + np.unique(entries[places] & OFFSETS).astype(np.int64)
 
 
-def drop_before(shelf: Shelf, position: int) -> None:
+def drop_before(transaction: Transaction, position: int) -> None:
     """Delete the runs that end before this position."""
-    if ends := [start + rows for start, rows in _runs(shelf) if start + rows <= position]:
-        shelf.delete(RUN_PAGES, RUN_PAGES.c.page < ends[-1])
-        shelf.delete(RUNS, RUNS.c.start < ends[-1])
+    if ends := [start + rows for start, rows in _runs(transaction) if start + rows <= position]:
+        transaction.delete(RUN_PAGES, RUN_PAGES.c.page < ends[-1])
+        transaction.delete(RUNS, RUNS.c.start < ends[-1])
 
 
-def _runs(shelf: Shelf) -> list[tuple[int, int]]:
+def _runs(transaction: Transaction) -> list[tuple[int, int]]:
     return [
-        (start, rows) for start, rows in shelf.rows(shelf.select(RUNS, "start", "rows").order_by("start"))
+        (start, rows)
+        for start, rows in transaction.rows(transaction.select(RUNS, "start", "rows").order_by("start"))
     ]
 
 

@@ -28,19 +28,14 @@ def read_ids(table: Table, name: str) -> Hashes:
         texts = column.cast(str).fill_null("").str.strip_chars()
         data, lengths = texts.str.join("").item().encode(), texts.str.len_bytes().to_numpy().astype(np.int64)
         return _hash_texts(np.frombuffer(data, np.uint8), lengths)
-    return hash_texts(
-        [
-            value.strip()
-            if type(value) is str
-            else str(value)
-            if type(value) is int
-            else _id_text(table, name, row, value)
-            for row, value in enumerate(as_list(column))
-        ]
-    )
+    return hash_texts([_id_text(table, name, row, value) for row, value in enumerate(as_list(column))])
 
 
 def _id_text(table: Table, name: str, row: int, value: Any) -> str:
+    if type(value) is str:
+        return value.strip()
+    if type(value) is int:
+        return str(value)
     if value is None or value != value:
         return ""
     if isinstance(value, list | dict):

@@ -7,11 +7,11 @@ import numpy as np
 
 from giveortake.models.arrays import Floats
 from giveortake.models.correction.correction import Correction
-from giveortake.models.correction.evidence import EVIDENCE, Delivery, Records, Sample
+from giveortake.models.correction.evidence import EVIDENCE, NewOutcomes, Records, Sample
 from giveortake.models.correction.feedback import Feedback
 from giveortake.models.correction.knots import MIDDLE
 from giveortake.models.correction.learner import SNAPSHOT, Learner
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.matching import Judged
 from giveortake.service.store.records import bundle_id, levels_of
 from giveortake.service.store.schema import CORRECTIONS
@@ -27,40 +27,44 @@ class StoredLearner(msgspec.Struct):
     delay: float
 
 
-def learn(shelf: Shelf, judged: Judged, now: float) -> bool:
+def learn(transaction: Transaction, judged: Judged, now: float) -> bool:
     """Teach each bundle the outcomes of the rows that it served. Says whether a correction changed."""
     judged, changed = judged.take(np.flatnonzero(judged.changed & (judged.records["spread"] > 0))), False
     for bundle in np.unique(judged.records["bundle"]).tolist():
         own, id = judged.take(np.flatnonzero(judged.records["bundle"] == bundle)), bundle_id(bundle)
-        stored = shelf.rows(
-            shelf.select(CORRECTIONS, "learner", "correction").where(CORRECTIONS.c.bundle == id)
+        stored = transaction.rows(
+            transaction.select(CORRECTIONS, "learner", "correction").where(CORRECTIONS.c.bundle == id)
         )
         learner, before = (_decode(stored[0][0]), stored[0][1]) if stored else (Learner(), b"null")
         revised = own.take(np.flatnonzero(~own.first))
-        learner.revise(_delivery(revised.records, revised.before), _delivery(revised.records, revised.truths))
+        learner.revise(
+            _new_outcomes(revised.records, revised.before), _new_outcomes(revised.records, revised.truths)
+        )
         first = own.take(np.flatnonzero(own.first))
-        learner.add(_delivery(first.records, first.truths))
+        learner.add(_new_outcomes(first.records, first.truths))
         correction = msgspec.json.encode(learner.correction(now))
-        shelf.delete(CORRECTIONS, CORRECTIONS.c.bundle == id)
+        transaction.delete(CORRECTIONS, CORRECTIONS.c.bundle == id)
         row = {"bundle": id, "updated_at": now, "correction": correction, "learner": _encode(learner)}
-        shelf.insert(CORRECTIONS, [row])
+        transaction.insert(CORRECTIONS, [row])
         changed |= correction != before
     return changed
 
 
-def read_correction(shelf: Shelf, bundle: str) -> Correction | None:
-    stored = shelf.rows(shelf.select(CORRECTIONS, "correction").where(CORRECTIONS.c.bundle == bundle))
+def read_correction(transaction: Transaction, bundle: str) -> Correction | None:
+    stored = transaction.rows(
+        transaction.select(CORRECTIONS, "correction").where(CORRECTIONS.c.bundle == bundle)
+    )
     correction: Correction | None = (
         msgspec.json.decode(stored[0][0], type=Correction | None) if stored else None
     )
     return correction
 
 
-def _delivery(records: Records, truths: Floats) -> Delivery:
+def _new_outcomes(records: Records, truths: Floats) -> NewOutcomes:
     # Rounded as the knots were, so that an outcome on a knot is exactly on it.
     with np.errstate(over="ignore"):
         distances = (truths - records["estimate"]).astype(np.float32)[:, None] - records["knots"]
-    return Delivery.of(
+    return NewOutcomes.of(
         keys=records["key"],
         steps=records["step"],
         served_at=records["served_at"],

@@ -12,7 +12,7 @@ import numpy as np
 from giveortake.models.arrays import Flags, Floats, Ints
 from giveortake.models.correction.evidence import Records
 from giveortake.service.store import key_index
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.keys import NO_KEY, Hashes
 from giveortake.service.store.records import RECORD
 from giveortake.service.store.served_rows import file_pending, pages_holding
@@ -49,17 +49,19 @@ def last_of_each(keys: Hashes) -> Ints:
     return rows
 
 
-def judge(shelf: Shelf, keys: Hashes, truths: Floats, since: float, may_replace: bool = True) -> Judged:
+def judge(
+    transaction: Transaction, keys: Hashes, truths: Floats, since: float, may_replace: bool = True
+) -> Judged:
     """Store the true values of these distinct, rising keys, for rows served at `since` or later."""
-    file_pending(shelf)
-    found = _served_under(shelf, keys, since)
+    file_pending(transaction)
+    found = _served_under(transaction, keys, since)
     if not may_replace:
         found = _some(found, np.flatnonzero(np.isnan(found.before)))
     judged = Judged(found.records, truths[found.given], found.before)
     positions, values = found.positions[judged.changed], judged.truths[judged.changed]
-    for pages, held in pages_holding(shelf, positions):
+    for pages, held in pages_holding(transaction, positions):
         pages.truths[pages.places(positions[held])] = values[held]
-        write_outcomes(shelf, pages)
+        write_outcomes(transaction, pages)
     return judged
 
 
@@ -72,11 +74,11 @@ class _Found(NamedTuple):
     before: Floats
 
 
-def _served_under(shelf: Shelf, keys: Hashes, since: float) -> _Found:
+def _served_under(transaction: Transaction, keys: Hashes, since: float) -> _Found:
     """The rows that take the outcomes. Few others are held, however often a key was served."""
     parts = [_Found(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, RECORD), np.empty(0))]
-    for positions in key_index.find(shelf, keys):
-        for pages, held in pages_holding(shelf, positions):
+    for positions in key_index.find(transaction, keys):
+        for pages, held in pages_holding(transaction, positions):
             places = pages.places(positions[held])
             records = pages.records.take(places)
             given = np.minimum(np.searchsorted(keys, records["key"]), len(keys) - 1)

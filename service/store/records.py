@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from giveortake.models.correction.asking import Served
 from giveortake.models.correction.evidence import Records
 from giveortake.models.correction.knots import KNOTS
+from giveortake.models.correction.serving import Served
 from giveortake.service.store.keys import NO_KEY, Hashes
 
 RECORD = np.dtype(

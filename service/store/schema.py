@@ -104,14 +104,14 @@ def _create_tables(connection: Connection) -> None:
 def _tally_again(connection: Connection) -> None:
     """Version 2 also sums the true values with their signs."""
     # These modules import the tables above.
-    from giveortake.service.store.database import Shelf
+    from giveortake.service.store.database import Transaction
     from giveortake.service.store.served_rows import judged_pages, read_pages
     from giveortake.service.store.tallies import EVER, write_outcomes
 
     for model in connection.execute(sql.select(MODELS.c.model)).scalars().all():
-        shelf = Shelf(connection, model)
-        for pages in read_pages(shelf, judged_pages(shelf, EVER)):
-            write_outcomes(shelf, pages)
+        transaction = Transaction(connection, model)
+        for pages in read_pages(transaction, judged_pages(transaction, EVER)):
+            write_outcomes(transaction, pages)
 
 
 # The step at index n takes a store of version n + 1 to the next. A new store is made at the last version.

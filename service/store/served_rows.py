@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
 from giveortake.service.store import key_index
-from giveortake.service.store.database import Database, Shelf
+from giveortake.service.store.database import Database, Transaction
 from giveortake.service.store.inputs import FEW_ROWS
 from giveortake.service.store.records import RECORD
 from giveortake.service.store.schema import INPUTS, OUTCOMES, PENDING, SERVED
@@ -64,44 +64,47 @@ class Pages:
 
 
 def record_large(database: Database, model: str, batch: Batch) -> None:
-    with database.writing(model) as shelf:
-        file_pending(shelf)  # so that positions follow the order served
-        _append(shelf, batch)
+    with database.writing(model) as transaction:
+        file_pending(transaction)  # so that positions follow the order served
+        _append(transaction, batch)
 
 
-def file_pending(shelf: Shelf) -> None:
+def file_pending(transaction: Transaction) -> None:
     """Move the small requests that are there now into pages, where their keys can be found."""
     size = sql.func.length(PENDING.c.cells) + sql.func.length(PENDING.c.records)
-    if not (waiting := shelf.rows(shelf.select(PENDING, "id").add_columns(size).order_by("id"))):
+    if not (waiting := transaction.rows(transaction.select(PENDING, "id").add_columns(size).order_by("id"))):
         return
     ids, sizes = np.array([tuple(row) for row in waiting]).T
     lots = np.cumsum(np.maximum(sizes, LEAST_REQUEST_BYTES)) // LOT_BYTES
     for lot in np.unique(lots):
         chosen = PENDING.c.id.in_(ids[lots == lot].tolist())
         records, cells = zip(
-            *shelf.rows(shelf.select(PENDING, "records", "cells").where(chosen).order_by("id")), strict=True
+            *transaction.rows(transaction.select(PENDING, "records", "cells").where(chosen).order_by("id")),
+            strict=True,
         )
-        _append(shelf, Batch(b"".join(records), b"".join(cells)))
-        shelf.delete(PENDING, chosen)
+        _append(transaction, Batch(b"".join(records), b"".join(cells)))
+        transaction.delete(PENDING, chosen)
 
 
-def _append(shelf: Shelf, batch: Batch) -> None:
-    start, records = shelf.advance("next_position", batch.rows), np.frombuffer(batch.records, RECORD)
-    key_index.add(shelf, start, records["key"])
+def _append(transaction: Transaction, batch: Batch) -> None:
+    start, records = transaction.advance("next_position", batch.rows), np.frombuffer(batch.records, RECORD)
+    key_index.add(transaction, start, records["key"])
     inputs = {"start": start, "stop": start + batch.rows, "last_at": float(records["served_at"].max())}
-    shelf.insert(INPUTS, [inputs | {"cells": batch.cells, "arrow": batch.arrow}])
+    transaction.insert(INPUTS, [inputs | {"cells": batch.cells, "arrow": batch.arrow}])
     page, filled = divmod(start, PAGE_ROWS)
     data, size = memoryview(batch.records), PAGE_ROWS * RECORD.itemsize
     room = size - filled * RECORD.itemsize
-    before = shelf.pages(SERVED, [page], "records").get(page, b"")[: size - room].ljust(size - room, b"\0")
+    before = (
+        transaction.pages(SERVED, [page], "records").get(page, b"")[: size - room].ljust(size - room, b"\0")
+    )
     parts: list[bytes | memoryview] = [
         before + data[:room],
         *(data[at : at + size] for at in range(room, len(data), size)),
     ]
-    write_pages(shelf, dict(enumerate(parts, page)))
+    write_pages(transaction, dict(enumerate(parts, page)))
 
 
-def write_pages(shelf: Shelf, pages: Mapping[int, bytes | memoryview]) -> None:
+def write_pages(transaction: Transaction, pages: Mapping[int, bytes | memoryview]) -> None:
     """A page of blank rows only is deleted."""
     rows = []
     for page, data in pages.items():
@@ -109,29 +112,34 @@ def write_pages(shelf: Shelf, pages: Mapping[int, bytes | memoryview]) -> None:
         if len(times := times[times > 0]):
             span = {"first_at": float(times.min()), "last_at": float(times.max())}
             rows.append({"page": page, **span, "rows": len(times), "records": data})
-    shelf.delete(SERVED, SERVED.c.page.in_(list(pages)))
-    shelf.insert(SERVED, rows)
+    transaction.delete(SERVED, SERVED.c.page.in_(list(pages)))
+    transaction.insert(SERVED, rows)
 
 
-def read_pages(shelf: Shelf, numbers: Sequence[int]) -> Iterator[Pages]:
+def read_pages(transaction: Transaction, numbers: Sequence[int]) -> Iterator[Pages]:
     """These pages, whose numbers rise, some at a time."""
     size, unknown = PAGE_ROWS * RECORD.itemsize, np.full(PAGE_ROWS, np.nan).tobytes()
     for start in range(0, len(numbers), PAGES_HELD):
         some = list(numbers[start : start + PAGES_HELD])
-        served, judged = shelf.pages(SERVED, some, "records"), shelf.pages(OUTCOMES, some, "truths")
+        served, judged = (
+            transaction.pages(SERVED, some, "records"),
+            transaction.pages(OUTCOMES, some, "truths"),
+        )
         records = b"".join(served.get(page, b"").ljust(size, b"\0") for page in some)
         truths = bytearray().join(judged.get(page, unknown) for page in some)
         yield Pages(some, np.frombuffer(records, RECORD), np.frombuffer(truths, "<f8"))
 
 
-def pages_holding(shelf: Shelf, positions: Ints) -> Iterator[tuple[Pages, slice]]:
+def pages_holding(transaction: Transaction, positions: Ints) -> Iterator[tuple[Pages, slice]]:
     """The pages of these rising positions, and which of the positions each lot of pages holds."""
-    for pages in read_pages(shelf, np.unique(positions // PAGE_ROWS).tolist()):
+    for pages in read_pages(transaction, np.unique(positions // PAGE_ROWS).tolist()):
         ends = np.array([pages.numbers[0], pages.numbers[-1] + 1]) * PAGE_ROWS
         yield pages, slice(*np.searchsorted(positions, ends).tolist())
 
 
-def judged_pages(shelf: Shelf, since: float, until: float = math.inf) -> list[int]:
+def judged_pages(transaction: Transaction, since: float, until: float = math.inf) -> list[int]:
     """The pages that may have an outcome for a row that was served in this span."""
-    statement = shelf.select(OUTCOMES, "page").where(OUTCOMES.c.last_at >= since, OUTCOMES.c.first_at < until)
-    return [page for (page,) in shelf.rows(statement.order_by("page"))]
+    statement = transaction.select(OUTCOMES, "page").where(
+        OUTCOMES.c.last_at >= since, OUTCOMES.c.first_at < until
+    )
+    return [page for (page,) in transaction.rows(statement.order_by("page"))]

@@ -13,7 +13,7 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.correction.evidence import Records
 from giveortake.models.evaluation.outcomes import Totals
 from giveortake.models.jit import kernel
-from giveortake.service.store.database import Shelf
+from giveortake.service.store.database import Transaction
 from giveortake.service.store.records import levels_of
 from giveortake.service.store.schema import OUTCOMES
 from giveortake.service.store.served_rows import PAGE_ROWS, Pages, read_pages
@@ -67,7 +67,7 @@ def _sum_by(
     for row in range(len(codes)):
         truth, lower, upper, own = truths[row], lowers[row], uppers[row], sums[codes[row]]
         error, miss = truth - estimates[row], max(lower - truth, truth - upper, 0.0)
-        own[0] += 1
+        own[0] += 1  # in the order of SUMS
         own[1] += truth < lower
         own[2] += truth > upper
         own[3] += upper - lower
@@ -114,7 +114,7 @@ def _tally_pages(pages: Pages, since: float) -> tuple[Ints, list[list[Records]]]
     return places, found
 
 
-def write_outcomes(shelf: Shelf, pages: Pages) -> None:
+def write_outcomes(transaction: Transaction, pages: Pages) -> None:
     """Store the pages' true values, with their sums."""
     places, (by_minute, by_part) = _tally_pages(pages, EVER)
     ends = np.searchsorted(places, np.arange(1, len(pages.numbers)) * PAGE_ROWS)
@@ -130,34 +130,37 @@ def write_outcomes(shelf: Shelf, pages: Pages) -> None:
         for at, times in enumerate(np.split(pages.records["served_at"][places], ends))
         if len(times)
     ]
-    shelf.delete(OUTCOMES, OUTCOMES.c.page.in_(pages.numbers))
-    shelf.insert(OUTCOMES, rows)
+    transaction.delete(OUTCOMES, OUTCOMES.c.page.in_(pages.numbers))
+    transaction.insert(OUTCOMES, rows)
 
 
-def count_judged(shelf: Shelf, since: float) -> int:
-    return round(float(read_tallies(shelf, since)[1]["sums"][:, ROWS].sum()))
+def count_judged(transaction: Transaction, since: float) -> int:
+    return round(float(read_tallies(transaction, since)[1]["sums"][:, ROWS].sum()))
 
 
-def read_tallies(shelf: Shelf, since: float) -> tuple[Records, Records]:
+def read_tallies(transaction: Transaction, since: float) -> tuple[Records, Records]:
     """By minute and by part, of the rows served at this time or later. The labels rise."""
     totals = [np.empty(0, TALLY), np.empty(0, TALLY)]
-    for tallies in _stored_tallies(shelf, since):
+    for tallies in _stored_tallies(transaction, since):
         totals = [_merged(np.concatenate(pair)) for pair in zip(totals, tallies, strict=True)]
     return totals[0], totals[1]
 
 
-def _stored_tallies(shelf: Shelf, since: float) -> Iterator[list[Records]]:
+def _stored_tallies(transaction: Transaction, since: float) -> Iterator[list[Records]]:
     """Both kinds, of some pages at a time. A page that began before `since` is summed from its rows."""
-    later = shelf.select(OUTCOMES, "page", "first_at").where(OUTCOMES.c.last_at >= since)
-    pages = shelf.rows(later.order_by("page"))
+    later = transaction.select(OUTCOMES, "page", "first_at").where(OUTCOMES.c.last_at >= since)
+    pages = transaction.rows(later.order_by("page"))
     whole = [page for page, first_at in pages if first_at >= since]
     for start in range(0, len(whole), PAGES_SUMMED):
-        some, tallies = whole[start : start + PAGES_SUMMED], shelf.select(OUTCOMES, "by_minute", "by_part")
-        rows = shelf.rows(
+        some, tallies = (
+            whole[start : start + PAGES_SUMMED],
+            transaction.select(OUTCOMES, "by_minute", "by_part"),
+        )
+        rows = transaction.rows(
             tallies.where(OUTCOMES.c.page.between(some[0], some[-1]), OUTCOMES.c.first_at >= since)
         )
         yield [np.frombuffer(b"".join(column), TALLY) for column in zip(*rows, strict=True)]
-    for straddling in read_pages(shelf, [page for page, first_at in pages if first_at < since]):
+    for straddling in read_pages(transaction, [page for page, first_at in pages if first_at < since]):
         yield [np.concatenate(by_page) for by_page in _tally_pages(straddling, since)[1]]
 
 

@@ -260,6 +260,13 @@ def test_a_forecasters_report_draws_fans_and_steps_and_keeps_names_as_text(tmp_p
     assert "script" not in page.tags
 
 
+def test_a_forecast_is_drawn_without_the_future_of_a_past_driver(tmp_path):
+    table = walks(shops=("A", "B"))
+    table.columns["visits"] = np.random.default_rng(0).normal(size=len(table))
+    forecast.write_training_report(tmp_path / "report.html", fit_walks(table, past=("visits",)))
+    assert "The forecast" in (tmp_path / "report.html").read_text()
+
+
 def test_a_forecasters_report_says_by_how_much_it_beats_the_naive_forecast(tmp_path):
     table = walks()
     table.columns["sales"] = 500 + np.random.default_rng(0).normal(size=len(table))

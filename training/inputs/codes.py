@@ -40,7 +40,7 @@ def retype_by_target(
         name, as_numbers = each.column.name, each
         if isinstance(each.column, CategoryColumn) and name in by_name:
             as_numbers = fit_numbers(table, name, *infer_numbers(table, name, []))
-        # Each day of a month may have its own weather, but its place among the others still counts.
+        # A day of the month can look like a code, yet its order matters, so such names stay numbers.
         if name not in stated and not is_named_ordered(name) and _may_be_codes(as_numbers, rows):
             residuals = residuals or _Residuals(numbers, target, rows)
             kind = _judge(as_numbers.features[0][rows], residuals.keeping(name))

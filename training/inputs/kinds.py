@@ -58,7 +58,7 @@ _ORDERED_WORDS = {
 # With up to this many different values, numbers mixed with words are a scale such as 1, 2, 3+.
 FEW_LABELS = 15
 SAMPLE_ROWS = 1000
-# A dose may run from 1 to 40, but a count of this many rows is their numbering, whatever its name.
+# A column that counts up over this many rows numbers them. A shorter one may be a dose from 1 to 40.
 COUNTED_ROWS = 100
 
 

@@ -100,7 +100,7 @@ def _guess_decimal(table: Table, name: str, spelled: dict[str, Spelled], notices
     if doubtful is None:
         return table.decimal if table.decimal and spelled else "."
     text, number = doubtful
-    # Money seldom has three decimals, and 738 beside 10.645 has lost only a thousands mark.
+    # A point is likely a thousands mark in money, and in 10.645 beside whole numbers such as 738.
     amounts = any(
         is_currency(n.unit) or (not n.marks and 100 <= abs(n.value) < 1000) for n in spelled.values()
     )

@@ -34,7 +34,7 @@ def infer_with_text(table: Table, name: str, target: Floats, notices: list[Notic
         fitted = infer_column(table, name, notices)
     except LeftOut as reason:
         if reason.args[0] == "free_text" or (
-            reason.args[0] == "identifier" and _words_tell(table, name, target)
+            reason.args[0] == "identifier" and _words_predict_target(table, name, target)
         ):
             return _fit_text(table, name, None)
         raise
@@ -67,7 +67,7 @@ def _are_phrases(column: CategoryColumn, codes: Floats) -> bool:
     return bool(np.mean(shared) > 0.25)
 
 
-def _words_tell(table: Table, name: str, target: Floats) -> bool:
+def _words_predict_target(table: Table, name: str, target: Floats) -> bool:
     """Whether what the terms say of the target in half of the rows holds in the other half."""
     rows = np.random.default_rng(0).permutation(len(target))[: 2 * JUDGED_TEXTS]
     texts, codes = _read_texts(table.take(rows), name)

@@ -51,7 +51,7 @@ def time_rule(table: Table, name: str, notices: list[Notice]) -> TimeRule:
 
 
 def _are_packed(values: list[Any]) -> bool:
-    """One epoch time in a hundred also reads as the digits of a date, so all of several must."""
+    """Whether all are dates in bare digits. Three are needed, since 1 epoch time in 100 looks like one."""
     count = 0
     for value in values:
         if (text := tidy(str(value))) in NO_VALUE:

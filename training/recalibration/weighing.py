@@ -21,7 +21,7 @@ MOST_BATCHES, MOST_SCORES = 12, 50_000
 EVEN_ODDS = 14.0
 # From this chance of a change on, earlier batches count for nothing.
 CERTAIN = 0.98
-# One wild week is more often a passing change than a lasting one, so it alone gives no higher a chance.
+# One odd week is seldom a lasting change. So a lone batch of fewer days gets at most this chance.
 BRIEF_DAYS, BRIEF_CHANCE = 10, 0.2
 # The statistic at which other batches confirm it. Chance reaches it once in 20 looks.
 CONFIRMING = 6.0

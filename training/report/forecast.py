@@ -1,26 +1,20 @@
 """The report on a forecaster, after training or after an evaluation."""
 
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from markupsafe import Markup
 
-from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.file import Bundle
-from giveortake.models.conformal.ranks import rows_needed
 from giveortake.models.evaluation.forecast import EvaluatedForecast, measure_steps
 from giveortake.models.evaluation.overlap import Overlap, outcomes_of
 from giveortake.models.evaluation.results import StepResult
-from giveortake.models.evaluation.verdict import named_parts, percent
+from giveortake.models.evaluation.verdict import named_parts
 from giveortake.models.forecast.held_out import HeldOutForecasts
 from giveortake.models.forecast.model import Forecaster
 from giveortake.models.forecast.series.history import History
-from giveortake.models.query import Query
 from giveortake.training.report import forecast_charts
-from giveortake.training.report.forecast_charts import Trace
+from giveortake.training.report.forecast_series import drawn_series, series_name
 from giveortake.training.report.page import Finding, Overall, write_page
 from giveortake.training.report.slices import Cut, Slice, Slicer, evaluated_segments, least_covered_first
 from giveortake.training.report.weak_spots import NOTABLE_WIDTH, flag_weak, name_weak
@@ -30,26 +24,15 @@ if TYPE_CHECKING:
 
 # Past these, a random sample of the series stands for all.
 MOST_SERIES, MOST_ROWS = 5000, 500_000
-# Values drawn before a forecast, and one-step intervals drawn.
-FEWEST_PAST, MOST_PAST, ONE_STEPS = 36, 200, 80
-# More steps than a chart has room for would only make the page large.
-DRAWN_STEPS = 500
 SHOWN_SERIES = 12
 # An error of this many times the naive forecast's is called out.
 CLEARLY_WORSE = 1.1
 
 
-@dataclass(frozen=True)
-class DrawnSeries:
-    name: str
-    why: str
-    charts: dict[str, Markup]  # by title
-
-
 def write_training_report(path: Path, trained: "TrainedForecaster", source: Path | None = None) -> None:
     model, held_out = trained.bundle.model_as(Forecaster), trained.tested
     if held_out is None or not len(held_out.step):
-        drawn = [DrawnSeries(_name(model.past, 0), "", _draw(model, model.past, 0, None, model.level))]
+        drawn = drawn_series(model, model.past, None, model.level)
         write_page(
             path, trained.bundle, Overall(model.level, None, 1.0, trained.notices, source), drawn=drawn
         )
@@ -81,7 +64,7 @@ def _write(
     if len(past.keys) > 1:
         # A series' errors stay on one side for long, so its bias is shown but not tested.
         slicer = Slicer(outcomes_of(sample), level, Overlap.of(sample).own, None)
-        slices = slicer.slices(members, [_name(past, at) for at in places])
+        slices = slicer.slices(members, [series_name(past, at) for at in places])
         by_series = [Cut(", ".join(model.schema.series), slices, least_covered_first, SHOWN_SERIES)]
         flag_weak(by_series)
     segments = evaluated_segments(overall.evaluation)
@@ -107,15 +90,8 @@ def _write(
         steps=steps,
         coverage_chart=forecast_charts.coverage_by_step(steps, level),
         error_chart=forecast_charts.error_by_step(steps),
-        drawn=[
-            DrawnSeries(_name(past, at), why, _draw(model, past, at, sample, level))
-            for at, why in _choose(sample, places, members).items()
-        ],
+        drawn=drawn_series(model, past, sample, level),
     )
-
-
-def _name(past: History, at: int) -> str:
-    return ", ".join(past.keys[at])
 
 
 def _sample(held_out: HeldOutForecasts) -> HeldOutForecasts:
@@ -124,71 +100,6 @@ def _sample(held_out: HeldOutForecasts) -> HeldOutForecasts:
     order = np.random.default_rng(0).permutation(len(places))[:MOST_SERIES]
     kept = places[order[: 1 + np.searchsorted(np.cumsum(counts[order]), MOST_ROWS)]]
     return held_out if len(kept) == len(places) else held_out.take(np.isin(held_out.series, kept))
-
-
-def _choose(held_out: HeldOutForecasts, places: Ints, members: Ints) -> dict[int, str]:
-    """The series to draw, and why. The worst is among them, so that the pictures do not flatter."""
-    if len(places) == 1:
-        return {int(places[0]): ""}
-    counts, covered = np.bincount(members), np.bincount(members, outcomes_of(held_out).covered)
-    by_size = np.argsort(np.bincount(members, np.abs(held_out.truth)) / counts)
-    # The added rows keep a series with a single miss from being the worst.
-    coverage = (covered + 4) / (counts + 5)
-    picks = [(by_size[-1], "the largest"), (by_size[len(by_size) // 2 - 1], "of middling size")]
-    return {int(places[at]): why for at, why in [*picks, (coverage.argmin(), "among the least covered")]}
-
-
-def _draw(
-    model: Forecaster, past: History, at: int, held_out: HeldOutForecasts | None, level: float
-) -> dict[str, Markup]:
-    """Up to two charts of one series, by title."""
-    panel, label, charts = past.panel, partial(past.time, model.schema, at), {}
-    before = int(np.clip(max(3 * model.horizon, 1.5 * model.method.base.season), FEWEST_PAST, MOST_PAST))
-
-    def trace(first: int, last: int) -> Trace:
-        first = max(first, int(panel.first_ticks[at]))
-        ticks = np.arange(first, max(first, last) + 1)
-        return Trace(
-            ticks, panel.values_at(np.array([at]), ticks[:1] - panel.first_ticks[at], len(ticks))[0], label
-        )
-
-    last = int(panel.last_ticks[at])
-    if past is model.past and (ahead := _forecast(model, at)):
-        ticks = last + 1 + np.arange(len(ahead[0]))
-        charts["The forecast"] = forecast_charts.fan(trace(last - before, last), ticks, *ahead)
-    if held_out is None or not np.any((held_out.series == at) & (held_out.step <= DRAWN_STEPS)):
-        return charts
-    own = held_out.take(held_out.series == at)
-    origins, counts = np.unique(own.origin[own.step <= DRAWN_STEPS], return_counts=True)
-    origin = int(origins[counts == counts.max()][-1])
-    path = own.take((own.origin == origin) & (own.step <= DRAWN_STEPS))
-    ticks, band = origin + path.step, {percent(level): (path.lower, path.upper)}
-    shown = trace(origin - before, int(ticks[-1]))
-    charts[f"From {label(origin)}, against what happened"] = forecast_charts.fan(
-        shown, ticks, path.estimate, band
-    )
-    rows = np.flatnonzero((own.step == 1) & (own.origin >= origins[-1] - ONE_STEPS))
-    if len(charts) < 2 and len(rows) > 1:
-        ticks = own.origin[rows] + 1
-        shown = trace(min(int(ticks[0]) - 1, int(ticks[-1]) - FEWEST_PAST), int(ticks[-1]))
-        charts["One step ahead"] = forecast_charts.one_step(shown, ticks, outcomes_of(own).take(rows))
-    return charts
-
-
-def _forecast(model: Forecaster, at: int) -> tuple[Floats, dict[str, tuple[Floats, Floats]]] | None:
-    """None if the future needs drivers that the bundle does not have."""
-    panel = model.past.panel
-    planned = panel.drivers_at(np.array([at]), panel.lengths[[at]], model.horizon)
-    if np.isnan(planned[:, :, : model.schema.known_terms]).any():
-        return None
-    key, bands = [dict(zip(model.schema.series, model.past.keys[at], strict=True))], {}
-    inner = [0.5] if model.level > 0.5 and rows_needed(0.5) <= model.calibration_rows else []
-    for level in (model.level, *inner):
-        columns = model.forecast(
-            None, Query(level=level, horizon=min(model.horizon, DRAWN_STEPS)), key
-        ).columns
-        bands[percent(level)] = columns["lower"], columns["upper"]
-    return columns["estimate"], bands
 
 
 def _worse_than_naive(mae: float, naive_mae: float) -> list[Finding]:

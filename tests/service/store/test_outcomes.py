@@ -255,13 +255,13 @@ def test_the_index_finds_what_a_scan_finds_through_any_merges(shop, monkeypatch)
     monkeypatch.setattr(key_index, "FULL_RUN", 4096)
     rng = np.random.default_rng(0)
     pool, keys = rng.integers(2**64, size=20_000, dtype=np.uint64), np.zeros(0, np.uint64)
-    with shop.store.database.writing("indexed") as shelf:
+    with shop.store.database.writing("indexed") as transaction:
         for size in rng.permutation([1] * 70 + [30] * 30 + [900] * 12 + [5000]).tolist():
-            key_index.add(shelf, len(keys), fresh := rng.choice(pool, size))
+            key_index.add(transaction, len(keys), fresh := rng.choice(pool, size))
             keys = np.append(keys, fresh)
-        assert len(shelf.rows(shelf.select(schema.RUNS, "start"))) < 30
+        assert len(transaction.rows(transaction.select(schema.RUNS, "start"))) < 30
         for wanted in (np.sort(pool[:3]), np.sort(pool[:5000])):
-            found = np.concatenate(list(key_index.find(shelf, wanted)))
+            found = np.concatenate(list(key_index.find(transaction, wanted)))
             assert found.tolist() == np.flatnonzero(np.isin(keys, wanted)).tolist()
 
 

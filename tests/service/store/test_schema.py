@@ -31,8 +31,8 @@ def test_a_store_of_version_1_opens_whole(open_shop, sqlite):
         assert (shop.coverage(name)["rows"], shop.coverage(name)["covered"]) == (expected.height, covered)
 
     def learned():
-        with shop.store.database.reading("sales") as shelf:
-            return read_correction(shelf, shop.coverage()["bundles"][0]["id"])
+        with shop.store.database.reading("sales") as transaction:
+            return read_correction(transaction, shop.coverage()["bundles"][0]["id"])
 
     assert_exports("sales", judged.drop("reported"))
     assert shop.coverage()["bias"] == pytest.approx(

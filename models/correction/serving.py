@@ -1,4 +1,4 @@
-"""Asking any model for corrected answers, and for what later outcomes will be measured against."""
+"""A model's corrected answers, with the uncorrected knots that their outcomes will be measured against."""
 
 import math
 from collections.abc import Iterator
