@@ -82,8 +82,7 @@ class TablePredictor(TrainedModel):
         """
         query = from_keywords(Query, locals())
         check_jobs(jobs)
-        needed = (*self._feature_columns, *query.keep, *query.by)
-        source = self._open(data, ReadOptions(sheet, dates, encoding), *needed)
+        source = self._open(data, ReadOptions(sheet, dates, encoding), *query.keep, *query.by)
         scoring = BatchScoring(self.bundle.model, source.batches(), query, jobs, dask, warn)
         if path := path_of(output):
             check_output(path, path_of(data))
@@ -115,8 +114,8 @@ class TablePredictor(TrainedModel):
         return self.bundle.model_as(TableModel)
 
     @cached_property
-    def _feature_columns(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self._model.schema.columns)
+    def named_columns(self) -> tuple[str, ...]:
+        return (*super().named_columns, *(column.name for column in self._model.schema.columns))
 
 
 @public

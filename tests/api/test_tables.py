@@ -83,6 +83,14 @@ def test_an_index_is_a_column_only_where_it_is_named(orders):
     assert "placed" in columns(time="placed")
 
 
+@pytest.mark.filterwarnings("ignore::giveortake.GiveOrTakeWarning")
+def test_a_feature_may_stand_in_the_index_for_every_method(predictor, orders):
+    by_depot = orders.set_index("depot")
+    assert predictor.evaluate(by_depot).covered == predictor.evaluate(orders).covered
+    first, second = (predictor.recalibrate(rows, allow_seen=True) for rows in (by_depot, orders))
+    assert first.id == second.id
+
+
 def test_a_bad_row_is_named_by_its_index_and_can_be_flagged(predictor, orders):
     rows = orders[:3].astype({"items": object}).set_axis([70, 80, 90])
     rows.loc[80, "items"] = "several"
