@@ -56,7 +56,7 @@ class FoldFit:
     held: Prepared
     categories: Singles  # the held-out rows' inputs that are means of the target
     outputs: dict[str, Floats]
-    trend_doubts: Floats | None
+    trend_doubts: Floats | None  # under --time: the standard deviation of each held-out row's forecast
     # The networks' usual spread and error, on the same rows for every fit.
     spread: float
     error: float
@@ -71,7 +71,7 @@ class FoldFit:
 def fit_all(
     data: Data, splits: list[Split], settings: TableSettings, progress: Progress
 ) -> tuple[Warp, Learned, FoldFit, list[FoldFit]]:
-    """The target's warp, the effects and the fit of all rows, and each split's fit."""
+    """The target's warp, the trend, effects and fit of all rows, and each split's fit."""
     progress("Sizing the members", 0.03)
     count = min(-(-PILOT_HELD_OUT // len(splits[-1][1])), 2 if settings.fast else 4)
     # The last splits have the most to learn from, when time orders them.

@@ -9,7 +9,7 @@ from giveortake.models.arrays import Floats, Ints
 from giveortake.models.jit import kernel
 from giveortake.training.table.effects.design import MOST_PLACES, Key, Place, number_levels
 
-# Rows of no effect that a level's mean starts with. The best of these judges a key.
+# A level's mean is shrunk as if it had so many more rows at 0. A key is judged with the best of these.
 PRIOR_ROWS = (1.0, 5.0, 25.0)
 # A find must explain this share of the residuals' variance, and be this many standard errors from chance.
 LEAST_GAIN, CLEAR = 0.003, 4.5
@@ -64,6 +64,7 @@ def level_gain(levels: Ints, values: Floats) -> tuple[float, float]:
 
 @kernel
 def _level_gain(levels: Ints, values: Floats, priors: Floats) -> tuple[float, float, float]:
+    """The gain, its prior rows and its z-score. `sums` holds each level's count, sum and sum of squares."""
     sums, total = np.zeros((levels.max() + 1, 3)), 1e-300
     for row in range(len(levels)):
         sums[levels[row], 0] += 1
@@ -76,6 +77,7 @@ def _level_gain(levels: Ints, values: Floats, priors: Floats) -> tuple[float, fl
         for level in range(len(sums)):
             count, summed, squares = sums[level, 0], sums[level, 1], sums[level, 2]
             if count > 1:
+                # A guess is `share` x the other rows' sum. `along` adds value x guess, `size` guess^2.
                 share = 1 / (count - 1 + prior)
                 along += share * (summed**2 - squares)
                 size += share**2 * ((count - 2) * summed**2 + squares)

@@ -49,14 +49,10 @@ def fit_stages(
 ) -> Stages:
     """`folds` and `truth` are those of the held-out rows, and `truth` is the target as the user gave it."""
     warp, centre, clues, anchors = crossed.warp, crossed.centre, crossed.clues, crossed.anchors
-    target, weights, weighing = (
-        data.target[crossed.rows],
-        data.weights[crossed.rows],
-        crossed.committee.weighing,
-    )
+    target, weights = data.target[crossed.rows], data.weights[crossed.rows]
+    weighing = crossed.committee.weighing
     # Without effects, fast effort keeps its scoring short.
-    with_effects = bool(crossed.preparation and crossed.preparation.effects)
-    shape = SHAPE if not fast else FAST_SHAPE if with_effects else None
+    shape = SHAPE if not fast else FAST_SHAPE if crossed.preparation.effects else None
     if anchors is not None:
         clues = with_anchors(clues, anchors, centre, weighing.faint)
     error_scale, scale = choose_error_scale(
@@ -65,6 +61,7 @@ def fit_stages(
 
     per_exposure = data.schema.exposure is not None and bool(crossed.committee.members)
     smearing = Smearing(warp, 0.0, 0.0, *limits)
+    # The way from a centre to a mean must not make up for the folds' forecasts either.
     informed = centre + crossed.hindsight.tilt if crossed.hindsight else centre
     smearing = fit_smearing(
         smearing.for_rates() if per_exposure else smearing, informed, scale, target, weights
@@ -80,7 +77,7 @@ def fit_stages(
         estimate = corrected + (estimate - known)
     else:
         estimate = data.features[crossed.rows, 0]
-    ends: tuple[int, ...] = ()
+    ends: tuple[int, ...] = ()  # where the first key's low and high anchor stand among the clues
     if anchors is not None:
         last = clues.shape[1] + anchors.shape[1] - 1
         clues, ends = with_anchors(clues, anchors, centre, scale), (last - len(QUANTILES) + 1, last)
@@ -128,9 +125,7 @@ def _without_hindsight(
     moves = smearing.apply(centre, scale, scale)[0] - smearing.apply(crossed.centre, scale, scale)[0]
     estimate = (held.rows.estimate + moves * (features[:, exposure.feature] if exposure else 1)).clip(*limits)
     if exposure:
-        centre, doubts = (
-            held.warp.apply(estimate),
-            exposure.total_doubts(doubts, estimate, features, smearing.warp),
-        )
+        centre = held.warp.apply(estimate)
+        doubts = exposure.total_doubts(doubts, estimate, features, smearing.warp)
     doubt = as_doubt(np.column_stack([doubts, doubts]), centre, held.warp, limits)
     return replace(held.rows, estimate=estimate, centre=centre, doubt=doubt)

@@ -13,6 +13,7 @@ from giveortake.models.table.unknowns import FIRST_LEVEL, LEVELS, MISSING, UNSEE
 from giveortake.training.table.data import Data
 from giveortake.training.table.folds import Folds
 from giveortake.training.table.held_out import HeldOut
+from giveortake.training.table.intervals.adaptive import PILE_SHARE
 
 DRAWS = 20
 # From this many rows with a missing value or a new category, the error scale has learned their width.
@@ -27,13 +28,14 @@ DRIVES = 0.25
 TAIL_ROWS, TAIL_SHARE = 12, 0.0025
 # The tail's rows were missed if their errors were this many times their scale, or leaned so clearly one way.
 TOO_LARGE, CLEAR_LEAN = 1.5, 3.0
+# Where held-out rows favoured the straight line, the interval spans only this share of the other cases.
 CAUTION_IF_BORNE_OUT = 0.35
 # Usual rows often pass the last one by a little. Within this share of a step, they need no allowance.
 MARGIN = 0.05
+# The line must cut the squared errors to this share. Its gain has a prior of 1, give or take GAIN_SPREAD.
 CLEARLY_BETTER, GAIN_SPREAD = 0.8, 0.5
 # The model keeps up with a tail if its squared errors there are under this share of a flat answer's.
 KEEPS_UP = 0.1
-POINT_MASS_SHARE = 0.015
 
 
 def fit_unknowns(estimator: RowEstimator, data: Data, folds: Folds, held: HeldOut, rows: Ints) -> Unknowns:
@@ -92,18 +94,13 @@ def _rare_doubts(column: Floats, levels: int, rows: Ints, errors: Floats, scales
 
 
 def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -> Tails:
+    """A tail starts inside the training range if the model fell behind its held-out rows there. Otherwise,
+    for a feature that drives the target, it starts where the rows end."""
     shape, truth = (2, data.features.shape[1]), held.truth
     nowhere = np.full(shape, np.inf) * [[-1], [1]]
-    limits = _point_mass(truth, truth.min(), -np.inf), _point_mass(truth, truth.max(), np.inf)
-    tails = Tails(
-        nowhere.copy(),
-        np.ones(shape),
-        np.ones(shape),
-        np.ones(shape),
-        np.ones(shape),
-        np.zeros(shape),
-        *limits,
-    )
+    limits = _pile(truth, truth.min(), -np.inf), _pile(truth, truth.max(), np.inf)
+    steps, gains, trusts, cautions = np.ones((4, *shape))
+    tails = Tails(nowhere.copy(), steps, gains, trusts, cautions, np.zeros(shape), *limits)
     least_move = DRIVES * np.mean(np.abs(truth - held.rows.estimate))
     errors = (held.warp.apply(truth) - held.rows.centre) / held.rows.scale
     for j in _numbers(data):
@@ -139,8 +136,9 @@ def _fit_tails(estimator: RowEstimator, data: Data, held: HeldOut, rows: Ints) -
     return tails
 
 
-def _point_mass(truth: Floats, end: float, otherwise: float) -> float:
-    return float(end) if np.mean(truth == end) > max(POINT_MASS_SHARE, 2 / len(truth)) else otherwise
+def _pile(truth: Floats, end: float, otherwise: float) -> float:
+    """The target's `end` if many rows lie on it, since a line is not followed past such a value."""
+    return float(end) if np.mean(truth == end) > max(PILE_SHARE, 2 / len(truth)) else otherwise
 
 
 def _ends(column: Floats) -> Iterator[tuple[int, int, float, float, float]]:

@@ -1,4 +1,4 @@
-"""How each interval method is fitted. A new one is a file and a line, here and in models/intervals."""
+"""How each method is fitted. A new one is a file and a line, here and in models/table/intervals."""
 
 from collections.abc import Callable
 

@@ -26,6 +26,7 @@ JUDGED_ROWS = 20_000
 TRUSTS = (0.0, 0.3, 0.5, 0.7, 0.85, 0.97)
 # How much of the forest's part is measured from its leaves' references.
 MIXES = (0.0, 0.5, 1.0)
+# How far tied values are spread to each side, in steps of the target.
 JITTERS = (0.1, 0.2, 0.3, 0.4, 0.5)
 # A pile at an end of the target's range is at least this many rows, and this share of them.
 PILE_ROWS, PILE_SHARE = 10, 0.015
@@ -44,17 +45,16 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
     # but not the noise between one fold's tail quantiles and another's.
     even = np.quantile(errors, PROBABILITIES) + 1e-6 * np.array(KNOTS)
 
+    # 1 on a pile at the lowest value, and -1 on one at the highest.
     landed = (held.truth == support.lowest).astype(float) - (held.truth == support.highest)
 
-    reference, (*shape, most_rows) = (
-        references(rows, grain, held.anchors),
-        FAST_FOREST if settings.fast else FOREST,
-    )
+    reference = references(rows, grain, held.anchors)
+    tree_count, depth, most_rows = FAST_FOREST if settings.fast else FOREST
 
     def grow(fitting: Ints) -> Trees:
         own = fitting[:most_rows]
         arrays = rows.clues[own], errors[own], landed[own], reference[own]
-        return fit_quantile_forest(*arrays, held.signals, (shape[0], shape[1]), settings.seed)
+        return fit_quantile_forest(*arrays, held.signals, (tree_count, depth), settings.seed)
 
     def profile_at(outputs: Floats, trust: float, mix: float) -> Floats:
         shaped = _mixed(outputs, mix) * trust
@@ -78,7 +78,9 @@ def fit(held: HeldOut, settings: TableSettings) -> tuple[Adaptive, Floats]:
         start = _constant(np.pad(even, (0, grown.values.shape[1] - len(even))), blank.inputs)
         trees = Trees.join([start, grown], [1 - trust, trust])
     method, profile = replace(method, trees=trees, anchors=held.anchors), profile_at(outputs, trust, mix)
-    return _choose_jitter(method, held, profile, settings.level) if support.step else method, profile
+    if support.step:
+        method = _choose_jitter(method, held, profile, settings.level)
+    return method, profile
 
 
 def _choose_jitter(method: Adaptive, held: HeldOut, profile: Floats, level: float) -> Adaptive:
@@ -103,8 +105,8 @@ def find_support(held: HeldOut) -> DiscreteTarget:
     step = float(f"{np.diff(values).min():.12g}") if 1 < len(values) <= len(held.truth) / 4 else 0.0
     origin = 0.0 if DiscreteTarget(step, 0.0, 0, 0).holds(values) else float(values[0])
     support = DiscreteTarget(step, origin, float(lowest), float(highest))
-    # Steps far finer than the errors change nothing. With errors far finer than the steps, the stand-ins'
-    # noise would drown them, unless the errors are small only because one value is the rule.
+    # Steps far finer than the errors change nothing. With errors far finer than the steps, the jitter
+    # would drown them, unless the errors are small only because one value is the rule.
     error = np.abs(held.truth - held.rows.estimate).mean()
     matters = error / 20 < step and (step < 5 * error or counts.max() > len(held.truth) / 2)
     return support if matters and support.holds(values) else replace(support, step=0.0)

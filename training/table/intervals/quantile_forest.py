@@ -38,7 +38,7 @@ def fit_quantile_forest(
     size = np.minimum(np.abs(errors), np.quantile(np.abs(errors), 0.98))
     goals = np.column_stack([errors < low, errors < under, errors > over, errors > high, size])
     if np.mean(landed != 0) > COMMON_POINT_MASS:
-        # Which rows land on it matters most, and the order of their stand-ins is noise.
+        # Which rows land on it matters most, and the order that jitter gave them is noise.
         goals = np.column_stack([goals, landed, landed])
     goals = (goals / np.maximum(goals.std(0), 1e-9)).astype(np.float32)
     columns = np.append(np.arange(signals), signals + most_related(clues[:, signals:], size, MOST_INPUTS))

@@ -33,7 +33,7 @@ class Choice:
     candidate: int
     bias: float
     interval_scores: Floats  # of each candidate, at its best bias
-    # Each fold under the choice of the other folds, so that picking the best of many flatters no figure.
+    # Each fold under the other folds' choice, so that the figures allow for picking the best of many.
     profile: Floats
 
 

@@ -12,7 +12,7 @@ from giveortake.training.table.sample import Sample
 
 LEAF_ROWS = (1, 5)
 DEPTH, FEWEST_TREES = 22, 24
-# Each tree of a large table takes rows of its own. So many cannot give more nodes than a step can span.
+# Each tree of a large table takes this many rows of its own. Its nodes can then be numbered in 16 bits.
 TREE_ROWS = 20_000
 # The trees' rows together make about this many splittable nodes, which bounds the forest's size.
 # For one size, more trees with larger leaves tell the spread better.

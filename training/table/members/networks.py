@@ -17,31 +17,31 @@ FIRST_LAYER_WEIGHTS = 240
 
 
 def plan(pilot: Pilot) -> Fit:
-    """Climb a ladder of sizes while each rung cuts the error enough to repay its cost."""
+    """Try larger and larger networks, while each size cuts the error enough to repay its cost."""
     if pilot.fast and pilot.has_baseline:
         return partial(fit, hidden=(4,), iterations=10, rows=FAST_ROWS, count=3)
     small = pilot.rows < 2500
     first = int(np.clip(FIRST_LAYER_WEIGHTS // (pilot.folds[0][0].projection.shape[1] + 1), 12, 22))
     # hidden layers, iterations, networks
-    ladder = [
+    sizes = [
         ((5,), 30, 3 if pilot.has_baseline and not small else 5),
         ((min(14, first), 10), 50, 3 + small),
         ((first, 14 if first > 14 else 11), 80, 2 + 2 * small),
     ]
     if pilot.fast:
-        ladder = [((4,), 10, 4), ((first // 2 + 1, 7), 32, 2)]
-    rungs = [
+        sizes = [((4,), 10, 4), ((first // 2 + 1, 7), 32, 2)]
+    fits = [
         partial(fit, hidden=hidden, iterations=steps, rows=FAST_ROWS if pilot.fast else MOST_ROWS)
-        for hidden, steps, _ in ladder
+        for hidden, steps, _ in sizes
     ]
-    at, best, needed = 0, pilot.error(partial(rungs[0], count=1)), 0.9 if pilot.fast else 0.985
-    for rung in rungs[1:]:
-        error = pilot.error(partial(rung, count=1))
+    at, best, needed = 0, pilot.error(partial(fits[0], count=1)), 0.9 if pilot.fast else 0.985
+    for larger in fits[1:]:
+        error = pilot.error(partial(larger, count=1))
         if error >= needed * best:
             break
-        # After a large gain the table is low in noise, and one network's luck should not stop the climb.
+        # After a large gain the table is low in noise, and one poor random start should not end the search.
         at, best, needed = at + 1, error, 1.05 if error < 0.85 * best else 0.97
-    return partial(rungs[at], count=ladder[at][2])
+    return partial(fits[at], count=sizes[at][2])
 
 
 def fit(

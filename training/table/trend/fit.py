@@ -22,12 +22,16 @@ LENGTHS = (0.15, 1.5)
 # The parts' variances, each beside the largest one's, and the largest one's. The target's variance is 1.
 SHARES = (1e-5, 2e-3, 5e-2, 1.0)
 SIZES = np.logspace(-4, 2, 19)
+# A shock lasts one stretch, so it counts for less than a part that builds up over the span.
+SHOCK_UNIT = 0.1
 # The logarithm of the evidence, over a level that never moves, from which there is a trend.
 CLEAR = 2.0
 
 
 @dataclass(frozen=True)
 class Outlook:
+    """What some rows say of the level, then and later."""
+
     trend: Trend | None  # None if the level does not move
     doubt: Trend | None  # the standard deviation of its forecast; None if no feature holds the time
 
@@ -60,7 +64,7 @@ def _posterior(stretches: Stretches, points: Floats) -> tuple[Floats, Floats, fl
 
     # Levels count from that of an average row.
     centring = np.eye(len(points)) - np.pad(stretches.shares, (0, len(points) - count))
-    shocks, walk = np.eye(len(points)) / 10, np.minimum.outer(points, points)
+    shocks, walk = SHOCK_UNIT * np.eye(len(points)), np.minimum.outer(points, points)
     kernels = centring @ [[shocks, walk, _fading_slope(points, each)] for each in LENGTHS] @ centring.T
     mixes = [shares for shares in product(SHARES, repeat=3) if max(shares) == 1]
     priors = np.tensordot(mixes, kernels.diagonal(0, 2, 3), (1, 1)).reshape(-1, len(points))
