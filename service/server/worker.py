@@ -145,10 +145,6 @@ class _HeadWithBody:
             data, self._head = self._head + data, b""
             self._sock.sendall(data)
 
-    def sendfile(self, *arguments: Any, **options: Any) -> Any:
-        self.sendall(b"")  # The head goes first.
-        return self._sock.sendfile(*arguments, **options)
-
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):
             self._send_head()  # The answer may have no body.
