@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -29,16 +30,22 @@ ARRAY_BYTES = range(1 << 10, 4 * MEGABYTE)
 LARGE_BYTES = 4 * MEGABYTE
 # From here on, a float cannot hold every whole number.
 LARGEST_EXACT = 2.0**53
+# These options copy cells into the answer, where a 2 among fractions must not come back as 2.0.
+COPYING_OPTIONS = frozenset({"keep", "by", "id"})
 _RECORD_END = re.compile(rb"\}\s*,")
 
 
-def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) -> dict[str, Any]:
-    """An empty body is an empty object. Under "columns", a long list of numbers comes as an array."""
+def read_document(
+    data: bytes, most_rows: int, keys_are_columns: bool = True, in_query: Collection[str] = ()
+) -> dict[str, Any]:
+    """An empty body is an empty object. Under "columns", a long list of numbers comes as an array.
+
+    `in_query` names the options that the query string gives."""
     outline = outline_of(data)
     _check_outline(outline, most_rows)
     with suppress(ValueError, TypeError, RecursionError):
         if len(data) > PIECE_BYTES and len(outline.lists):
-            document = _ListByList(data, outline.lists.tolist()).document()
+            document = _ListByList(data, outline.lists.tolist(), in_query).document()
         else:
             document = msgspec.json.decode(data)
         # msgspec keeps the last of two equal keys. None was lost if there are as many as the text shows.
@@ -50,15 +57,17 @@ def read_document(data: bytes, most_rows: int, keys_are_columns: bool = True) ->
 class _ListByList:
     """Decodes the text around a body's lists, with a number in place of each one's items, then each list."""
 
-    def __init__(self, data: bytes, spans: list[list[int]]) -> None:
+    def __init__(self, data: bytes, spans: list[list[int]], in_query: Collection[str]) -> None:
         self._data, self._spans, self._parser = data, spans, simdjson.Parser()
+        around, end = [], 0
+        for number, (start, stop) in enumerate(spans):
+            around += [data[end:start], b"[%d]" % number]
+            end = stop
+        self._around = msgspec.json.decode(b"".join([*around, data[end:]]), type=dict)
+        self._copies_cells = not COPYING_OPTIONS.isdisjoint([*in_query, *self._around])
 
     def document(self) -> Any:
-        around, end = [], 0
-        for number, (start, stop) in enumerate(self._spans):
-            around += [self._data[end:start], b"[%d]" % number]
-            end = stop
-        return self._filled(msgspec.json.decode(b"".join([*around, self._data[end:]])), ())
+        return self._filled(self._around, ())
 
     def _filled(self, value: Any, path: tuple[str, ...]) -> Any:
         if type(value) is dict:
@@ -78,9 +87,14 @@ class _ListByList:
             if not has_gaps or len(self._data) > LARGE_BYTES:
                 with suppress(ValueError, TypeError, RuntimeError, OverflowError):
                     values = (_with_gaps if has_gaps else self._without_gaps)(text, are_whole)
-                    if are_whole or abs(values).max() < LARGEST_EXACT:
+                    if are_whole or self._may_be_floats(values, text):
                         return values
         return msgspec.json.decode(text)
+
+    def _may_be_floats(self, values: Column, text: bytes) -> bool:
+        if self._copies_cells:
+            return text.count(b".") + text.count(b"n") == len(values)  # Each is a fraction or null.
+        return bool(abs(values).max() < LARGEST_EXACT)
 
     def _without_gaps(self, text: bytes, are_whole: bool) -> Column:
         parsed: Any = self._parser.parse(text)

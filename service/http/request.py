@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs
 
 from flask import Response
 from marshmallow import Schema
@@ -192,7 +193,9 @@ def respond(
             if media_type != JSON:
                 parsed = parse(call, schema, {}, reply_type, body=body, body_type=media_type)
             else:
-                document = read_document(body.read_all(), call.limits.max_json_rows)
+                query = call.environ.get("QUERY_STRING")
+                in_query = parse_qs(query) if query else ()
+                document = read_document(body.read_all(), call.limits.max_json_rows, in_query=in_query)
                 table, as_records = take(document)
                 parsed = parse(call, schema, document, reply_type, table, as_records=as_records)
             if parsed.task == "predict":

@@ -96,10 +96,8 @@ class Registry:
             )
         if any(loaded.bundle.kind == kind for loaded in self.models.values()):
             route = f"/models/NAME/{KINDS[str(kind)]}"
-            return Refusal(
-                "unknown_model",
-                f"There are several {kind} models. Use {route}, or set GIVEORTAKE_DEFAULT on the server.",
-            )
+            advice = "" if self.settings.default else ", or set GIVEORTAKE_DEFAULT on the server"
+            return Refusal("unknown_model", f"There are several {kind} models. Use {route}{advice}.")
         return Refusal("unknown_model", f"No {kind} model is loaded. GET /models lists those that are.")
 
     def _files(self) -> list[Path]:

@@ -202,3 +202,10 @@ def test_long_columns_are_answered_as_their_records_are(client, frame, monkeypat
     by_row = client.post("/predict", json={"instances": rows.to_dicts(), "keep": ["*"]}).json
     for name in (*rows.columns, "estimate", "lower", "upper"):
         assert by_column["columns"][name] == [row[name] for row in by_row["predictions"]]
+
+
+@pytest.mark.parametrize(("query", "options"), [("?keep=size", {}), ("", {"keep": ["size"]})])
+def test_whole_numbers_among_fractions_are_kept_whole_in_long_columns(client, frame, query, options):
+    columns = frame.drop_nulls().sample(2000, with_replacement=True, seed=0).to_dict(as_series=False)
+    body = {"columns": columns | {"size": [1.5, 2] * 1000}, **options}
+    assert repr(client.post(f"/predict{query}", json=body).json["columns"]["size"][:2]) == "[1.5, 2]"
