@@ -150,5 +150,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", got.GiveOrTakeWarning)
     print("| Table | Columns | Estimate, width | ms a row | shap, tuned | shap, default | One request |")
+    print("|---" * 7 + "|")
     for table in arguments.tables:
         measure(table, arguments.effort, arguments.rows)

@@ -96,9 +96,11 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", got.GiveOrTakeWarning)
     if arguments.data == "made-up":
         print("| Case | 10 rows | 1,000 | 100,000 | 10,000 by region |")
+        print("|---" * 5 + "|")
         for name in arguments.cases:
             made_up(name, arguments.draws, arguments.effort, arguments.rows)
     else:
         print("| Table | 10 rows: relative width, coverage | 100 | 1,000 |")
+        print("|---" * 4 + "|")
         for table in arguments.tables:
             real(table, arguments.effort, arguments.rows)
