@@ -7,7 +7,7 @@ import numpy as np
 from giveortake.models.arrays import Floats, Ints
 from giveortake.models.bundle.stored import stored
 from giveortake.models.table.effects.model import Effects
-from giveortake.models.table.trend import Trend
+from giveortake.models.table.time_curve import TimeCurve
 
 NO_BASELINE = np.empty(0)
 
@@ -28,7 +28,7 @@ class Preparation:
 
     kept: Ints
     effects: Effects | None
-    trend: Trend | None = None  # the effects are of what it leaves
+    trend: TimeCurve | None = None  # the effects are of what it leaves
 
     def apply(self, features: Floats, derived: Floats | None = None) -> Prepared:
         """In training, `derived` is given, since a row's own must come from a fit that did not see it."""

@@ -18,7 +18,7 @@ from giveortake.models.table.intervals.contract import RowEstimates
 from giveortake.models.table.mean import MeanModel, Smearing
 from giveortake.models.table.preparation import NO_BASELINE, Preparation, Prepared
 from giveortake.models.table.target import Warp
-from giveortake.models.table.trend import Trend
+from giveortake.models.table.time_curve import TimeCurve
 from giveortake.models.table.unknowns import Unknowns
 
 NO_CLUSTERS = np.empty(0, np.int64)
@@ -38,7 +38,7 @@ class RowEstimator:
     mean: MeanModel | None = None
     exposure: Exposure | None = None
     unknowns: Unknowns | None = None
-    trend_doubt: Trend | None = None  # under --time: the standard deviation of the trend's forecast
+    trend_doubt: TimeCurve | None = None  # under --time: the standard deviation of the trend's forecast
 
     @property
     def warp(self) -> Warp:

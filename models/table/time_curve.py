@@ -1,4 +1,4 @@
-"""Under --time, the level that all rows of one moment share: as it was in training, and as it is forecast."""
+"""Under --time, a number for each moment, such as the level that its rows share or the doubt about that."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,17 @@ from giveortake.models.arrays import Floats
 from giveortake.models.bundle.stored import stored
 
 
-@stored("table_trend")
+@stored("time_curve")
 @dataclass(frozen=True)
-class Trend:
+class TimeCurve:
     """A broken line on the warped scale, which is flat past its ends."""
 
     feature: int  # that holds the time
     times: Floats  # rising
-    levels: Floats
+    values: Floats
 
     def apply(self, features: Floats) -> Floats:
-        """A missing time gets the level 0, which is that of an average training row."""
-        levels: Floats = np.interp(features[:, self.feature], self.times, self.levels)
-        levels[np.isnan(levels)] = 0
-        return levels
+        """A missing time gets 0. As a level, that is an average training row's."""
+        values: Floats = np.interp(features[:, self.feature], self.times, self.values)
+        values[np.isnan(values)] = 0
+        return values

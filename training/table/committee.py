@@ -11,7 +11,7 @@ from giveortake.models.table.committee import FIRST_MEMBER, Committee, Member, W
 from giveortake.models.table.encoder import Encoder
 from giveortake.models.table.preparation import Preparation, Prepared
 from giveortake.models.table.target import Warp
-from giveortake.models.table.trend import Trend
+from giveortake.models.table.time_curve import TimeCurve
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
 from giveortake.training.table.cross_fit import FoldFit, encode, fit_all
@@ -48,7 +48,7 @@ class CrossFitted:
     anchors: Floats | None = None
     # These two are set under --time. The centres, clues and anchors then include the hindsight's level.
     hindsight: Hindsight | None = None
-    trend_doubt: Trend | None = None
+    trend_doubt: TimeCurve | None = None
 
 
 def fit_committee(data: Data, folds: Folds, settings: TableSettings, progress: Progress) -> CrossFitted:
@@ -166,10 +166,10 @@ def _weighing(members: dict[str, Member], outputs: dict[str, Floats], span: tupl
     return Weighing(layout, np.zeros(len(members)), *span, 1.0)
 
 
-def _span(target: Floats, trend: Trend | None) -> tuple[float, float]:
+def _span(target: Floats, trend: TimeCurve | None) -> tuple[float, float]:
     """Outside this, no member is followed. It moves with a trend that goes on."""
     margin = REACH * np.ptp(target)
-    moves = trend.levels[-1] - trend.levels[-FORECAST_POINTS] if trend else 0.0
+    moves = trend.values[-1] - trend.values[-FORECAST_POINTS] if trend else 0.0
     return float(target.min() - margin + min(moves, 0)), float(target.max() + margin + max(moves, 0))
 
 

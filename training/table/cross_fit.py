@@ -11,7 +11,7 @@ from giveortake.models.table.committee import Member
 from giveortake.models.table.encoder import Encoder
 from giveortake.models.table.preparation import Preparation, Prepared
 from giveortake.models.table.target import Warp
-from giveortake.models.table.trend import Trend
+from giveortake.models.table.time_curve import TimeCurve
 from giveortake.parallel.local import delayed
 from giveortake.training.progress import Progress
 from giveortake.training.settings import TableSettings
@@ -24,7 +24,7 @@ from giveortake.training.table.members import PLANS
 from giveortake.training.table.members.contract import Fit, Pilot
 from giveortake.training.table.sample import Sample
 from giveortake.training.table.target import choose_warp, fit_warp, network_centres
-from giveortake.training.table.trend.fit import Outlook, fit_trend
+from giveortake.training.table.trend.fit import FittedTrend, fit_trend
 
 PILOT_HELD_OUT, PILOT_MOST_ROWS = 500, 30_000
 # A process takes a second to start, which fast effort repays only from here.
@@ -39,7 +39,7 @@ class Learned:
 
     preparation: Preparation
     derived: Floats | None
-    trend_doubt: Trend | None
+    trend_doubt: TimeCurve | None
 
     def prepare(self, data: Data, rows: Ints | slice) -> Prepared:
         return self.preparation.apply(
@@ -80,9 +80,9 @@ def fit_all(
     ]
     planner = Planner(data, settings.fast) if needs_effects(data) else None
     warp = _choose_warp(data, planner, pilots, settings)
-    outlook = fit_trend(data, warp.apply(data.target))
-    effects = planner.plan(_less_trend(data, warp, outlook.trend)) if planner else None
-    learned = _learn(data, warp, outlook, effects)
+    fitted_trend = fit_trend(data, warp.apply(data.target))
+    effects = planner.plan(_less_trend(data, warp, fitted_trend.level)) if planner else None
+    learned = _learn(data, warp, fitted_trend, effects)
     # At fast effort, the members' sizes on a baseline are fixed.
     folds = [] if effects and settings.fast else _pilot_folds(data, learned, pilots, warp)
     pilot = Pilot(folds, len(data.target), settings.fast, settings.seed, effects is not None)
@@ -119,25 +119,25 @@ def _choose_warp(data: Data, planner: Planner | None, pilots: list[Split], setti
         truth = trial.data.target
 
         def centres(warp: Warp) -> Floats:
-            rest = _less_trend(trial.data, warp, fit_trend(trial.data, warp.apply(truth)).trend)
+            rest = _less_trend(trial.data, warp, fit_trend(trial.data, warp.apply(truth)).level)
             return warp.apply(truth) - rest + trial.held_out(rest)
 
         return choose_warp(data.target, truth, centres)
     plain = fit_warp(data.target, 1.0)
-    folds = _pilot_folds(data, _learn(data, plain, Outlook(None, None), None), pilots, plain)
+    folds = _pilot_folds(data, _learn(data, plain, FittedTrend(None, None), None), pilots, plain)
     truth = data.target[np.concatenate([held for _, held in pilots])]
     return choose_warp(data.target, truth, lambda warp: network_centres(folds, plain, warp, settings.seed))
 
 
-def _less_trend(data: Data, warp: Warp, trend: Trend | None) -> Floats:
+def _less_trend(data: Data, warp: Warp, trend: TimeCurve | None) -> Floats:
     target = warp.apply(data.target)
     return target - trend.apply(data.features) if trend else target
 
 
-def _learn(data: Data, warp: Warp, outlook: Outlook, plan: Plan | None) -> Learned:
-    trend = outlook.trend
+def _learn(data: Data, warp: Warp, fitted_trend: FittedTrend, plan: Plan | None) -> Learned:
+    trend = fitted_trend.level
     effects, derived = fit_effects(plan, data, _less_trend(data, warp, trend)) if plan else (None, None)
-    return Learned(Preparation(data.kept, effects, trend), derived, outlook.doubt)
+    return Learned(Preparation(data.kept, effects, trend), derived, fitted_trend.doubt)
 
 
 def _pilot_folds(

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from giveortake.models.arrays import Floats
-from giveortake.models.table.trend import Trend
+from giveortake.models.table.time_curve import TimeCurve
 from giveortake.training.table.data import Data
 from giveortake.training.table.encoder import REACH
 from giveortake.training.table.trend.stretches import Stretches, measure_stretches
@@ -29,27 +29,27 @@ CLEAR = 2.0
 
 
 @dataclass(frozen=True)
-class Outlook:
+class FittedTrend:
     """What some rows say of the level, then and later."""
 
-    trend: Trend | None  # None if the level does not move
-    doubt: Trend | None  # the standard deviation of its forecast; None if no feature holds the time
+    level: TimeCurve | None  # None if it does not move
+    doubt: TimeCurve | None  # the standard deviation of its forecast; None if no feature holds the time
 
 
-def fit_trend(data: Data, target: Floats) -> Outlook:
+def fit_trend(data: Data, target: Floats) -> FittedTrend:
     """`target` is warped."""
     if data.time_feature < 0:
-        return Outlook(None, None)
+        return FittedTrend(None, None)
     times = data.features[:, data.time_feature]
     stretches = measure_stretches(data.head(MOST_ROWS), target[:MOST_ROWS])
     if len(stretches.times) < FEWEST_STRETCHES:
-        return Outlook(None, Trend(data.time_feature, np.zeros(1), np.zeros(1)))
+        return FittedTrend(None, TimeCurve(data.time_feature, np.zeros(1), np.zeros(1)))
     first, span = times.min(), np.ptp(times)
     later = times.max() + span * np.linspace(1e-6, REACH, FORECAST_POINTS)
     points = np.append(stretches.times, later)
     levels, doubts, evidence = _posterior(stretches, (points - first) / span)
-    trend = Trend(data.time_feature, points, levels) if evidence > CLEAR else None
-    return Outlook(trend, Trend(data.time_feature, later, doubts[-len(later) :]))
+    trend = TimeCurve(data.time_feature, points, levels) if evidence > CLEAR else None
+    return FittedTrend(trend, TimeCurve(data.time_feature, later, doubts[-len(later) :]))
 
 
 def _posterior(stretches: Stretches, points: Floats) -> tuple[Floats, Floats, float]:
