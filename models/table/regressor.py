@@ -14,12 +14,12 @@ from giveortake.models.table.committee import Committee
 from giveortake.models.table.encoder import Encoder
 from giveortake.models.table.error_scale import LogLinear, with_anchors
 from giveortake.models.table.exposure import Exposure
-from giveortake.models.table.intervals.contract import RowEstimates
+from giveortake.models.table.intervals.contract import SIZE, RowEstimates
 from giveortake.models.table.mean import MeanModel, Smearing
 from giveortake.models.table.preparation import NO_BASELINE, Preparation, Prepared
 from giveortake.models.table.target import Warp
 from giveortake.models.table.time_curve import TimeCurve
-from giveortake.models.table.unknowns import Unknowns
+from giveortake.models.table.unknowns import Unknowns, as_doubt
 
 NO_CLUSTERS = np.empty(0, np.int64)
 
@@ -55,12 +55,29 @@ class RowEstimator:
         rows = self.as_given(features)
         if self.unknowns:
             limits = self.smearing.floor, self.smearing.cap
-            doubts = self.trend_doubt.apply(features) if self.trend_doubt else None
-            if self.exposure and doubts is not None:
-                doubts = self.exposure.total_doubts(doubts, rows.estimate, features, self.smearing.warp)
+            doubts = self._trend_doubts(features, rows.estimate)
             rows = self.unknowns.allow_for(rows, features, self.as_given, self.warp, limits, doubts)
         rows.cluster, distances = self.clusters.assign(rows.clues)
         return rows, distances
+
+    def trend_spread(self, features: Floats, estimate: Floats, counted: float = 0.0) -> Floats:
+        """The standard deviation, in the user's units, that the trend's forecast gives to each estimate.
+        `counted` is a part of `trend_doubt` to leave out."""
+        if (doubts := self._trend_doubts(features, estimate, counted)) is None:
+            return np.zeros(len(features))
+        sides, limits = np.column_stack([doubts, doubts]), (self.smearing.floor, self.smearing.cap)
+        return as_doubt(sides, self.warp.apply(estimate), self.warp, limits)[:, SIZE]
+
+    def _trend_doubts(self, features: Floats, estimate: Floats, counted: float = 0.0) -> Floats | None:
+        """On the scale of the rows' centres."""
+        if not self.trend_doubt:
+            return None
+        doubts = self.trend_doubt.apply(features)
+        if counted:
+            doubts = np.sqrt(np.maximum(doubts**2 - counted**2, 0))
+        if self.exposure:
+            return self.exposure.total_doubts(doubts, estimate, features, self.smearing.warp)
+        return doubts
 
     def as_given(self, features: Floats) -> RowEstimates:
         """Before any allowance for unknown values, and without clusters."""

@@ -99,6 +99,8 @@ class SumErrors:
     segments: tuple[FeatureSegments, ...]
     times: tuple[SharedTime, ...]
     group: SharedGroup | None
+    # Under --time: the trend's doubt, on the warped scale, that the correlations above already hold.
+    counted_trend_doubt: float = 0.0
 
     def error_quantile(self, score: Floats, size: Floats, own: Floats, shared: Floats) -> Floats:
         """For each sum, the quantile of its error at a normal score. `own` and `shared` are variances.

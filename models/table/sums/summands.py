@@ -59,18 +59,29 @@ def summands(model: "TableModel", table: Table, query: Query) -> Summands:
     keys = kept_columns(table, replace(query, keep=query.by, keep_all=False), results)
 
     estimate, width = results["estimate"], results["upper"] - results["lower"]
-    if rows.level != model.level:
+    near = _with_trend_doubt_up_to(model, errors.counted_trend_doubt)
+    if rows.level != model.level or near is not model:
         segments = model.local.segments(table, []) if model.local else None
-        width = model.estimates_and_widths(encoded.matrix, model.level, model.recommended, segments)[:, 1]
+        width = near.estimates_and_widths(encoded.matrix, model.level, model.recommended, segments)[:, 1]
     # A flagged row holds NaN. Its sum gets no answer anyway.
     estimate, width = np.nan_to_num(estimate), np.nan_to_num(width)
     spread = errors.rows.spread(estimate, width)
+    trend = model.regressor.trend_spread(encoded.matrix, estimate, errors.counted_trend_doubt)
     if model.schema.exposure:  # A row without any is sure to be 0.
-        spread[encoded.matrix[:, model.schema.first_features[model.schema.exposure]] == 0] = 0
+        none = encoded.matrix[:, model.schema.first_features[model.schema.exposure]] == 0
+        spread[none], trend[none] = 0, 0
     flags = rows.columns["unfamiliar"]
     unfamiliar = find_unfamiliar(model, errors, table, encoded.matrix, flags, spread)
-    terms = row_terms(errors, table, encoded.matrix, estimate, spread, unfamiliar, rows.warnings)
+    terms = row_terms(errors, table, encoded.matrix, estimate, spread, trend, unfamiliar, rows.warnings)
     floor = model.intervals[0].floor
     return Summands(
         keys | results, rows.level, warnings=rows.warnings, errors=rows.errors, terms=terms, floor=floor
     )
+
+
+def _with_trend_doubt_up_to(model: "TableModel", most: float) -> "TableModel":
+    """The rest of that doubt is a term of its own, so it must not widen the rows' spreads as well."""
+    if not (doubt := model.regressor.trend_doubt):
+        return model
+    limited = replace(doubt, values=np.minimum(doubt.values, most))
+    return replace(model, regressor=replace(model.regressor, trend_doubt=limited))

@@ -70,7 +70,8 @@ class Tally:
             company = np.minimum(group.company, totals[terms.COUNT] - 1)
             by_label += group.correlation * company * totals[terms.UNKNOWN_GROUP]
         overall = errors.correlation * (spread**2 - totals[terms.VARIANCE])
-        variance: Floats = np.maximum(overall + by_segment + by_label, 0) + totals[terms.DOUBT] ** 2
+        doubts = totals[terms.DOUBT] ** 2 + totals[terms.TREND] ** 2
+        variance: Floats = np.maximum(overall + by_segment + by_label, 0) + doubts
         return variance
 
     def _in_partition(self, at: int, values: Floats | float) -> Floats:

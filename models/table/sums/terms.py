@@ -17,7 +17,8 @@ HASH_BITS = 18
 HASHED_CELLS = 1 << HASH_BITS
 
 # The columns of `Terms.totals`. One more follows for each of the model's segmented features.
-COUNT, SPREAD, VARIANCE, FOURTH, LOG_ALL_ZERO, SAME_ROW, UNKNOWN_GROUP, DOUBT, FIRST_SEGMENT = range(9)
+COUNT, SPREAD, VARIANCE, FOURTH, LOG_ALL_ZERO, SAME_ROW, UNKNOWN_GROUP, DOUBT, TREND = range(9)
+FIRST_SEGMENT = 9
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Terms:
     def corrected(self, stretch: float, doubt: Floats, above_zero: Flags) -> "Terms":
         """With errors `stretch` times as large, and a further one of size `doubt` that all rows share."""
         powers = np.full(self.totals.shape[1], 2)
-        powers[[COUNT, LOG_ALL_ZERO, SPREAD, FOURTH]] = 0, 0, 1, 4
+        powers[[COUNT, LOG_ALL_ZERO, SPREAD, TREND, FOURTH]] = 0, 0, 1, 1, 4
         totals = self.totals * stretch**powers
         totals[:, DOUBT], totals[above_zero, LOG_ALL_ZERO] = doubt, np.log(1e-300)
         return Terms(totals, self.cells, self.amounts * stretch)
@@ -49,14 +50,17 @@ def row_terms(
     features: Floats,
     estimate: Floats,
     spread: Floats,
+    trend: Floats,
     unfamiliar: Unfamiliar,
     warnings: list[Notice],
 ) -> Terms:
+    """`trend` is the spread of a further error, from the trend's forecast, that all rows share."""
     chance = np.where(spread > 0, errors.rows.chance_not_zero(estimate), 1e-300)
     variance, starts = spread**2, cell_starts(errors)
     totals = np.zeros((len(spread), FIRST_SEGMENT + len(errors.segments)), order="F")
     totals[:, COUNT], totals[:, SPREAD], totals[:, VARIANCE] = 1, spread, variance
     totals[:, FOURTH], totals[:, LOG_ALL_ZERO] = variance**2 / chance, np.log(np.maximum(1 - chance, 1e-300))
+    totals[:, TREND] = trend
     cells = np.empty((len(spread), len(starts) - 1), np.int64)
     amounts = np.repeat(spread[:, None], cells.shape[1], axis=1)
     for at, segments in enumerate(errors.segments):

@@ -56,6 +56,10 @@ def find_unfamiliar(
             reasons[rows[values > feature.high]] = at * apart - 2
         if not column.had_missing:
             reasons[rows[np.isnan(values)]] = at * apart - 3
-    if (doubt := model.regressor.rows(features[rows])[0].doubt) is not None:
-        shared[rows] = np.maximum(shared[rows], np.minimum(doubt[:, SIZE], spread[rows]))
+    answers, _ = model.regressor.rows(features[rows])
+    if answers.doubt is not None:
+        # The trend's part is shared by all rows, familiar or not, and is counted there.
+        trend = model.regressor.trend_spread(features[rows], answers.estimate)
+        doubt = np.sqrt(np.maximum(answers.doubt[:, SIZE] ** 2 - trend**2, 0))
+        shared[rows] = np.maximum(shared[rows], np.minimum(doubt, spread[rows]))
     return Unfamiliar(reasons, shared)

@@ -1,8 +1,10 @@
 """Under --time, later rows get the level at which the target now runs."""
 
 import numpy as np
+import polars as pl
 import pytest
 
+import giveortake as got
 from tests.tables import ask, bounds, coverage, train
 
 # Training ends at 1.
@@ -89,3 +91,29 @@ def test_any_table_with_a_time_gets_finite_answers(days, kind):
     later = {"day": [days + 0.0, 1e9, None], "late": [1.0, None, 1.0]}
     answer = ask(train(columns | {"y": y}, time="day"), later)
     assert np.isfinite([answer["estimate"], *bounds(answer)]).all()
+
+
+def half_widths_of_sums(seed, step, exposure=None):
+    """Of the mean rate of 500 rows, 6 and 24 days ahead. The level takes a step of this size each day."""
+    rng, day = np.random.default_rng(seed), np.repeat(np.arange(100), 12)
+    years = rng.uniform(0.2, 1, 1200) if exposure else np.full(1200, 0.5)
+    rate = 100 + step * rng.normal(size=100).cumsum()[day] + 2 * rng.normal(size=1200)
+    past = pl.DataFrame({"day": day, "x": rng.random(1200), "years": years, "y": rate * years})
+    model = got.train(past, "y", time="day", exposure=exposure, effort="fast", jobs=1)
+    later = pl.DataFrame({"day": np.repeat([105, 123], 500), "x": rng.random(1000), "years": 0.5})
+    sums = model.predict(later, by="day")
+    return (sums["upper"] - sums["lower"]).to_numpy() / 2 / 250
+
+
+@pytest.mark.filterwarnings("ignore::giveortake.GiveOrTakeWarning")
+@pytest.mark.parametrize("exposure", [None, "years"])
+def test_the_rows_of_a_sum_share_the_doubt_about_a_level_that_wanders(exposure):
+    """The level's variance grows by 18 squared steps. So few periods have about t's quantile of 2."""
+    near, far = np.transpose([half_widths_of_sums(seed, 0.3, exposure) for seed in range(5)])
+    assert np.median(np.sqrt(far**2 - near**2)) == pytest.approx(2 * 0.3 * np.sqrt(18), rel=0.3)
+
+
+@pytest.mark.filterwarnings("ignore::giveortake.GiveOrTakeWarning")
+def test_sums_are_hardly_wider_further_ahead_where_the_level_stands_still():
+    near, far = half_widths_of_sums(0, step=0)
+    assert far == pytest.approx(near, rel=0.2)

@@ -16,6 +16,7 @@ from giveortake.models.table.sums.errors import (
     SharedTime,
     SumErrors,
 )
+from giveortake.models.table.time_curve import TimeCurve
 from giveortake.training.table.explanation.references import in_order, strengths
 from giveortake.training.table.sums.own_errors import fit_spread, tabulate_sums
 from giveortake.training.table.sums.shared_errors import (
@@ -50,7 +51,18 @@ def with_sums(model: TableModel, held: HeldOutRows, group: str | None) -> TableM
     errors = fit_sum_errors(held, model.schema, group, time)
     if held.groups is None and model.sum_errors:
         errors = replace(errors, group=model.sum_errors.group)
+    if doubt := model.regressor.trend_doubt:
+        errors = replace(errors, counted_trend_doubt=_counted_trend_doubt(doubt, held.features))
     return replace(model, sum_errors=errors)
+
+
+def _counted_trend_doubt(doubt: TimeCurve, features: Floats) -> float:
+    """The trend's doubt as far ahead as these rows were forecast. In training, that was about half a period
+    past their fold's rows. In a recalibration, the rows lie past the model's own."""
+    times = features[:, doubt.feature]
+    half_period = (np.nanmax(times) - np.nanmin(times)) / PERIODS / 2
+    in_folds = np.interp(doubt.times[0] + half_period, doubt.times, doubt.values)
+    return float(np.fmax(in_folds, doubt.apply(features).mean()))
 
 
 def fit_sum_errors(held: HeldOutRows, schema: Schema, group: str | None, time: int | None) -> SumErrors:
