@@ -25,6 +25,8 @@ from benchmarks.tables.numeric import OURS, geometric, timed
 
 # A column of strings is text, for skrub's sake, if it has this many values and most hold a space.
 TEXT_VALUES = 500
+# One scoring takes only milliseconds, so its time is the median of this many.
+SCORINGS = 5
 
 
 def split(frame):
@@ -49,8 +51,8 @@ def fit(contender, train):
 def run(contender, train, test):
     answer, fit_cpu = timed(lambda: fit(contender, train))
     new, y = test.iloc[:, :-1], test.iloc[:, -1].to_numpy(float)
-    answer(new)  # What is loaded on first use is off the clock.
-    (estimate, lower, upper), score_cpu = timed(lambda: answer(new))
+    estimate, lower, upper = answer(new)  # What is loaded on first use is off the clock.
+    score_cpu = float(np.median([timed(lambda: answer(new))[1] for _ in range(SCORINGS)]))
     outside = np.maximum(0, np.maximum(lower - y, y - upper))
     return {
         "tested": len(y),

@@ -22,6 +22,7 @@ MOST_CHARACTERS = 4000
 BLOCK_TEXTS = 1024
 # What is measured of a text, after its length.
 MEASURES = ("words", "capitals", "first number")
+LONGEST_MISSING = max(map(len, MISSING))
 
 
 def read_text(value: Any) -> str:
@@ -30,7 +31,7 @@ def read_text(value: Any) -> str:
         check_single(value)
         value = "" if value is None else label_text(value)
     text: str = value[:MOST_CHARACTERS].strip()
-    return "" if text.lower() in MISSING else text
+    return "" if len(text) <= LONGEST_MISSING and text.lower() in MISSING else text
 
 
 @stored("text_column")
@@ -78,12 +79,12 @@ class TextColumn(InputColumn):
                 bad[at] = problem.args[0], f"{quote(value)} {problem.args[1]}"
                 texts.append("")
                 values[at] = None
-        for row in np.flatnonzero(np.isin(codes, list(bad))).tolist():
+        for row in np.flatnonzero(np.isin(codes, list(bad))).tolist() if bad else ():
             code, reason = bad[codes[row]]
             report(errors, row, table.refusal(code, name, row, reason))
         blocks = [slice(start, start + BLOCK_TEXTS) for start in range(0, len(texts), BLOCK_TEXTS)]
         features = np.concatenate([self._encode(values[at], texts[at]) for at in blocks])
-        return list(features[codes].T)
+        return list(features.take(codes, axis=0).T)
 
     def encode_one(self, value: Any) -> list[float]:
         features: list[float] = self._encode([value], [read_text(value)])[0].tolist()
