@@ -79,7 +79,7 @@ class TextColumn(InputColumn):
                 bad[at] = problem.args[0], f"{quote(value)} {problem.args[1]}"
                 texts.append("")
                 values[at] = None
-        for row in np.flatnonzero(np.isin(codes, list(bad))).tolist() if bad else ():
+        for row in np.flatnonzero(np.isin(codes, list(bad))).tolist():
             code, reason = bad[codes[row]]
             report(errors, row, table.refusal(code, name, row, reason))
         blocks = [slice(start, start + BLOCK_TEXTS) for start in range(0, len(texts), BLOCK_TEXTS)]

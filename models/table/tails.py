@@ -36,8 +36,13 @@ class Tails:
         self, features: Floats, estimate: Callable[[Floats], RowEstimates], floor: float
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """For each row: the estimate where its tails start; the straight continuation to where it is; the
-        same without a limit on the distance; and that distance, in steps."""
-        return self._lines(*self._probes(features), estimate, floor)
+        same without a limit on the distance; and its terms, as (terms, rows)."""
+        probes, terms = _probes(
+            features, self.starts, self.steps, self.gains, self.trusts, self.cautions, self.noises
+        )
+        near, inner = estimate(probes).estimate.reshape(2, -1)
+        followed, unlimited = _lines(near, inner, terms, floor >= 0, self.lowest, self.highest)
+        return near, followed, unlimited, terms
 
     def follow(
         self,
@@ -49,22 +54,11 @@ class Tails:
         floor: float,
     ) -> tuple[Floats, Floats]:
         """How far each row's `own` estimate moves, and (rows, 2) standard deviations on the warped scale."""
-        probes, terms = self._probes(features)
-        near, followed, unlimited, distance = self._lines(probes, terms, estimate, floor)
-        moves, reaches = _reaches(own, near, followed, unlimited, distance, terms)
+        near, followed, unlimited, terms = self.continued(features, estimate, floor)
+        moves, reaches = _reaches(own, near, followed, unlimited, terms)
         middles = np.maximum(warp.undo(centres) + moves, floor)[:, None]
         warped = warp.apply(np.maximum(middles + reaches, floor))
         return moves, np.hypot((warped[:, 1:] - warped[:, :1]) / 1.5, terms[NOISE, :, None])
-
-    def _probes(self, features: Floats) -> tuple[Floats, Floats]:
-        return _probes(features, self.starts, self.steps, self.gains, self.trusts, self.cautions, self.noises)
-
-    def _lines(
-        self, probes: Floats, terms: Floats, estimate: Callable[[Floats], RowEstimates], floor: float
-    ) -> tuple[Floats, Floats, Floats, Floats]:
-        near, inner = estimate(probes).estimate.reshape(2, -1)
-        followed, unlimited = _lines(near, inner, terms, floor >= 0, self.lowest, self.highest)
-        return near, followed, unlimited, terms[DISTANCE]
 
 
 @kernel
@@ -122,10 +116,10 @@ def _lines(
 
 @kernel
 def _reaches(
-    own: Floats, near: Floats, followed: Floats, unlimited: Floats, distance: Floats, terms: Floats
+    own: Floats, near: Floats, followed: Floats, unlimited: Floats, terms: Floats
 ) -> tuple[Floats, Floats]:
     """How far each estimate moves, and (rows, 3) from there: 0, and how far doubt reaches down and up."""
-    moves, reaches = np.empty(len(own)), np.zeros((len(own), 3))
+    moves, reaches, distance = np.empty(len(own)), np.zeros((len(own), 3)), terms[DISTANCE]
     for row in range(len(own)):
         # The change sets in gradually, so that the estimate has no jump where a tail starts.
         moves[row] = terms[TRUST, row] * min(4 * distance[row], 1) * (followed[row] - own[row])
